@@ -6,7 +6,7 @@ import random
 
 import numpy as np
 
-from giveway.tables import Tables
+from giveway.engine.tables import Tables
 from giveway_core import layout, learners, messages
 
 LEARNERS = {

@@ -9,10 +9,10 @@ import pytest
 
 from giveway.deploy import mpremote
 from giveway.deploy.firmware import install_firmware
-from giveway.deploy.linker import link_module
 from giveway.emulation import EmulationUnavailable, emulated_boards
 from giveway.errors import GivewayError
 from giveway.fleet.client import Client
+from giveway.fleet.firmware.linker import link_module
 from giveway.fleet.fleet_file import Board
 from giveway.fleet.member import Member
 from giveway.fleet.opening import open_client

@@ -52,7 +52,7 @@ FAULTS = {
     ),
 }
 
-_LINK = "import json, giveway.deploy.firmware as f; print(json.dumps(f.linked_sources()))"
+_LINK = "import json, giveway.fleet.firmware.build as f; print(json.dumps(f.linked_sources()))"
 
 
 def planted_sources(name):

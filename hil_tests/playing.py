@@ -3,7 +3,7 @@
 from contextlib import ExitStack, contextmanager
 
 from giveway.fleet.fleet import DivergenceError
-from giveway.fleet.understudy import PartialFleet
+from giveway.fleet.partial_fleet import PartialFleet
 
 from .scenarios import SCENARIOS, on_twin
 

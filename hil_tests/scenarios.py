@@ -10,6 +10,7 @@ import pytest
 
 from giveway import Spec, load_world
 from giveway.engine.simulation import Simulation
+from giveway.methods.registry import create_method
 from giveway.runs.running import Run
 from giveway_core.layout import WORD_MAX
 
@@ -34,7 +35,9 @@ class Scenario:
             for library in "sklearn", "wittgenstein":
                 pytest.importorskip(library, reason="It needs giveway's transfer extra.")
         start = _source(options.pop("from")) if "from" in options else None
-        simulation = Simulation(Spec(world, settings=settings, start=start, **options))
+        simulation = Simulation(
+            create_method(Spec(world, settings=settings, start=start, **options))
+        )
         if self.strain is not None:
             for tables in simulation.tables:
                 _push_to_the_ends(tables.rows)

@@ -4,9 +4,9 @@ import ast
 
 import pytest
 
+from giveway.engine.tables import Tables
 from giveway.fleet.repl import CTRL_C
 from giveway.links.channel import PROMPT
-from giveway.tables import Tables
 from giveway_core.edits import apply_edit
 from giveway_core.layout import LIST_VERSION, SHAPE_WORDS, is_sound
 from giveway_core.messages import CELL, MESSAGE_WORDS

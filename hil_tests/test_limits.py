@@ -8,10 +8,10 @@ from giveway import InputError
 from giveway.bench import mcu
 from giveway.bench.ticks.recording import listen, record
 from giveway.bench.ticks.replay import MICROSECONDS, tick_cost
+from giveway.engine.tables import Tables
 from giveway.fleet.member import Member
 from giveway.links.channel import awaited
 from giveway.links.codec import END, Frame
-from giveway.tables import Tables
 from giveway_core.layout import MAX_ACTIONS, MAX_ENTRY_WIDTH, WORD_MAX
 from giveway_core.learners import augmented
 from giveway_core.messages import TICK

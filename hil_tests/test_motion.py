@@ -7,20 +7,20 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from giveway.chassis.calibrating import calibrate
-from giveway.chassis.convoy import Witness
-from giveway.chassis.operator import Operator
-from giveway.chassis.outcomes import cause_of
-from giveway.chassis.pilot import Pilot
-from giveway.chassis.simulator.builds import simulated_chassis
-from giveway.chassis.simulator.fleet import simulated_lab
-from giveway.chassis.simulator.people import SimulatedAssistant, SimulatedOperator
-from giveway.chassis.site import MARGIN_MM, Site
+from giveway.emulation.simulator.builds import simulated_chassis
+from giveway.emulation.simulator.operator import SimulatedAssistant, SimulatedOperator
+from giveway.emulation.simulator.simulated_fleet import simulated_lab
+from giveway.engine.spec import Spec
+from giveway.fleet.driving.calibration import calibrate
+from giveway.fleet.driving.drive_client import DriveClient
+from giveway.fleet.driving.move_executor import GroundTruth
+from giveway.fleet.driving.operator import Operator
+from giveway.fleet.driving.outcomes import cause_of
+from giveway.fleet.driving.site import MARGIN_MM, Site
 from giveway.fleet.fleet_file import read_fleet
 from giveway.fleet.member import Member
 from giveway.fleet.opening import open_client
 from giveway.links.channel import awaited
-from giveway.spec import Spec
 from giveway.worlds import parse_world
 from giveway.worlds.floor import EAST, NORTH, SOUTH, WEST
 from giveway_core import driving
@@ -35,19 +35,19 @@ SIMULATED = ("alvik",)  # Without --fleet, the test itself is tried on this.
 class Trial:
     """One robot, and whoever stands by."""
 
-    def __init__(self, pilot, operator, room=None):
-        self.pilot, self.operator, self.room = pilot, operator, room
+    def __init__(self, drive_client, operator, room=None):
+        self.drive_client, self.operator, self.room = drive_client, operator, room
 
     def expect(self, order, outcome=driving.ARRIVED):
-        with (self.room or Witness()).watching([0]):
+        with (self.room or GroundTruth()).watching([0]):
             report = awaited(order)
         said = "it arrived" if report.outcome == driving.ARRIVED else cause_of(report)
         assert report.outcome == outcome, said
 
     def place(self):
         self.operator.set_up({0: ((0, 0), EAST)})
-        self.pilot.client.call(driving.CLEAR)
-        self.expect(self.pilot.place(EAST, self.operator.site.cell_mm))
+        self.drive_client.client.call(driving.CLEAR)
+        self.expect(self.drive_client.place(EAST, self.operator.site.cell_mm))
 
     def offset_mm(self):
         if self.room:
@@ -83,38 +83,38 @@ def trial(request):
         client = stack.enter_context(open_client(board))
         client.open(Member(client).identify())
         stack.callback(client.call, driving.STOP, [driving.BY_HOST])
-        pilot = Pilot(client, chassis)
+        drive_client = DriveClient(client, chassis)
         if room:
-            calibrate(pilot, SimulatedAssistant(room, 0))
-        assert pilot.calibration(), "Run giveway calibrate first."
-        yield Trial(pilot, operator, room)
+            calibrate(drive_client, SimulatedAssistant(room, 0))
+        assert drive_client.calibration(), "Run giveway calibrate first."
+        yield Trial(drive_client, operator, room)
 
 
 def test_three_laps_each_way_end_where_they_began(trial):
     trial.place()
     for heading in LAPS:
-        trial.expect(trial.pilot.go(heading))
+        trial.expect(trial.drive_client.go(heading))
     assert trial.offset_mm() <= MARGIN_MM / 2
 
 
 def test_silence_and_a_stop_end_a_move_and_the_robot_comes_back(trial, monkeypatch):
-    pilot = trial.pilot
-    monkeypatch.setattr(pilot, "silence_s", 0.8)
+    drive_client = trial.drive_client
+    monkeypatch.setattr(drive_client, "silence_s", 0.8)
     trial.place()
     if trial.room:
         monkeypatch.setattr(trial.room, "pace", 1)
     for outcome in driving.SILENCED, driving.STOPPED:
-        trial.expect(_interrupted(pilot, outcome), outcome)
-        pilot.client.call(driving.CLEAR)
-        trial.expect(pilot.retreat())
+        trial.expect(_interrupted(drive_client, outcome), outcome)
+        drive_client.client.call(driving.CLEAR)
+        trial.expect(drive_client.retreat())
     assert trial.offset_mm() <= MARGIN_MM / 2
 
 
-def _interrupted(pilot, outcome):
+def _interrupted(drive_client, outcome):
     """Order a move, and then fall silent or stop it."""
-    yield from pilot.inquire()
-    next(order := pilot.go(EAST))
+    yield from drive_client.inquire()
+    next(order := drive_client.go(EAST))
     time.sleep(1.5 if outcome == driving.SILENCED else 0.1)
     if outcome == driving.STOPPED:
-        pilot.client.call(driving.STOP, [driving.BY_COMMAND])
+        drive_client.client.call(driving.STOP, [driving.BY_COMMAND])
     return (yield from order)

@@ -4,11 +4,11 @@ import zlib
 
 import pytest
 
+from giveway.engine.tables import Tables
 from giveway.fleet.client import RefusedError
 from giveway.fleet.fleet_file import SMALLEST_PACKET_BYTES
 from giveway.links.channel import awaited
 from giveway.links.codec import END, Frame, halves, to_wire
-from giveway.tables import Tables
 from giveway_core import layout, messages
 from giveway_core.edits import apply_edit
 from giveway_core.frames import WIRE_BYTES

@@ -4,7 +4,8 @@ import ast
 
 import pytest
 
-from giveway.deploy.firmware import firmware_files, linked_sources
+from giveway.deploy.firmware import firmware_files
+from giveway.fleet.firmware.build import linked_sources
 
 ON_EVERY_BOARD = {"array", "binascii", "gc", "machine", "micropython", "select", "sys"}
 ON_EVERY_BOARD |= {"giveway_robot", "math", "os", "struct", "time"}

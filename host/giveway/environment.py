@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from giveway.engine import grid
 from giveway.engine.records import columns
 from giveway.engine.setup import apply_changes, initial_state
-from giveway.errors import InputError
-from giveway.extras import needing_extra
+from giveway.engine.spec import Spec
+from giveway.errors import InputError, needing_extra
 from giveway.jit import compiled
-from giveway.spec import Spec
 from giveway.worlds import World, load_world
 from giveway.worlds.drawing import draw
 from giveway.worlds.pursuit import Pursuit

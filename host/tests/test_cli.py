@@ -114,7 +114,7 @@ def test_the_demo_falls_back_to_the_twin_and_says_so(giveway, monkeypatch):
     def unavailable(*_):
         raise EmulationUnavailable("There is no MicroPython for this machine.")
 
-    monkeypatch.setattr("giveway.demo.script.open_boards", unavailable)
+    monkeypatch.setattr("giveway.cli.demo.script.open_boards", unavailable)
     _, out, story = giveway("demo", "--json")
     assert json.loads(out)["cq"]["on"] == "twin"
     assert "on the twin instead" in story

@@ -1,7 +1,7 @@
 """Choosing an action from a row of values: greedy, epsilon-greedy or Boltzmann."""
 
 from giveway_core.arithmetic import decay, next_random
-from giveway_core.layout import ACTIONS, COLDNESS, EPSILON
+from giveway_core.layout import ACTIONS, EPSILON, INVERSE_TEMPERATURE
 from giveway_core.values import best_value
 from giveway_core.viper import micropython, ptr16
 
@@ -40,7 +40,7 @@ def boltzmann(state: ptr16, row: int) -> int:
     total = 0
     chosen = 0
     for action in range(state[ACTIONS]):
-        weight = int(decay(((best - state[row + action]) * state[COLDNESS]) >> 12))
+        weight = int(decay(((best - state[row + action]) * state[INVERSE_TEMPERATURE]) >> 12))
         total += weight
         # Each action takes over with its share of the weight so far, so one pass is enough.
         draw = int(next_random(state))
@@ -53,7 +53,7 @@ def boltzmann(state: ptr16, row: int) -> int:
 def choose(state: ptr16, row: int, exploring: int) -> int:
     action = -1
     if exploring:
-        if state[COLDNESS]:
+        if state[INVERSE_TEMPERATURE]:
             action = int(boltzmann(state, row))
         else:
             draw = int(next_random(state))

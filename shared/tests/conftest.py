@@ -3,7 +3,7 @@
 import hypothesis
 import pytest
 
-from giveway.tables import Tables
+from giveway.engine.tables import Tables
 from giveway_core import layout
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -32,10 +32,10 @@ def test_epsilon_greedy_shares_ties_and_explores_evenly(blank, epsilon, values):
 @pytest.mark.parametrize("values", [[0, 1, -2, 0.95, 0.5], [-32, 31, 30, -32, 0], [-32] * 5])
 def test_boltzmann_choice_follows_the_exponentials(blank, temperature, values):
     weights = np.exp(np.subtract(values, max(values)) / temperature)
-    found = shares(blank(COLDNESS=round(2**20 / (temperature * 1024))), values)
+    found = shares(blank(INVERSE_TEMPERATURE=round(2**20 / (temperature * 1024))), values)
     assert found == pytest.approx(weights / weights.sum(), abs=TOLERANCE)
 
 
-@pytest.mark.parametrize("header", [{"EPSILON": ONE}, {"COLDNESS": 100}])
+@pytest.mark.parametrize("header", [{"EPSILON": ONE}, {"INVERSE_TEMPERATURE": 100}])
 def test_without_exploring_the_best_action_is_taken(blank, header):
     assert shares(blank(**header), [0, 1, 2, 1, 0], exploring=0).tolist() == [0, 0, 1, 0, 0]

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from giveway.console.headless import chromium, monitoring
-from giveway.methods import DEFAULT_METHOD
+from giveway.engine import DEFAULT_METHOD
+from giveway.engine.spec import MAX_EPISODES, Spec
 from giveway.runs.running import Run, run, started
-from giveway.spec import MAX_EPISODES, Spec
 from giveway.sweeps.intervals import margin_factor
 from giveway.worlds import generate, load_world
 
@@ -89,11 +89,11 @@ def _watching(browser: "Browser", method: str, file: Path) -> dict[str, Any]:
 
 def _drive(running: Run, seconds: float) -> tuple[float, list[tuple[int, float]]]:
     """Ticks a second, and for each slice the ticks at its end and the time of its beginning."""
-    first, began, slices = running.stage.ticks, time.time(), []
+    first, began, slices = running.trace_buffer.ticks, time.time(), []
     while (now := time.time()) < began + seconds:
         if len(running.advance().moves):
-            slices.append((running.stage.ticks, now))
-    return (running.stage.ticks - first) / (now - began), slices
+            slices.append((running.trace_buffer.ticks, now))
+    return (running.trace_buffer.ticks - first) / (now - began), slices
 
 
 def _opening(browser: "Browser", method: str, file: Path) -> dict[str, Any]:

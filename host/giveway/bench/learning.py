@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from giveway.engine.simulation import Simulation
-from giveway.runs.yardsticks import optimum
-from giveway.spec import Spec
+from giveway.engine.spec import Spec
+from giveway.methods.registry import create_method
+from giveway.runs.bounds import optimum
 from giveway.worlds import BUILT_IN, load_world
 
 EPISODES = 1000
@@ -59,7 +60,7 @@ def describe(figures: dict[str, Any]) -> str:
 
 def _course(spec: Spec) -> tuple[int, float, float]:
     """All conflicts; the minutes after which every trial was clean; the last one's steps."""
-    simulation = Simulation(replace(spec, evaluate=TRIAL_EPISODES))
+    simulation = Simulation(create_method(replace(spec, evaluate=TRIAL_EPISODES)))
     conflicts, ticks, clean_since = 0, 0, inf
     for episode in 0, *_TRIALS_AFTER:
         played = _played(simulation, episode)

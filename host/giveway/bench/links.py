@@ -6,10 +6,10 @@ from typing import Any
 from giveway.bench.ticks.traffic import Traffic, settled, sign_cost
 from giveway.emulation.fleets import emulated_fleet
 from giveway.engine.simulation import Simulation
+from giveway.engine.spec import Spec
 from giveway.fleet.opening import open_fleet
-from giveway.links.routes import ESPNOW, MODULES, RADIO, SERIAL, UDP, parse_route
+from giveway.links.urls import ESPNOW, MODULES, RADIO, SERIAL, UDP, parse_url
 from giveway.runs.running import started
-from giveway.spec import Spec
 from giveway.worlds import load_world
 
 SIZES = 2, 8, 32
@@ -69,8 +69,8 @@ def driven_bytes() -> float:
 
 def _calculated(module: str, moved: float, exchanges: float) -> dict[str, Any]:
     """Robots take turns, so their times add up."""
-    route = parse_route(f"{RADIO}://port?module={module}")
-    seconds = route.transit_s(round(moved)) + (2 * exchanges - 1) * route.transit_s(0)
+    url = parse_url(f"{RADIO}://port?module={module}")
+    seconds = url.transit_s(round(moved)) + (2 * exchanges - 1) * url.transit_s(0)
     rates = {str(robots): round(1 / (robots * seconds), 2) for robots in SIZES}
     return {"module": module, "ticks_per_s": rates, "robots_at_1_tick_per_s": int(1 / seconds)}
 

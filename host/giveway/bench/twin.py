@@ -6,8 +6,9 @@ from typing import Any
 from giveway import methods
 from giveway.bench import peer
 from giveway.engine.simulation import Simulation
+from giveway.engine.spec import MAX_EPISODES, Spec
 from giveway.errors import InputError, RunError
-from giveway.spec import MAX_EPISODES, Spec
+from giveway.methods.registry import create_method, method_class
 from giveway.worlds import World, generate, load_world
 
 AGENT_STEPS = 10_000_000  # From the first episode on, when the analyst is busiest.
@@ -18,7 +19,7 @@ _SLICE_STEPS = 2**17
 def measure(method: str | None = None) -> dict[str, Any]:
     names = [method] if method else list(methods.METHODS)
     for name in names:
-        methods.method_class(name)
+        method_class(name)
     runs, peers = [], []
     for world in load_world("cmu"), generate.scattered(32, 32, robots=32):
         pogema = _peer(world)
@@ -66,7 +67,7 @@ def _rate(spec: Spec) -> float | None:
 
 
 def _timed(spec: Spec, longest_s: float) -> float:
-    simulation = Simulation(spec)
+    simulation = Simulation(create_method(spec))
     finished = steps = 0
     began = time.process_time()
     while steps < AGENT_STEPS and time.process_time() - began < longest_s:

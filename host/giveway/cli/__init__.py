@@ -9,8 +9,8 @@ import sys
 import typer
 
 from giveway.cli import commands
-from giveway.errors import GivewayError
-from giveway.plain import printable
+from giveway.errors import GivewayError, command_line_spelling
+from giveway.files.text import printable
 
 app = typer.Typer(
     help="Small robots that learn when to give way to each other. Start with: giveway demo",
@@ -29,7 +29,8 @@ def main() -> None:
     # So that a run which is told to end still closes its file and releases its boards.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        app(prog_name="giveway")
+        with command_line_spelling():
+            app(prog_name="giveway")
     except GivewayError as error:
         message = "\n".join(map(printable, str(error).split("\n")))
         print(f"Error: {message}", file=sys.stderr)

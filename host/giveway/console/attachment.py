@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from giveway.console.source import Source
-from giveway.live.line import GoneError, Line, SilentError, order
-from giveway.live.registry import Card
+from giveway.engine.spec import Spec
+from giveway.engine.tables import Tables
 from giveway.runs.curves import Curves
 from giveway.runs.edits import ListEdit
-from giveway.runs.films import MOST_MOVES, Film
-from giveway.spec import Spec
-from giveway.tables import Tables
+from giveway.runs.live.client import GoneError, RunClient, SilentError, order
+from giveway.runs.live.registry import Endpoint
+from giveway.runs.trajectories import MOST_MOVES, Trajectory
 from giveway.worlds.load import restore_world
 from giveway_core.layout import is_sound
 from giveway_core.viper import ptr16
@@ -33,17 +33,17 @@ RATE_S = 1.0
 class Attachment(Source):
     tables_note = "now"
 
-    def __init__(self, card: Card) -> None:
-        self.card = card
-        self._line = Line(card)
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+        self._line = RunClient(endpoint)
         profile = self._line.ask("profile")
         options = profile["options"]
-        options["world"] = restore_world(options["world"], card.title)
+        options["world"] = restore_world(options["world"], endpoint.title)
         options["order"] = options["order"] and tuple(options["order"])
-        super().__init__(Spec(**options), profile["on"], card.title, None)
+        super().__init__(Spec(**options), profile["on"], endpoint.title, None)
         self.mode, self.is_live = "running", True
         self._scale = profile["scale"]
-        self._films: dict[int, Film] = {}
+        self._films: dict[int, Trajectory] = {}
         self._answers: dict[tuple[object, ...], tuple[float, Any]] = {}
         self._tables = [Tables(words, self._scale) for words in profile["learners"]]
         self._counts: deque[tuple[float, int]] = deque()
@@ -60,7 +60,7 @@ class Attachment(Source):
             if self.is_live and time.monotonic() - self._asked_at >= PULSE_S:
                 self._asked_at = time.monotonic()
                 try:
-                    self._take(self._line.ask("pulse", self.ticks, patience_s=SILENT_S))
+                    self._take(self._line.ask("pulse", self.ticks, timeout_s=SILENT_S))
                 except SilentError:
                     self.mode = "silent"
                 except GoneError:
@@ -68,9 +68,9 @@ class Attachment(Source):
 
     def order(self, name: str, *arguments: object) -> Any:
         """Pause, resume, step, pace, save, stop or clear."""
-        return order(self.card, name, *arguments)
+        return order(self.endpoint, name, *arguments)
 
-    def film(self, episode: int) -> Film:
+    def film(self, episode: int) -> Trajectory:
         films = self._films
         return films.get(episode) or films[min(films)]
 
@@ -95,7 +95,7 @@ class Attachment(Source):
         asked_at, answer = self._answers.get((name, *arguments), (-ANSWER_S, nothing))
         if self.is_live and self.mode != "silent" and time.monotonic() - asked_at >= ANSWER_S:
             with suppress(GoneError, SilentError):
-                answer = self._line.ask(name, *arguments, patience_s=SILENT_S)
+                answer = self._line.ask(name, *arguments, timeout_s=SILENT_S)
                 self._answers[name, *arguments] = time.monotonic(), answer
         return answer
 
@@ -104,7 +104,7 @@ class Attachment(Source):
         positions = self.spec.world.positions
         self.standing = [positions[cell] if cell >= 0 else None for cell in pulse["cells"]]
         self.file = pulse["file"] and Path(pulse["file"])
-        self._keep([Film(*parts) for parts in pulse["films"]])
+        self._keep([Trajectory(*parts) for parts in pulse["films"]])
         self.ticks, self.mode = pulse["ticks"], pulse["mode"]
         now, counts = time.monotonic(), self._counts
         counts.append((now, self.ticks))
@@ -118,20 +118,20 @@ class Attachment(Source):
             self.is_live = False
             self._line.close()
 
-    def _keep(self, fresh: list[Film]) -> None:
+    def _keep(self, fresh: list[Trajectory]) -> None:
         films = dict(self._films)  # Pages read the old one meanwhile.
         for film in fresh:
             films[film.episode] = _continued(films.get(film.episode), film)
         moves = sum(film.moves.size for film in films.values())
         while len(films) > MOST_FILMS or moves > MOST_MOVES_KEPT:
             moves -= films.pop(min(films)).moves.size
-        self._films, self.filmed = films, sorted(films)
+        self._films, self.traced_episodes = films, sorted(films)
 
 
-def _continued(earlier: Film | None, later: Film) -> Film:
+def _continued(earlier: Trajectory | None, later: Trajectory) -> Trajectory:
     """One film, if no tick lies between the two. A long one loses its beginning."""
     if earlier is None or earlier.moves["tick"][-1, 0] + 1 != later.moves["tick"][0, 0]:
         return later
     moves = np.concatenate([earlier.moves, later.moves])
-    film = Film(later.episode, moves, np.concatenate([earlier.entries, later.entries]))
+    film = Trajectory(later.episode, moves, np.concatenate([earlier.entries, later.entries]))
     return film.cut(max(0, len(moves) - MOST_MOVES // moves.shape[1]), len(moves))

@@ -6,8 +6,8 @@ from collections import deque
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from giveway.engine import DEFAULT_METHOD
 from giveway.errors import InputError
-from giveway.methods import DEFAULT_METHOD
 from giveway.worlds import Change, Position, Task, World
 from giveway.worlds.floor import BLOCKED, FREE, Wall
 from giveway.worlds.limits import MAX_ROBOTS

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from giveway.engine.tables import Entry
 from giveway.runs.edits import ListEdit
-from giveway.tables import Entry
 
 _RULES = {
     "planned": "Planned: the host foresaw the meeting, before any conflict.",

@@ -35,9 +35,9 @@ class OpenConsole:
             run.record(Path(scratch_folder(), f"{name}.run"))
         if not run.control.pace and not run.place.is_lab:
             run.control.set_pace(WATCHABLE_PACE)
-        run.open_door()
+        run.start_server()
         give_up, self._patience_s = time.monotonic() + self._patience_s, PAGE_PATIENCE_S
-        while not run.stage.is_watched and time.monotonic() < give_up and self._is_open:
+        while not run.trace_buffer.is_watched and time.monotonic() < give_up and self._is_open:
             time.sleep(0.05)
 
     def wait(self) -> None:

@@ -4,10 +4,10 @@ from collections import defaultdict
 
 import numpy as np
 
-from giveway.console import picture
 from giveway.console.viewer import Moment, Viewer
 from giveway.engine.state import WAIT
-from giveway.runs.incidents import contested_cells
+from giveway.reports import floor_svg
+from giveway.runs.interactions import contested_cells
 from giveway.worlds.names import robot_name
 
 OVERLAYS = "Plain", "Policy", "Values", "Look-outs", "Conflicts"
@@ -20,27 +20,29 @@ def overlay(viewer: Viewer, moment: Moment | None) -> tuple[str, str]:
     if kind == "Plain":
         return "", ""
     if kind == "Conflicts":
-        counts = contested_cells(map(source.film, source.filmed), spec)
-        caption = f"Vetoed moves into each cell, in the {len(source.filmed):,} kept episodes."
-        return picture.shading(world, np.where(counts, counts, np.nan), "conflicts"), caption
+        counts = contested_cells(map(source.film, source.traced_episodes), spec)
+        caption = (
+            f"Vetoed moves into each cell, in the {len(source.traced_episodes):,} kept episodes."
+        )
+        return floor_svg.shading(world, np.where(counts, counts, np.nan), "conflicts"), caption
     tables = source.tables(viewer.robot, moment.film.episode if moment else 0)
     values, when = tables.values[:, : spec.actions], source.tables_note
     is_known = np.ptp(values, axis=1) > 0
     if kind == "Policy":
         best = (values == values.max(axis=1, keepdims=True)) & is_known[:, None]
         best[:, WAIT:] &= ~best[:, :WAIT].any(axis=1, keepdims=True)
-        return picture.arrows(world, best), f"The best moves of {name} when alone, {when}."
+        return floor_svg.arrows(world, best), f"The best moves of {name} when alone, {when}."
     if kind == "Values":
         best_values = np.where(is_known, values.max(axis=1), np.nan)
         caption = f"What each cell is worth to {name}, {when}. Darker is better."
-        return picture.shading(world, best_values, "values"), caption
+        return floor_svg.shading(world, best_values, "values"), caption
     watched: dict[int, set[int]] = defaultdict(set)
     for entry in tables.entries:
         watched[entry.cell].add(entry.other)
     labels = {cell: _few(sorted(others)) for cell, others in watched.items()}
     caption = f"Where {name} looks out, and for whom, {when}."
     nowhere = f"{name} looks out nowhere, {when}."
-    return picture.signs(world, labels, "lookouts"), caption if labels else nowhere
+    return floor_svg.signs(world, labels, "lookouts"), caption if labels else nowhere
 
 
 def _few(robots: list[int]) -> str:

@@ -9,14 +9,14 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from giveway.console.health import Vitals, vitals
-from giveway.plain import printable
-from giveway.runs.curves import Yardstick, curve_points, yardsticks_of
+from giveway.engine.spec import Spec
+from giveway.engine.tables import Tables
+from giveway.files.text import printable
+from giveway.reports.health import Vitals, vitals
+from giveway.runs.curves import Bound, bounds_of, curve_points
 from giveway.runs.edits import ListEdit
-from giveway.runs.films import Film
 from giveway.runs.stored import read_run
-from giveway.spec import Spec
-from giveway.tables import Tables
+from giveway.runs.trajectories import Trajectory
 
 MODES = {
     "replay": "↺ Replay",
@@ -39,7 +39,7 @@ class Source(ABC):
     pace: float | None = None
     rate = 0.0  # Ticks a second, lately.
     ticks = 0  # That a live run had made, when it was last asked.
-    filmed: Sequence[int] = ()  # The episodes that can be shown.
+    traced_episodes: Sequence[int] = ()  # The episodes that can be shown.
     tables_note: str  # Of which moment `tables` are.
 
     def __init__(self, spec: Spec, on: str, name: str, summary: dict[str, Any] | None) -> None:
@@ -47,7 +47,7 @@ class Source(ABC):
         self.on = on
         self.name = printable(name)
         self.standing = [task.start for task in spec.world.tasks]  # Until a move has been seen.
-        self.yardsticks: list[Yardstick] = []  # They come when a search has found them.
+        self.bounds: list[Bound] = []  # They come when a search has found them.
         threading.Thread(target=self._measure, args=(summary,), daemon=True).start()
 
     @property
@@ -67,7 +67,7 @@ class Source(ABC):
         return f"{spec.robots} robot{'s' * (spec.robots > 1)} {where}, seed {spec.seed}{plan}"
 
     @abstractmethod
-    def film(self, episode: int) -> Film: ...
+    def film(self, episode: int) -> Trajectory: ...
     @abstractmethod
     def tables(self, robot: int, episode: int) -> Tables: ...
     @abstractmethod
@@ -81,7 +81,7 @@ class Source(ABC):
         return [vitals(report, self.is_live) for report in self.health()]
 
     def _measure(self, summary: dict[str, Any] | None) -> None:
-        self.yardsticks = yardsticks_of(self.spec, summary)
+        self.bounds = bounds_of(self.spec, summary)
 
 
 class Replay(Source):
@@ -90,7 +90,7 @@ class Replay(Source):
     def __init__(self, path: Path) -> None:
         self.run = run = read_run(path)
         super().__init__(run.spec, run.facts["on"], path.name, run.summary)
-        self.file, self.filmed = path.resolve(), run.filmed
+        self.file, self.traced_episodes = path.resolve(), run.traced_episodes
         self.failure = run.facts.get("failure")
         self._film = lru_cache(1024)(run.film)
         self._tables_after = lru_cache(4)(run.tables_after)
@@ -102,11 +102,13 @@ class Replay(Source):
         status = "" if self.run.status == "finished" else f" ({printable(self.run.status)})"
         return f"{super().subtitle}. {self.name}{status}"
 
-    def film(self, episode: int) -> Film:
+    def film(self, episode: int) -> Trajectory:
         return self._film(episode)
 
     def tables(self, robot: int, episode: int) -> Tables:
-        return (self._tables_after(episode) if episode in self.filmed else self.run.tables)[robot]
+        return (
+            self._tables_after(episode) if episode in self.traced_episodes else self.run.tables
+        )[robot]
 
     def edits(self, robot: int, cell: int) -> list[ListEdit]:
         return self._edits_where(robot=robot, cell=cell)

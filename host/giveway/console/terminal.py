@@ -12,21 +12,21 @@ from rich.screen import Screen
 from rich.text import Text
 
 from giveway.console.attachment import Attachment
-from giveway.console.shelf import Shelf
+from giveway.console.open_runs import OpenRuns
 from giveway.console.text_screen import screenful
 from giveway.console.viewer import Viewer
 from giveway.errors import GivewayError, InputError
-from giveway.plain import printable
+from giveway.files.text import printable
 
 FRAME_S = 0.15
 _ESCAPE = "\x1b"
 
 
-def show(shelf: Shelf) -> None:
+def show(open_runs: OpenRuns) -> None:
     """Until q is pressed. Into a pipe, it prints the screen once."""
-    if not shelf.sources:
+    if not open_runs.sources:
         raise InputError("No run is going on. Start one, or name a run file to replay.")
-    console, terminal = Console(highlight=False), _Terminal(shelf)
+    console, terminal = Console(highlight=False), _Terminal(open_runs)
     if not (console.is_terminal and sys.stdin.isatty()):
         console.print(*terminal.lines(console, None), sep="\n", crop=False, soft_wrap=True)
         return
@@ -44,15 +44,15 @@ def show(shelf: Shelf) -> None:
 
 
 class _Terminal:
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf = shelf
-        self._place = shelf.latest
-        self._viewer = Viewer(shelf.sources[self._place])
+    def __init__(self, open_runs: OpenRuns) -> None:
+        self._open_runs = open_runs
+        self._place = open_runs.latest
+        self._viewer = Viewer(open_runs.sources[self._place])
         self._news = ""
 
     def lines(self, console: Console, height: int | None) -> list[Text]:
-        self._shelf.glance_around()
-        source = self._viewer.source = self._shelf.sources[self._place]
+        self._open_runs.glance_around()
+        source = self._viewer.source = self._open_runs.sources[self._place]
         if isinstance(source, Attachment):
             source.refresh()
         return screenful(self._viewer, self._news, console, height)
@@ -89,8 +89,8 @@ class _Terminal:
         if key == "\t":
             viewer.robot = (viewer.robot + 1) % source.spec.robots
         elif key == "r":
-            self._place = (self._place + 1) % len(self._shelf.sources)
-            self._viewer = Viewer(self._shelf.sources[self._place])
+            self._place = (self._place + 1) % len(self._open_runs.sources)
+            self._viewer = Viewer(self._open_runs.sources[self._place])
         elif isinstance(source, Attachment) and source.is_live:
             hold_or_go = "pause" if source.mode == "running" else "resume"
             if name := {"p": hold_or_go, "n": "step", "s": "save", "c": "clear"}.get(key):
@@ -103,7 +103,7 @@ class _Terminal:
             viewer.go_to_place(viewer.place + (1 if key == "]" else -1))
 
     def _stop(self) -> str:
-        stopped = self._shelf.stop(self._place, "Pressed in the terminal")
+        stopped = self._open_runs.stop(self._place, "Pressed in the terminal")
         return f"Stopped {'; '.join(stopped)}." if stopped else "No robots are running."
 
     def _meanwhile(self, order: Callable[[], str | None]) -> None:

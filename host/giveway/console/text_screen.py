@@ -4,12 +4,12 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from giveway.console.health import Vitals
 from giveway.console.source import MODES
 from giveway.console.viewer import Viewer
 from giveway.console.why import why
 from giveway.engine.state import NOBODY
-from giveway.plain import printable
+from giveway.files.text import printable
+from giveway.reports.health import Vitals
 from giveway.worlds import Position
 from giveway.worlds.drawing import draw
 

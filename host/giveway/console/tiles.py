@@ -5,7 +5,7 @@ import numpy as np
 from giveway.console.evidence import signed
 from giveway.console.source import Source
 from giveway.console.viewer import Moment
-from giveway.runs.curves import MEASURES, yardstick_line
+from giveway.runs.curves import MEASURES, bound_line
 
 
 def tiles(source: Source, moment: Moment | None) -> tuple[str, list[tuple[str, str, str]]]:
@@ -17,6 +17,6 @@ def tiles(source: Source, moment: Moment | None) -> tuple[str, list[tuple[str, s
     point = points[min(np.searchsorted(points["last"], shown), len(points) - 1)]
     first, last = int(2 * point["episode"] - point["last"]), int(point["last"])
     span = f"Episode {last:,}" if first == last else f"Episodes {first:,}\N{EN DASH}{last:,}"
-    name, line = yardstick_line(source.yardsticks, last)
+    name, line = bound_line(source.bounds, last)
     remarks = {"steps": f"{name} {signed(line[-1][1])}" if line else ""}
     return span, [(key, signed(point[key]), remarks.get(key, "")) for key in MEASURES]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from giveway.console.source import Source
-from giveway.runs.films import Film
+from giveway.runs.trajectories import Trajectory
 
 MOST_LEGIBLE_RATE = 9
 RACING_RATE = 120
@@ -16,7 +16,7 @@ RACING_RATE = 120
 class Moment(NamedTuple):
     """The floor after so many of a film's ticks."""
 
-    film: Film
+    film: Trajectory
     played: int
 
     @property
@@ -40,26 +40,30 @@ class Viewer:
     overlay: str = "Plain"
 
     def __post_init__(self) -> None:
-        if not self.source.is_live and self.source.filmed:
-            self.episode = self.source.filmed[0]
+        if not self.source.is_live and self.source.traced_episodes:
+            self.episode = self.source.traced_episodes[0]
 
     @property
     def moment(self) -> Moment | None:
-        if not (filmed := self.source.filmed):
+        if not (traced_episodes := self.source.traced_episodes):
             return None
         if self.episode is None:
-            film = self.source.film(filmed[-1])
+            film = self.source.film(traced_episodes[-1])
             return Moment(film, len(film.moves))
-        film = self.source.film(filmed[self.place])
+        film = self.source.film(traced_episodes[self.place])
         played = self.tick - Moment(film, 0).tick
         return Moment(film, min(max(played, 0), len(film.moves)))
 
     @property
     def place(self) -> int:
-        """Among the filmed episodes."""
-        filmed = self.source.filmed
-        wanted = len(filmed) if self.episode is None else bisect.bisect_left(filmed, self.episode)
-        return max(0, min(wanted, len(filmed) - 1))
+        """Among the traced_episodes episodes."""
+        traced_episodes = self.source.traced_episodes
+        wanted = (
+            len(traced_episodes)
+            if self.episode is None
+            else bisect.bisect_left(traced_episodes, self.episode)
+        )
+        return max(0, min(wanted, len(traced_episodes) - 1))
 
     @property
     def is_legible(self) -> bool:
@@ -80,23 +84,23 @@ class Viewer:
         self.episode, self.is_playing = None, False
 
     def go_to_place(self, place: int) -> None:
-        if filmed := self.source.filmed:
-            self.go(filmed[min(max(place, 0), len(filmed) - 1)])
+        if traced_episodes := self.source.traced_episodes:
+            self.go(traced_episodes[min(max(place, 0), len(traced_episodes) - 1)])
 
     def advance(self, ticks: int) -> None:
         """Back or forth, into the next film at an end of this one."""
         if not (moment := self.moment):
             return
-        filmed, place = self.source.filmed, self.place
+        traced_episodes, place = self.source.traced_episodes, self.place
         if ticks > 0 and moment.played == len(moment.film.moves):
-            if place + 1 < len(filmed):
-                self.go(filmed[place + 1])
+            if place + 1 < len(traced_episodes):
+                self.go(traced_episodes[place + 1])
             elif self.source.is_live:
                 self.follow()
             else:
                 self.is_playing = False
         elif ticks < 0 and moment.played == 0 and place:
-            film = self.source.film(filmed[place - 1])
+            film = self.source.film(traced_episodes[place - 1])
             self.go(film.episode, Moment(film, len(film.moves)).tick)
         else:
             self.go(moment.film.episode, moment.tick + ticks)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from giveway.console.evidence import evidence, signed
 from giveway.console.viewer import Moment, Viewer
 from giveway.engine.state import ACTION_NAMES, NOBODY, WAIT
-from giveway.tables import Entry, Tables
+from giveway.engine.tables import Entry, Tables
 from giveway.worlds.names import cell_name, robot_name
 from giveway_core import automaton
 from giveway_core.layout import LEARNER, ONE, ZERO

@@ -5,18 +5,18 @@ from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 from typing import Literal, NamedTuple
 
-from giveway.deploy.firmware import build_number
 from giveway.deploy.remedies import INSTALLING, LINK_FAULTS, remedy
 from giveway.deploy.scanning import Sighting, State, scan
 from giveway.deploy.settings import role_of
 from giveway.errors import GivewayError, RunError
 from giveway.fleet.client import About, Client, Identity
-from giveway.fleet.finding import other_ports
+from giveway.fleet.discovery import other_ports
+from giveway.fleet.firmware.build import build_number
 from giveway.fleet.fleet_file import Board
-from giveway.fleet.switchboard import Switchboard
+from giveway.fleet.link_factory import LinkFactory
 from giveway.links.channel import SilenceError
 from giveway.links.ports import RP2, drives_with
-from giveway.links.routes import ESPNOW, RADIO, SERIAL, UDP
+from giveway.links.urls import ESPNOW, RADIO, SERIAL, UDP
 from giveway.worlds.names import robot_name
 from giveway_core.messages import LINK_UP
 
@@ -57,16 +57,16 @@ def diagnose(boards: Sequence[Board] = ()) -> list[Finding]:
         nothing = "No board is plugged in.", "Use a cable that carries data, and switch it on."
         return findings or [Finding("USB", "port", "fault", *nothing)]
     plugged = _plugged(boards)
-    with Switchboard() as switchboard, ThreadPoolExecutor(len(boards)) as pool:
+    with LinkFactory() as link_factory, ThreadPoolExecutor(len(boards)) as pool:
         reports = []
         for place, (board, sighting) in enumerate(zip(boards, plugged, strict=True)):
             subject = f"Robot {robot_name(place)} ({sighting.port if sighting else board})"
             found = [*_own_port(subject, board, sighting)]
             measured = None
-            if board.route.is_wireless or not any(each.level == "fault" for each in found):
+            if board.url.is_wireless or not any(each.level == "fault" for each in found):
                 try:
                     moved = board.model_copy(update={"port": sighting.port if sighting else ""})
-                    measured = pool.submit(_measure, subject, switchboard.client(moved, place))
+                    measured = pool.submit(_measure, subject, link_factory.client(moved, place))
                 except GivewayError as error:
                     cause, _, cure = str(error).partition(". ")
                     found.append(Finding(subject, "link", "fault", f"{cause}.", cure))
@@ -102,7 +102,7 @@ def _plugged(boards: Sequence[Board]) -> list[Sighting | None]:
 
 def _own_port(subject: str, board: Board, sighting: Sighting | None) -> Iterator[Finding]:
     is_other = sighting and board.id and sighting.id not in (None, board.id)
-    if board.route.is_wireless and (not sighting or is_other or sighting.state == State.MISSING):
+    if board.url.is_wireless and (not sighting or is_other or sighting.state == State.MISSING):
         return  # It needs no cable.
     if not sighting or is_other:
         text = f"Its port holds the board {sighting.id}." if sighting else "It is not plugged in."
@@ -110,8 +110,8 @@ def _own_port(subject: str, board: Board, sighting: Sighting | None) -> Iterator
         yield Finding(subject, "port", "fault", text, cure)
         return
     yield from _on_usb(subject, sighting)
-    about, route = sighting.about, board.route
-    is_off_channel = about and route.kind == ESPNOW and about.channel not in (0, route.channel)
+    about, url = sighting.about, board.url
+    is_off_channel = about and url.kind == ESPNOW and about.channel not in (0, url.channel)
     if about and (about.role != role_of(board) or is_off_channel):
         text = "It was flashed for another link or channel."
         yield Finding(subject, "settings", "fault", text, "Run giveway flash.")
@@ -151,23 +151,23 @@ def _inside(subject: str, identity: Identity, about: About | None) -> Iterator[F
 
 
 def _measure(subject: str, client: Client) -> list[Finding]:
-    route = client.channel.link.route
+    url = client.channel.link.url
     try:
         identity, about = client.hello(), client.about()
-        trips = [client.ping() for _ in range(_PINGS[route.kind])]
+        trips = [client.ping() for _ in range(_PINGS[url.kind])]
     except SilenceError:
-        cure = f"Switch it on. {_IF_SILENT[route.kind]} If it has another key, run giveway flash."
-        return [Finding(subject, "link", "fault", f"It does not answer on {route}.", cure)]
+        cure = f"Switch it on. {_IF_SILENT[url.kind]} If it has another key, run giveway flash."
+        return [Finding(subject, "link", "fault", f"It does not answer on {url}.", cure)]
     except RunError as error:
-        return [Finding(subject, "link", "fault", str(error), _IF_POOR[route.kind])]
+        return [Finding(subject, "link", "fault", str(error), _IF_POOR[url.kind])]
     answered = [seconds for seconds in trips if seconds is not None]
     loss, usual_s = 1 - len(answered) / len(trips), median(answered or [0])
-    text = f"{route}{f', channel {about.channel}' if about.channel else ''}: "
+    text = f"{url}{f', channel {about.channel}' if about.channel else ''}: "
     text += f"{1000 * usual_s:.1f} ms a round trip, {loss:.0%} of {len(trips)} lost."
-    is_poor = loss > (_LOSSY if route.is_wireless else 0)
-    is_poor = is_poor or usual_s > _SLOW_S + route.exchange_s(0)
+    is_poor = loss > (_LOSSY if url.is_wireless else 0)
+    is_poor = is_poor or usual_s > _SLOW_S + url.exchange_s(0)
     link = Finding(subject, "link", "ok", text)
     if is_poor:
         level: Literal["warning", "fault"] = "fault" if loss > _USELESS else "warning"
-        link = link._replace(level=level, remedy=_IF_POOR[route.kind])
+        link = link._replace(level=level, remedy=_IF_POOR[url.kind])
     return [*_inside(subject, identity, about), link]

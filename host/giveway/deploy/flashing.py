@@ -7,20 +7,21 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from giveway.chassis.library import check_library
-from giveway.deploy.firmware import FIRMWARE, firmware_files
+from giveway.deploy.firmware import firmware_files
 from giveway.deploy.installation import Installation, Inventory, take_inventory
 from giveway.deploy.remedies import LINK_FAULTS
 from giveway.deploy.scanning import scan
 from giveway.deploy.settings import fleet_secrets, gateway_settings, robot_settings
+from giveway.deploy.vendor_library import check_library
 from giveway.errors import InputError, RunError
 from giveway.fleet.client import Client, Identity, require_this_build
-from giveway.fleet.finding import other_ports
+from giveway.fleet.discovery import other_ports
+from giveway.fleet.firmware.build import FIRMWARE
 from giveway.fleet.fleet_file import Board
-from giveway.fleet.seats import Seat
+from giveway.fleet.slots import Slot
 from giveway.links.channel import SilenceError
 from giveway.links.link import LinkLostError, SerialLink
-from giveway.links.routes import ESPNOW
+from giveway.links.urls import ESPNOW
 from giveway_core.messages import LINK_JOINING, LINK_UP
 
 _AT_ONCE = 8
@@ -62,11 +63,9 @@ def flash(
     `only` has IDs or ports. `password_for` gets a Wi-Fi network's name and its stored password.
     """
     jobs = [_Job(board, Flashed(board.port, board.id)) for board in boards]
-    for route in dict.fromkeys(board.route for board in boards if board.route.kind == ESPNOW):
-        result = Flashed(route.target, is_gateway=True)
-        jobs.append(
-            _Job(Board(port=route.target, baud=route.baud), result, gateway_settings(route))
-        )
+    for url in dict.fromkeys(board.url for board in boards if board.url.kind == ESPNOW):
+        result = Flashed(url.target, is_gateway=True)
+        jobs.append(_Job(Board(port=url.target, baud=url.baud), result, gateway_settings(url)))
     if unknown := set(only) - {name for job in jobs for name in (job.board.id, job.board.port)}:
         raise InputError(f"--only {min(unknown)}: the fleet file has no such id or port.")
     jobs = [job for job in jobs if not only or {job.board.id, job.board.port} & set(only)]
@@ -153,7 +152,7 @@ def _confirm(installation: Installation, board: Board, result: Flashed) -> None:
 
 def _hear_from(port: str, board: Board, result: Flashed) -> None:
     with closing(SerialLink(port, board.baud)) as link:
-        client = Client(link, seat=Seat(board))
+        client = Client(link, slot=Slot(board))
         identity = _first_answer(client)
         if identity.id != result.id:
             raise RunError("another board has taken this port. Run giveway flash again.")

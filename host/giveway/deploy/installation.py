@@ -11,10 +11,11 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from giveway.deploy import mpremote
-from giveway.deploy.firmware import BUILD_MODULE, FIRMWARE, MAIN, SETTINGS_FILE
-from giveway.deploy.linker import CORE
+from giveway.deploy.firmware import BUILD_MODULE, SETTINGS_FILE
 from giveway.deploy.probe import PROBE, Probe, printed_value, read_probe
 from giveway.errors import RunError
+from giveway.fleet.firmware.build import FIRMWARE, MAIN
+from giveway.fleet.firmware.linker import CORE
 from giveway.fleet.repl import START_UP_S
 from giveway.links.link import SerialLink
 from giveway.links.ports import tracker
@@ -66,7 +67,7 @@ def take_inventory(port: str) -> Inventory:
 
 
 def await_port(port: str) -> str:
-    with closing(SerialLink(port, patience_s=START_UP_S)):
+    with closing(SerialLink(port, timeout_s=START_UP_S)):
         return port
 
 

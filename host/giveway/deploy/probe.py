@@ -3,8 +3,8 @@
 import ast
 from typing import Any, NamedTuple
 
-from giveway.deploy.linker import expression
 from giveway.errors import RunError
+from giveway.fleet.firmware.linker import expression
 from giveway_core.messages import ID_WORDS
 
 # One short line, so that it can be typed. Its echo does not hold the mark.

@@ -17,7 +17,7 @@ from giveway.fleet.repl import CTRL_B, CTRL_C
 from giveway.links.channel import PROMPT, Channel, SilenceError
 from giveway.links.link import LinkLostError, SerialLink
 from giveway.links.ports import Make, usb_ports
-from giveway.links.routes import DEFAULT_BAUD
+from giveway.links.urls import DEFAULT_BAUD
 from giveway_core.messages import AS_GATEWAY
 
 _PROMPTS = ">>> ", "\n... ", "\n=== "
@@ -147,7 +147,7 @@ def _ask(sighting: Sighting, client: Client, may_interrupt: bool) -> State:
     return State.IDLE if sighting.probe else State.BARE
 
 
-def _is_at_repl(channel: Channel, patience_s: float) -> bool:
+def _is_at_repl(channel: Channel, timeout_s: float) -> bool:
     """These keys mean nothing to a running program."""
-    channel.type(CTRL_B + b"\r", PROMPT, patience_s)
+    channel.type(CTRL_B + b"\r", PROMPT, timeout_s)
     return channel.console.endswith(_PROMPTS)

@@ -14,7 +14,7 @@ from typing import Literal
 
 from giveway.emulation import cortex_m0, unix
 from giveway.errors import InputError, RunError
-from giveway.links.routes import Route
+from giveway.links.urls import LinkUrl
 
 Target = Literal["unix", "cortex-m0"]
 
@@ -31,7 +31,7 @@ class _Bridge:
     """The process that serves the ports. It ends, boards and all, when its input closes."""
 
     def __init__(
-        self, target: Target, command: list[str], ids: dict[str, str], air: Route | None
+        self, target: Target, command: list[str], ids: dict[str, str], air: LinkUrl | None
     ) -> None:
         setup = json.dumps([target, command, ids, air and asdict(air)])
         self._turn = threading.Lock()
@@ -91,7 +91,7 @@ class EmulatedBoard:
 
 @contextmanager
 def emulated_boards(
-    count: int, target: Target = "unix", heap_bytes: int = HEAP_BYTES, air: Route | None = None
+    count: int, target: Target = "unix", heap_bytes: int = HEAP_BYTES, air: LinkUrl | None = None
 ) -> Iterator[list[EmulatedBoard]]:
     """Starts `count` blank boards, with radios for `air`. May raise `EmulationUnavailable`."""
     if air and target != "unix":

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from giveway.emulation.device import DEVICES, Device
-from giveway.emulation.ether import ETHERS
-from giveway.links.routes import Route
+from giveway.emulation.radio_simulator import ETHERS
+from giveway.links.urls import LinkUrl
 
 _BOOT_DEADLINE_S = 60
 
@@ -48,7 +48,7 @@ async def _serve(
     target: str, command: list[str], ids: dict[str, str], air: dict[str, Any] | None
 ) -> None:
     folder = Path(next(iter(ids))).parent
-    ether = ETHERS[air["kind"]](Route(**air), folder) if air else None
+    ether = ETHERS[air["kind"]](LinkUrl(**air), folder) if air else None
     devices = [DEVICES[target](command, Path(port), ids[port], ether) for port in ids]
     terminated = asyncio.Event()
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, terminated.set)

@@ -9,8 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from giveway.cache import cached
 from giveway.emulation.availability import EmulationUnavailable, require_linux
+from giveway.files.cache import cached
 
 _PORT = Path(__file__).with_name("cortex_m0_port")
 

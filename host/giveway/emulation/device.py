@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from giveway.emulation.cortex_m0 import identity_arguments
-from giveway.emulation.ether import Antenna, Ether
+from giveway.emulation.radio_simulator import Antenna, Ether
 from giveway.emulation.relay import Relay
 
 # "raw" is a soft reset from the raw REPL, which skips main.py.

@@ -21,7 +21,7 @@ from giveway.emulation.boards import (
 from giveway.errors import InputError
 from giveway.fleet.fleet_file import Board, read_fleet
 from giveway.links.keys import Secrets, new_key, write_secrets
-from giveway.links.routes import ESPNOW, RADIO, SERIAL, UDP, parse_route
+from giveway.links.urls import ESPNOW, RADIO, SERIAL, UDP, parse_url
 
 # The radio is an HC-12 at its fastest, unless the link has options of its own.
 _OPTIONS = {RADIO: "baud=115200&latency_ms=4", UDP: "wifi=emulated"}
@@ -53,7 +53,7 @@ def emulated_fleet(
                 own = {**robot_settings(board, fleet.secrets), **more}
                 jobs.append(pool.submit(install_firmware, board.port, None, march, own, files))
             if fleet.gateway:
-                own = gateway_settings(fleet.boards[0].route)
+                own = gateway_settings(fleet.boards[0].url)
                 jobs.append(pool.submit(install_firmware, fleet.gateway.port, None, march, own))
         for job in jobs:
             job.result()
@@ -68,21 +68,24 @@ def blank_fleet(
     kind, _, options = (link or SERIAL).lower().partition("?")
     options = options or _OPTIONS.get(kind, "")
     try:
-        route = parse_route(f"{kind}://{'' if kind == SERIAL else '127.0.0.1'}?{options}")
+        url = parse_url(f"{kind}://{'' if kind == SERIAL else '127.0.0.1'}?{options}")
     except ValueError as error:
         raise InputError(f"--link {link}: {error}") from None
-    air = route if route.is_wireless else None
+    air = url if url.is_wireless else None
     with emulated_boards(count + (kind == ESPNOW), target, heap_bytes, air) as emulators:
         folder = Path(emulators[0].port).parent
-        url = SERIAL
+        address = SERIAL
         if kind == UDP:
-            url = f"udp://127.0.0.1?{options}&port={(folder / UDP).read_text(encoding='ascii')}"
+            port = (folder / UDP).read_text(encoding="ascii")
+            address = f"udp://127.0.0.1?{options}&port={port}"
         elif air:
-            url = f"{kind}://{folder / RADIO if kind == RADIO else emulators[-1].port}?{options}"
+            address = (
+                f"{kind}://{folder / RADIO if kind == RADIO else emulators[-1].port}?{options}"
+            )
         file, secrets = folder / "emulated.toml", Secrets(key=new_key())
-        secrets.wifi[route.wifi] = WIFI_PASSWORD
+        secrets.wifi[url.wifi] = WIFI_PASSWORD
         write_secrets(folder / "secrets.json", secrets)
-        file.write_text(_fleet_text(url, folder, emulators[:count]), encoding="utf-8")
+        file.write_text(_fleet_text(address, folder, emulators[:count]), encoding="utf-8")
         gateway = emulators[-1] if kind == ESPNOW else None
         yield EmulatedFleet(file, read_fleet(file).robots, emulators[:count], gateway, secrets)
 

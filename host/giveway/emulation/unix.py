@@ -6,8 +6,8 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from giveway.cache import cached
 from giveway.emulation.availability import EmulationUnavailable, require_linux
+from giveway.files.cache import cached
 
 _VERSION = "1.29.0"
 _STARTUP = Path(__file__).with_name("unix_startup.py")

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from giveway.engine.journal import EDITS_PER_TICK
-from giveway.engine.mail import open_request, show_watched_robots
+from giveway.engine.observations import open_request, show_watched_robots
 from giveway.engine.records import Words
 from giveway.engine.state import State
 from giveway.engine.trace import is_trace_full, trace_choices, trace_outcomes

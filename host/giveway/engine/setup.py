@@ -7,6 +7,7 @@ import numpy as np
 from giveway.engine import streams
 from giveway.engine.journal import EDITS_PER_TICK
 from giveway.engine.records import Ints, Words, columns
+from giveway.engine.spec import Spec
 from giveway.engine.state import (
     BLOCKED,
     NOBODY,
@@ -20,7 +21,6 @@ from giveway.engine.state import (
     TracedEntry,
     TracedMove,
 )
-from giveway.spec import Spec
 from giveway.worlds import Position, World
 from giveway_core.layout import RANDOM
 from giveway_core.messages import MESSAGE_WORDS

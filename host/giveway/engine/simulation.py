@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 from giveway.engine.bodies import Bodies, Failure, drive
 from giveway.engine.journal import apply_edits
 from giveway.engine.loop import AWAITS_ANSWERS, AWAITS_MOVES, PAUSED, tick_loop
+from giveway.engine.method import AbstractMethod
 from giveway.engine.records import Words, columns
 from giveway.engine.setup import apply_changes, initial_state
 from giveway.engine.state import Edit, State
+from giveway.engine.tables import Tables
 from giveway.errors import RunError
 from giveway.jit import compiled, working_time
-from giveway.methods import method_class
-from giveway.spec import Spec
-from giveway.tables import Tables
 from giveway.worlds import Position
 from giveway_core.messages import MESSAGE_WORDS
 
@@ -46,9 +45,9 @@ class Slice(NamedTuple):
 class Simulation:
     """It holds only arrays and settings, so a pickled copy continues exactly as it would."""
 
-    def __init__(self, spec: Spec) -> None:
-        self.spec = spec
-        self.method = method = method_class(spec.method)(spec)
+    def __init__(self, method: AbstractMethod) -> None:
+        self.method = method
+        self.spec = spec = method.spec
         tables = [
             method.inherited_tables(robot, spec.start)
             if spec.start

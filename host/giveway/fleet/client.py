@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from giveway.deploy.firmware import build_number, unpack_release
 from giveway.engine.records import Words
 from giveway.errors import RunError
+from giveway.fleet.firmware.build import build_number, unpack_release
 from giveway.fleet.fleet_file import Board
 from giveway.fleet.repl import START_UP_S, restart_firmware
-from giveway.fleet.seats import Seat
+from giveway.fleet.slots import Slot
 from giveway.links.channel import CALL_EVERY_S, PATIENCE_S, Channel, Pending, SilenceError, awaited
 from giveway.links.codec import Frame, halves
 from giveway.links.link import Link
@@ -74,34 +74,34 @@ class About(NamedTuple):
 
 class Client:
     def __init__(
-        self, link: Link, address: int = 0, packet_bytes: int = WIRE_BYTES, seat: Seat | None = None
+        self, link: Link, address: int = 0, packet_bytes: int = WIRE_BYTES, slot: Slot | None = None
     ) -> None:
         self.channel = Channel(link)
         self.address = address
-        self.seat = seat or Seat(Board(port=link.name))
-        overhead = _PACKET_OVERHEAD_BYTES if link.route.is_wireless else OVERHEAD_BYTES
+        self.slot = slot or Slot(Board(port=link.name))
+        overhead = _PACKET_OVERHEAD_BYTES if link.url.is_wireless else OVERHEAD_BYTES
         self._packet_words = (packet_bytes - overhead) // 2
         # Frames of an earlier session, still on their way, must not pass for ours.
         self.sequence = secrets.randbelow(0x10000)
 
     @property
     def start_up_s(self) -> float:
-        chassis = self.seat.board.chassis
+        chassis = self.slot.board.chassis
         return max(START_UP_S, chassis.start_up_s if chassis else 0)
 
     def call(
         self,
         kind: int,
         body: Sequence[int] = (),
-        patience_s: float = PATIENCE_S,
+        timeout_s: float = PATIENCE_S,
         every_s: float = CALL_EVERY_S,
     ) -> tuple[int, ...]:
         """A request outside any session."""
         request = Frame(ANYONE, kind, secrets.randbelow(0x10000), tuple(body))
-        return _checked(self.channel.call(request, patience_s, every_s)).body
+        return _checked(self.channel.call(request, timeout_s, every_s)).body
 
-    def hello(self, patience_s: float = PATIENCE_S) -> Identity:
-        body = self.call(messages.HELLO, (), patience_s)
+    def hello(self, timeout_s: float = PATIENCE_S) -> Identity:
+        body = self.call(messages.HELLO, (), timeout_s)
         session, release, build, free = _unpacked("HHII", body[ID_WORDS:])
         unique_id = struct.pack(f"<{ID_WORDS}H", *body[:ID_WORDS]).hex()
         return Identity(unique_id, session, unpack_release(release), build, free)
@@ -118,7 +118,7 @@ class Client:
 
     def identify(self) -> Identity:
         """Say hello. On a wire, start the firmware first if the board is doing something else."""
-        if self.channel.link.route.is_wireless:
+        if self.channel.link.url.is_wireless:
             return self.hello(self.start_up_s)
         with suppress(SilenceError):
             return self.hello(_RUNNING_ANSWERS_S)

@@ -12,22 +12,22 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from giveway.chassis import stopping
 from giveway.engine.records import Words, columns
 from giveway.engine.state import State
+from giveway.engine.tables import Tables
 from giveway.errors import GivewayError, InputError, RunError
+from giveway.fleet import emergency_stop
 from giveway.fleet.client import Client, Status
 from giveway.fleet.fleet_file import Board
 from giveway.fleet.member import Member
 from giveway.fleet.saves import Saves
 from giveway.links.channel import AtReplError, Pending, SilenceError, awaited
 from giveway.links.link import LinkLostError
-from giveway.tables import Tables
 from giveway_core.layout import TABLES
 from giveway_core.messages import EDIT, MESSAGE_WORDS, TICK
 
 if TYPE_CHECKING:
-    from giveway.live.control import Control
+    from giveway.engine.control import Control
 
 Answer = TypeVar("Answer")
 
@@ -43,7 +43,7 @@ class Fleet:
 
     def __init__(self, clients: Sequence[Client]) -> None:
         self.members = [Member(client) for client in clients]
-        self.patience_s = 0.0  # How long all stand and wait for a robot that has gone silent.
+        self.timeout_s = 0.0  # How long all stand and wait for a robot that has gone silent.
         self._saves = {member: Saves(member) for member in self.members}
         self._reports: dict[Member, Status] = {}
         self._absences: dict[Member, str] = {}  # What is wrong with each that is being waited for.
@@ -54,7 +54,7 @@ class Fleet:
 
     @property
     def boards(self) -> list[Board]:
-        return [member.client.seat.board for member in self.members]
+        return [member.client.slot.board for member in self.members]
 
     def load(self, state: State) -> None:
         owners: dict[str, Member] = {}
@@ -68,7 +68,7 @@ class Fleet:
             for delta in _deltas(edits[edits["robot"] == member.robot]):
                 yield from member.client.ask(EDIT, delta)
 
-        for member, failure in in_turns({member: edit(member) for member in self.members}):
+        for member, failure in interleave({member: edit(member) for member in self.members}):
             self._recover(member, failure, state, lambda: None)  # Its shadow has them all.
 
     def exchange(self, state: State, heard: Words) -> None:
@@ -80,7 +80,7 @@ class Fleet:
             heard[member.robot, : 1 + len(reply)] = len(reply), *reply
 
         ticks = {member: tick(member) for member in self.members if lengths[member.robot]}
-        for member, failure in in_turns(ticks):
+        for member, failure in interleave(ticks):
             again = partial(lambda member: awaited(tick(member)), member)
             self._recover(member, failure, state, again)
 
@@ -110,10 +110,12 @@ class Fleet:
 
     def stop(self, cause: str) -> None:
         """Latch every robot's emergency stop, at once. Any thread may."""
-        stopping.require_answers(stopping.stop_robots(self.boards, stopping.cause_code(cause)))
+        emergency_stop.require_answers(
+            emergency_stop.stop_robots(self.boards, emergency_stop.cause_code(cause))
+        )
 
     def clear(self) -> None:
-        stopping.require_answers(stopping.clear_robots(self.boards))
+        emergency_stop.require_answers(emergency_stop.clear_robots(self.boards))
 
     def obey(self, control: "Control") -> None:
         """A fleet that drives takes the operator's orders in mid-tick too."""
@@ -159,7 +161,7 @@ class Fleet:
         return {
             "robot": member.robot,
             "port": channel.link.name,
-            "link": channel.link.route.kind,
+            "link": channel.link.url.kind,
             "silent_s": channel.last_heard and time.monotonic() - channel.last_heard,
             "id": identity and identity.id,
             "firmware": identity and identity.release,
@@ -188,13 +190,13 @@ class Fleet:
         self, member: Member, failure: RunError, state: State, task: Callable[[], Answer]
     ) -> Answer:
         """No tick passes while a robot is away, so nobody moves into its cells."""
-        give_up = time.monotonic() + self.patience_s
+        give_up = time.monotonic() + self.timeout_s
         is_absent = isinstance(failure, SilenceError | LinkLostError)
         if is_absent:
             self._absences[member] = str(failure)
             if isinstance(failure, AtReplError):
                 _log.info(f"{member} had stopped, and is started again.")
-            elif self.patience_s:
+            elif self.timeout_s:
                 _log.warning(f"{member} is stale, and the fleet waits for it: {failure}")
         while True:
             try:
@@ -218,7 +220,7 @@ class Fleet:
         return [future.result() for future in futures]
 
 
-def in_turns(
+def interleave(
     tasks: dict[Member, Pending[None]], between: Callable[[], None] | None = None
 ) -> list[tuple[Member, RunError]]:
     """Do short tasks side by side, without the cost of threads. Return those that failed."""

@@ -6,12 +6,11 @@ from typing import NamedTuple
 from platformdirs import user_config_path
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
-from giveway.chassis.settings import Chassis
 from giveway.errors import InputError
-from giveway.links.routes import DEFAULT_BAUD, ESPNOW, RADIO, SERIAL, Route, parse_route
-from giveway.worlds.files import read_text
-from giveway.worlds.floor import Subject
-from giveway.worlds.toml_document import TomlDocument
+from giveway.files.reading import Subject, read_text
+from giveway.files.toml_document import TomlDocument
+from giveway.fleet.chassis import Chassis
+from giveway.links.urls import DEFAULT_BAUD, ESPNOW, RADIO, SERIAL, LinkUrl, parse_url
 from giveway_core.frames import WIRE_BYTES
 from giveway_core.messages import ANYONE, ID_WORDS
 
@@ -60,11 +59,11 @@ class Board(_Table):
     _origin: Origin | None = PrivateAttr(default=None)
 
     def __str__(self) -> str:
-        return self.port if self.port and not self.route.is_wireless else f"ID {self.id}"
+        return self.port if self.port and not self.url.is_wireless else f"ID {self.id}"
 
     @property
-    def route(self) -> Route:
-        return parse_route(self.link)
+    def url(self) -> LinkUrl:
+        return parse_url(self.link)
 
     @property
     def origin(self) -> Origin | None:
@@ -99,7 +98,7 @@ class FleetFile(_Table):
 def read_fleet(path: Path) -> FleetFile:
     document = TomlDocument(read_text(path, MAX_FLEET_BYTES), str(path))
     fleet = document.read(FleetFile)
-    _route(document, ("link",), fleet.link)
+    _url(document, ("link",), fleet.link)
     path = path.absolute()
     secrets = user_config_path("giveway") / "secrets" / f"{fleet.name or path.stem}.json"
     if fleet.secrets:
@@ -114,27 +113,27 @@ def read_fleet(path: Path) -> FleetFile:
     return fleet.model_copy(update={"robots": robots})
 
 
-def _route(document: TomlDocument, subject: Subject, url: str) -> Route:
+def _url(document: TomlDocument, subject: Subject, url: str) -> LinkUrl:
     try:
-        return parse_route(url)
+        return parse_url(url)
     except ValueError as error:
         raise document.place(subject).error(str(error)) from None
 
 
 def _check(document: TomlDocument, subject: Subject, board: Board) -> None:
-    route, place = _route(document, (*subject, "link"), board.link), document.place(subject)
-    if not board.id and (route.is_wireless or not board.port):
+    url, place = _url(document, (*subject, "link"), board.link), document.place(subject)
+    if not board.id and (url.is_wireless or not board.port):
         raise place.error("id is missing. Add the ID that giveway scan prints for this board.")
-    if route.kind == RADIO and not board.uart:
+    if url.kind == RADIO and not board.uart:
         raise place.error(
             "uart is missing. Say how the radio is wired, as in uart = { id = 0, tx = 0, rx = 1 }."
         )
 
 
 def _refuse_duplicates(document: TomlDocument, robots: list[Board]) -> None:
-    shared: dict[str, Route] = {}
-    for place, route in enumerate(board.route for board in robots):
-        if route.kind in (RADIO, ESPNOW) and shared.setdefault(route.target, route) != route:
+    shared: dict[str, LinkUrl] = {}
+    for place, url in enumerate(board.url for board in robots):
+        if url.kind in (RADIO, ESPNOW) and shared.setdefault(url.target, url) != url:
             raise document.place(("robots", place, "link")).error(
                 "this port has another URL elsewhere in the file. Write it one way."
             )

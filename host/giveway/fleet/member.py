@@ -26,13 +26,13 @@ class Member:
         self.restores = 0
 
     def __str__(self) -> str:
-        unique_id = f", ID {self.client.seat.id}" if self.client.seat.id else ""
+        unique_id = f", ID {self.client.slot.id}" if self.client.slot.id else ""
         return f"Robot {robot_name(self.robot)} ({self.client.channel.link.name}{unique_id})"
 
     def identify(self) -> Identity:
         try:
             self.identity = self.client.identify()
-            self.client.seat.admit(self.identity.id)
+            self.client.slot.admit(self.identity.id)
             require_this_build(self.identity)
         except RunError as error:
             raise self._explained(error) from None
@@ -63,10 +63,10 @@ class Member:
 
     def _restore(self, failure: RunError, shadow: Words) -> None:
         client = self.client
-        if client.seat.refresh() or isinstance(failure, LinkLostError):
+        if client.slot.refresh() or isinstance(failure, LinkLostError):
             client.channel.link.reopen(RETURN_S)
         identity = client.restart() if isinstance(failure, AtReplError) else client.identify()
-        client.seat.admit(identity.id)
+        client.slot.admit(identity.id)
         self.identity = identity
         require_this_build(identity)
         client.open(identity)
@@ -85,7 +85,7 @@ class Member:
             return RunError(f"{self}: {failure}")
         is_alive = isinstance(failure, AtReplError)
         remedy = "Run giveway flash." if is_alive else "Check its power and cable, and the port."
-        if self.client.channel.link.route.is_wireless:
+        if self.client.channel.link.url.is_wireless:
             remedy = "Check its power. Then plug it in, and run giveway doctor."
         return RunError(f"{self}: {failure}. {remedy}{self.client.channel.last_words}")
 

@@ -1,69 +1,26 @@
-"""From `--on` to a fleet: emulated boards that are started and flashed, or a fleet file's."""
+"""Opening the links to some boards, as a fleet or as a single client."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
 
-from giveway.emulation import Target
-from giveway.emulation.fleets import emulated_fleet
-from giveway.errors import InputError
 from giveway.fleet.client import Client
 from giveway.fleet.fleet import Fleet
-from giveway.fleet.fleet_file import Board, read_fleet
-from giveway.fleet.switchboard import Switchboard
+from giveway.fleet.fleet_file import Board
+from giveway.fleet.link_factory import LinkFactory
 from giveway.links.faults import Faults
-from giveway.spec import Spec
-
-EMULATED: dict[str, Target] = {"emulated": "unix", "cortex-m0": "cortex-m0"}
-
-
-@contextmanager
-def open_boards(
-    on: str,
-    spec: Spec,
-    link: str | None = None,
-    settings: Sequence[Mapping[str, Any]] | None = None,
-    files: Mapping[str, bytes] | None = None,
-) -> Iterator[Sequence[Board]]:
-    """A board with the firmware on it for each robot. The options are `emulated_fleet`'s."""
-    if on not in EMULATED:
-        if link:
-            raise InputError(f"--link is for emulated boards. Give the link in {on} instead.")
-        yield _listed_boards(on, spec)
-        return
-    with emulated_fleet(spec.robots, link, EMULATED[on], settings, files) as fleet:
-        yield fleet.boards
 
 
 @contextmanager
 def open_fleet(
     boards: Sequence[Board], faults: Faults | None = None, seed: int = 0
 ) -> Iterator[Fleet]:
-    with Switchboard(faults, seed) as switchboard:
-        yield Fleet(switchboard.clients(boards))
+    with LinkFactory(faults, seed) as link_factory:
+        yield Fleet(link_factory.clients(boards))
 
 
 @contextmanager
 def open_client(
     board: Board, address: int = 0, faults: Faults | None = None, seed: int = 0
 ) -> Iterator[Client]:
-    with Switchboard(faults, seed) as switchboard:
-        yield switchboard.client(board, address)
-
-
-def _listed_boards(on: str, spec: Spec) -> Sequence[Board]:
-    if not on.lower().endswith(".toml"):
-        raise InputError(f"--on {on}: give twin, {', '.join(EMULATED)}, or a fleet's .toml file.")
-    fleet = read_fleet(Path(on))
-    if len(fleet.robots) < spec.robots:
-        raise InputError(
-            f"{on} lists {len(fleet.robots)} robots, and {spec.world.name} needs {spec.robots}. "
-            "Add [[robots]] tables, or choose a smaller world."
-        )
-    if fleet.motors and spec.may_exchange:
-        raise InputError(
-            f"{on}: --rules thesis lets robots drive through each other. Use --rules physical, "
-            "or write motors = false at the top of the file if these boards cannot move."
-        )
-    return fleet.robots[: spec.robots]
+    with LinkFactory(faults, seed) as link_factory:
+        yield link_factory.client(board, address)

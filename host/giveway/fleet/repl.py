@@ -1,6 +1,6 @@
 """Stopping and starting the firmware by typing at a board's REPL."""
 
-from giveway.deploy.firmware import MAIN
+from giveway.fleet.firmware.build import MAIN
 from giveway.links.channel import PROMPT, AtReplError, Channel, SilenceError
 
 CTRL_A, CTRL_B, CTRL_C, CTRL_D = b"\x01", b"\x02", b"\x03", b"\x04"

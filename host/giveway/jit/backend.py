@@ -18,7 +18,7 @@ import numpy as np
 from numba.core import event
 from numba.extending import register_jitable
 
-from giveway.cache import cache_folder
+from giveway.files.cache import cache_folder
 from giveway.jit import pointers
 
 # Without Numba's runtime there is no reference counting, which would dominate a tick.

@@ -7,7 +7,7 @@ from typing import Protocol
 from giveway.errors import RunError
 from giveway.links.codec import END, escaped, unescaped
 from giveway.links.link import POLL_S, SerialLink
-from giveway.links.routes import Route
+from giveway.links.urls import LinkUrl
 from giveway_core.frames import WIRE_BYTES
 from giveway_core.packets import MAC_BYTES, RELAYED
 
@@ -23,7 +23,7 @@ class Carrier(Protocol):
     def receive(self) -> list[Arrival]:
         """Whatever has arrived, after waiting `POLL_S` at most."""
 
-    def reopen(self, patience_s: float) -> None: ...
+    def reopen(self, timeout_s: float) -> None: ...
 
     def close(self) -> None: ...
 
@@ -37,8 +37,8 @@ class _OnSerial:
     def bytes_moved(self) -> int:
         return self._port.bytes_moved
 
-    def reopen(self, patience_s: float) -> None:
-        self._port.reopen(patience_s)
+    def reopen(self, timeout_s: float) -> None:
+        self._port.reopen(timeout_s)
 
     def close(self) -> None:
         self._port.close()
@@ -76,17 +76,17 @@ class Gateway(_OnSerial):
 class Udp:
     room: int | None = None
 
-    def __init__(self, route: Route) -> None:
+    def __init__(self, url: LinkUrl) -> None:
         self.bytes_moved = 0
-        self._everyone = route.target, route.port
+        self._everyone = url.target, url.port
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, 1)
         self._socket.settimeout(POLL_S)
         try:
-            self._socket.bind(("127.0.0.1" if route.target.startswith("127.") else "", 0))
+            self._socket.bind(("127.0.0.1" if url.target.startswith("127.") else "", 0))
         except OSError as error:
             self.close()
-            raise RunError(f"{route}: no UDP port can be opened ({error.strerror}).") from None
+            raise RunError(f"{url}: no UDP port can be opened ({error.strerror}).") from None
 
     def send(self, peer: str, packet: bytes) -> None:
         host, _, port = peer.partition(":")
@@ -103,7 +103,7 @@ class Udp:
         self.bytes_moved += len(packet)
         return [(f"{host}:{port}", packet)]
 
-    def reopen(self, patience_s: float) -> None:
+    def reopen(self, timeout_s: float) -> None:
         pass
 
     def close(self) -> None:

@@ -8,8 +8,8 @@ from typing import TypeVar
 from giveway.errors import RunError
 from giveway.links.codec import END, Frame, from_wire, to_wire
 from giveway.links.link import Link
-from giveway.links.routes import SEAL_BYTES
 from giveway.links.timer import LONGEST_S, RetryTimer
+from giveway.links.urls import SEAL_BYTES
 from giveway_core.messages import DONE
 
 Answer = TypeVar("Answer")
@@ -66,21 +66,21 @@ class Channel:
 
     def ask(self, request: Frame, busy_s: float = 0) -> Pending[Frame]:
         """For `busy_s` the robot may be deaf with the work, and nothing is sent to it."""
-        wire, timer, route = self._logged(request), self.timer, self.link.route
-        copies = 1 if route.is_wireless else timer.copies
-        patience_s = PATIENCE_S + _SLOW_TRIES * route.exchange_s(len(wire))
+        wire, timer, url = self._logged(request), self.timer, self.link.url
+        copies = 1 if url.is_wireless else timer.copies
+        timeout_s = PATIENCE_S + _SLOW_TRIES * url.exchange_s(len(wire))
         self.requests += 1
         self.retries += copies - 1
         self._waited_s = 0.0
         attempt = 0
         if busy_s and (reply := (yield from self._try(wire, request, busy_s))):
             return reply
-        patience_s += busy_s
+        timeout_s += busy_s
         while not (
             reply := (yield from self._try(wire * copies, request, timer.timeout_s(attempt)))
         ):
-            if self._waited_s > patience_s:
-                raise SilenceError(f"it has not answered for {patience_s:.3g} s")
+            if self._waited_s > timeout_s:
+                raise SilenceError(f"it has not answered for {timeout_s:.3g} s")
             timer.missed()
             self.retries += copies
             attempt += 1
@@ -98,20 +98,20 @@ class Channel:
         """
         wire = self._logged(request)
         self.requests += 1
-        yield from self._send(wire, self.link.route.transit_s(len(wire) + SEAL_BYTES))
+        yield from self._send(wire, self.link.url.transit_s(len(wire) + SEAL_BYTES))
         while True:
             reply = (yield from self._await(request, quiet_s)) or (yield from self.ask(request))
             if is_final(reply):
                 return reply
 
-    def call(self, request: Frame, patience_s: float, every_s: float = CALL_EVERY_S) -> Frame:
+    def call(self, request: Frame, timeout_s: float, every_s: float = CALL_EVERY_S) -> Frame:
         """Ask a board that may still be starting. Its silence says nothing about the link."""
         wire = self._logged(request)
-        patience_s += _SLOW_CALLS * self.link.route.exchange_s(len(wire))
+        timeout_s += _SLOW_CALLS * self.link.url.exchange_s(len(wire))
         self._waited_s = 0.0
         while not (reply := awaited(self._try(wire, request, every_s))):
-            if self._waited_s > patience_s:
-                raise SilenceError(f"it has not answered for {patience_s:.3g} s")
+            if self._waited_s > timeout_s:
+                raise SilenceError(f"it has not answered for {timeout_s:.3g} s")
         return reply
 
     def ping(self, request: Frame) -> float | None:
@@ -123,11 +123,11 @@ class Channel:
             else None
         )
 
-    def type(self, keys: bytes, until: bytes, patience_s: float = PATIENCE_S) -> bytes:
+    def type(self, keys: bytes, until: bytes, timeout_s: float = PATIENCE_S) -> bytes:
         """Type at the REPL. Return what the board prints until `until` appears, or time is up."""
         self.link.send(keys)
         text, self._partial = self._partial, b""
-        give_up = time.perf_counter() + patience_s
+        give_up = time.perf_counter() + timeout_s
         while until not in text and time.perf_counter() < give_up:
             text += self.link.receive()
         self._print(text)
@@ -138,7 +138,7 @@ class Channel:
         return to_wire(request)
 
     def _try(self, wire: bytes, request: Frame, timeout_s: float) -> Pending[Frame | None]:
-        timeout_s = max(timeout_s, self.link.route.exchange_s(len(wire)))
+        timeout_s = max(timeout_s, self.link.url.exchange_s(len(wire)))
         yield from self._send(wire, timeout_s)
         return (yield from self._await(request, timeout_s))
 

@@ -106,7 +106,7 @@ class _Direction:
 
 class FaultyLink:
     def __init__(self, link: Link, faults: Faults, random: np.random.Generator) -> None:
-        self.route = link.route
+        self.url = link.url
         self.name = link.name
         self._link = link
         self._outward, self._inward = (_Direction(faults, child) for child in random.spawn(2))
@@ -137,8 +137,8 @@ class FaultyLink:
             text, self._partial = self._partial, b""
         return self._inward.take() + text
 
-    def reopen(self, patience_s: float) -> None:
-        self._link.reopen(patience_s)
+    def reopen(self, timeout_s: float) -> None:
+        self._link.reopen(timeout_s)
         self.name = self._link.name
 
     def close(self) -> None:
@@ -165,8 +165,8 @@ class FaultyCarrier:
             self._inward.put(packet, peer)
         return self._inward.take_each()
 
-    def reopen(self, patience_s: float) -> None:
-        self._carrier.reopen(patience_s)
+    def reopen(self, timeout_s: float) -> None:
+        self._carrier.reopen(timeout_s)
 
     def close(self) -> None:
         self._carrier.close()

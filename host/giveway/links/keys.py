@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field, ValidationError
 
 from giveway.errors import InputError
-from giveway.worlds.files import read_text
+from giveway.files.reading import read_text
 
 KEY_BYTES = 32
 _MAX_BYTES = 2**16

@@ -8,7 +8,7 @@ from typing import Protocol
 import serial
 
 from giveway.errors import RunError
-from giveway.links.routes import DEFAULT_BAUD, Route
+from giveway.links.urls import DEFAULT_BAUD, LinkUrl
 
 POLL_S = 0.0005
 _CHECK_CABLE = "Check the board's cable and power."
@@ -24,7 +24,7 @@ class LinkLostError(RunError):
 
 class Link(Protocol):
     name: str
-    route: Route
+    url: LinkUrl
 
     def claim(self, length: int, seconds: float) -> bool:
         """Whether a request may go now, and have the air for so long. Waits `POLL_S` at most."""
@@ -34,7 +34,7 @@ class Link(Protocol):
     def receive(self) -> bytes:
         """Whatever has arrived, after waiting `POLL_S` at most."""
 
-    def reopen(self, patience_s: float) -> None:
+    def reopen(self, timeout_s: float) -> None:
         """Wait for a lost port to return, as a USB port does after its board's reset."""
 
     def close(self) -> None: ...
@@ -47,14 +47,14 @@ class SerialLink:
     """
 
     def __init__(
-        self, port: str, baud: int = DEFAULT_BAUD, patience_s: float = 0, is_guest: bool = False
+        self, port: str, baud: int = DEFAULT_BAUD, timeout_s: float = 0, is_guest: bool = False
     ) -> None:
         self.is_guest = is_guest
         self.name = port
         self._baud = baud
-        self.route = Route()
+        self.url = LinkUrl()
         self.bytes_moved = 0
-        self._open(patience_s)
+        self._open(timeout_s)
 
     def claim(self, length: int, seconds: float) -> bool:
         return True
@@ -76,12 +76,12 @@ class SerialLink:
         self.bytes_moved += len(data)
         return data
 
-    def reopen(self, patience_s: float) -> None:
+    def reopen(self, timeout_s: float) -> None:
         self.close()
         try:
-            self._open(patience_s)
+            self._open(timeout_s)
         except LinkLostError:
-            raise self._stays_away(patience_s) from None
+            raise self._stays_away(timeout_s) from None
 
     def close(self) -> None:
         # ESP32 boards reset if DTR drops before RTS. A pty has neither line.
@@ -91,9 +91,9 @@ class SerialLink:
                 self._port.dtr = False
         self._port.close()
 
-    def _stays_away(self, patience_s: float) -> LinkLostError:
+    def _stays_away(self, timeout_s: float) -> LinkLostError:
         return LinkLostError(
-            f"its port has gone, and has not come back in {patience_s:g} s. {_CHECK_CABLE}"
+            f"its port has gone, and has not come back in {timeout_s:g} s. {_CHECK_CABLE}"
         )
 
     def _read(self, count: int) -> bytes:
@@ -105,8 +105,8 @@ class SerialLink:
                 return b""
             raise
 
-    def _open(self, patience_s: float) -> None:
-        give_up = time.monotonic() + patience_s
+    def _open(self, timeout_s: float) -> None:
+        give_up = time.monotonic() + timeout_s
         write_s = None if self.name.startswith("rfc2217:") else 0.5  # That protocol refuses one.
         while True:
             try:

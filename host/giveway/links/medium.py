@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from giveway.links.carriers import Carrier
 from giveway.links.codec import Frame
 from giveway.links.link import POLL_S, LinkLostError
-from giveway.links.routes import Route
+from giveway.links.urls import LinkUrl
 from giveway_core.packets import ADDRESS_AT, COUNT_AT, HEAD_BYTES, REPLY, TAG_BYTES
 
 Inbox = deque[tuple["Sent", str, bytes]]  # Authentic replies, with their requests and senders.
@@ -41,8 +41,8 @@ class _Turn:
 class Medium:
     """Any thread may use it. A turn ends with its reply or its time, so none can be kept."""
 
-    def __init__(self, route: Route, carrier: Carrier, key: bytes) -> None:
-        self.route = route
+    def __init__(self, url: LinkUrl, carrier: Carrier, key: bytes) -> None:
+        self.url = url
         self.carrier = carrier
         self.rejected = 0  # Packets that were no new, authentic reply.
         self._key = key
@@ -105,11 +105,11 @@ class Medium:
         finally:
             self._ear.release()
 
-    def reopen(self, patience_s: float) -> None:
+    def reopen(self, timeout_s: float) -> None:
         """Every robot will ask for this, and only the first needs it."""
         with self._ear, self._state:
             if self._is_lost:
-                self.carrier.reopen(patience_s)
+                self.carrier.reopen(timeout_s)
                 self._is_lost = False
 
     def _deliver(self, peer: str, packet: bytes) -> None:

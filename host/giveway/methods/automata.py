@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
+from giveway.engine.tables import Tables
 from giveway.methods.settings import Settings, fixed_point
-from giveway.tables import Tables
 from giveway_core import automaton
 from giveway_core.automaton import INPUT_SCALE, WEIGHT_SCALE
 from giveway_core.layout import ZERO

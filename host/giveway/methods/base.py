@@ -1,20 +1,19 @@
-"""What the engine asks of a method."""
+"""The base class of every method."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import ClassVar, Generic, NamedTuple, TypeVar
 
-from giveway.analysis.windows import grown, needs_room
-from giveway.engine.games import game_of
-from giveway.engine.loop import Kernels
+from giveway.engine.method import AbstractMethod
 from giveway.engine.records import Records
+from giveway.engine.spec import Spec, Trained
 from giveway.engine.state import Edit, State
+from giveway.engine.tables import Tables
 from giveway.errors import InputError
+from giveway.files.text import suggestion
 from giveway.methods import METHODS
 from giveway.methods.settings import Settings
-from giveway.spec import Spec, Trained
-from giveway.tables import Tables
+from giveway.methods.statistics.windows import grown, needs_room
 from giveway.worlds import World
-from giveway.worlds.names import suggestion
 from giveway_core.layout import ACTIONS, ENTRY_WORDS, LEARNER
 
 OwnSettings = TypeVar("OwnSettings", bound=Settings)
@@ -27,22 +26,16 @@ class Test(NamedTuple):
     p_value: Callable[[float, int], float] | None = None  # From the statistic and its freedom.
 
 
-class Method(Generic[OwnSettings]):
-    """The host's half of a method, for one run. The robot's half is `kernels.step`."""
+class Method(AbstractMethod, Generic[OwnSettings]):
+    """A method with checked settings, which can start from an earlier run's tables."""
 
     settings_class: type[OwnSettings]
-    kernels: Kernels
-    tests: ClassVar[tuple[Test, ...]] = ()
-    is_twin_only: ClassVar[bool] = False  # It keeps tables on the host that no robot could hold.
+    settings: OwnSettings
     follows_routes: ClassVar[bool] = False  # It can give a robot a new goal in mid-episode.
 
-    scale: int  # Value units in one point.
-    memory: Any = ()  # Arrays, or a named tuple of them, that the kernels keep for themselves.
-    plan_seconds = 0.0
-
     def __init__(self, spec: Spec) -> None:
-        self.spec = spec
-        self.game = game = game_of(spec.world)
+        super().__init__(spec)
+        game = self.game
         if game.methods and spec.method not in game.methods:
             raise InputError(
                 f"--method {spec.method} cannot play {spec.world.name}. "
@@ -62,10 +55,6 @@ class Method(Generic[OwnSettings]):
             "--set": spec.settings,
         }
         self.settings = self.settings_class.merged(spec.method, sources)
-
-    def initial_tables(self, robot: int) -> Tables:
-        """A robot's state before the first episode, but for its random seed."""
-        raise NotImplementedError
 
     def inherited_tables(self, robot: int, start: Trained) -> Tables:
         """A robot's state when the run continues from an earlier one, with this run's settings."""
@@ -100,14 +89,6 @@ class Method(Generic[OwnSettings]):
         if hasattr(self.memory, "store") and needs_room(self.memory.store):
             self.memory = self.memory._replace(store=grown(self.memory.store))
         return None
-
-    def knowledge(self) -> dict[str, Any]:
-        """What the host has learned, as JSON values, for a run that starts from this one."""
-        return {}
-
-    def findings(self, tables: list[Tables]) -> dict[str, Any]:
-        """Figures of this method's own, for the summary."""
-        return {}
 
 
 def _check_method_names(world: World) -> None:

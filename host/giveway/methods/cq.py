@@ -8,9 +8,18 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from giveway.analysis import student
-from giveway.analysis.student import critical_t, one_sample_t
-from giveway.analysis.windows import (
+from giveway.engine.grid import solo_reward
+from giveway.engine.journal import ZERO_ROW, Evidence, Key, add_entry, is_listed
+from giveway.engine.loop import Kernels
+from giveway.engine.spec import Spec
+from giveway.engine.state import BLOCKED, Robot, State
+from giveway.jit import kernel
+from giveway.methods.base import Test
+from giveway.methods.pretraining import PretrainingSettings
+from giveway.methods.q_learning import FIRST_CONFIDENCE
+from giveway.methods.statistics import student
+from giveway.methods.statistics.student import critical_t, one_sample_t
+from giveway.methods.statistics.windows import (
     Windows,
     add_sample,
     empty_windows,
@@ -19,17 +28,8 @@ from giveway.analysis.windows import (
     needs_room,
     pair_key,
 )
-from giveway.engine.grid import solo_reward
-from giveway.engine.journal import ZERO_ROW, Evidence, Key, add_entry, is_listed
-from giveway.engine.loop import Kernels
-from giveway.engine.state import BLOCKED, Robot, State
-from giveway.jit import kernel
-from giveway.methods.base import Test
-from giveway.methods.pretraining import PretrainingSettings
-from giveway.methods.q_learning import FIRST_CONFIDENCE
-from giveway.methods.transferring import Transferring, TransferSettings
-from giveway.spec import Spec
-from giveway.transfer.seeding import Lookout, seed_entries
+from giveway.methods.transfer.method import Transferring, TransferSettings
+from giveway.methods.transfer.seeding import Lookout, seed_entries
 from giveway_core.learners import augmented
 
 ONE_SAMPLE_T, TRANSFERRED = range(2)

@@ -8,9 +8,17 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from giveway.analysis import student
-from giveway.analysis.student import critical_t, one_sample_t, two_sample_t
-from giveway.analysis.windows import (
+from giveway.engine.journal import ZERO_ROW, Evidence, Key, add_entry, is_listed
+from giveway.engine.loop import Kernels
+from giveway.engine.spec import Spec
+from giveway.engine.state import State
+from giveway.jit import kernel
+from giveway.methods.base import Test
+from giveway.methods.cq import WindowSettings
+from giveway.methods.q_learning import FIRST_CONFIDENCE, retire_unused
+from giveway.methods.statistics import student
+from giveway.methods.statistics.student import critical_t, one_sample_t, two_sample_t
+from giveway.methods.statistics.windows import (
     Windows,
     add_sample,
     empty_windows,
@@ -19,16 +27,8 @@ from giveway.analysis.windows import (
     needs_room,
     set_baseline,
 )
-from giveway.engine.journal import ZERO_ROW, Evidence, Key, add_entry, is_listed
-from giveway.engine.loop import Kernels
-from giveway.engine.state import State
-from giveway.jit import kernel
-from giveway.methods.base import Test
-from giveway.methods.cq import WindowSettings
-from giveway.methods.q_learning import FIRST_CONFIDENCE, retire_unused
-from giveway.methods.transferring import Transferring
-from giveway.spec import Spec
-from giveway.transfer.seeding import Lookout, seed_entries
+from giveway.methods.transfer.method import Transferring
+from giveway.methods.transfer.seeding import Lookout, seed_entries
 from giveway_core.learners import augmented
 
 TWO_SAMPLE_T, UNUSED, TRANSFERRED = range(3)

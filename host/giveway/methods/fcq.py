@@ -11,11 +11,21 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from giveway.analysis import friedman, returns
-from giveway.analysis.friedman import END, Critical, critical_values
-from giveway.analysis.kolmogorov import critical_count
-from giveway.analysis.returns import CHANGED, Returns, empty_returns, grown_returns
-from giveway.analysis.windows import (
+from giveway.engine.journal import Evidence, Key, add_entry, is_listed
+from giveway.engine.loop import Kernels
+from giveway.engine.records import Words
+from giveway.engine.spec import Spec
+from giveway.engine.state import State
+from giveway.jit import kernel
+from giveway.methods.base import Test
+from giveway.methods.pretraining import PretrainingSettings
+from giveway.methods.q_learning import FIRST_CONFIDENCE, QLearning, retire_unused
+from giveway.methods.settings import ListSettings
+from giveway.methods.statistics import friedman, returns
+from giveway.methods.statistics.friedman import END, Critical, critical_values
+from giveway.methods.statistics.kolmogorov import critical_count
+from giveway.methods.statistics.returns import CHANGED, Returns, empty_returns, grown_returns
+from giveway.methods.statistics.windows import (
     Windows,
     add_sample,
     empty_windows,
@@ -23,16 +33,6 @@ from giveway.analysis.windows import (
     local_key,
     needs_room,
 )
-from giveway.engine.journal import Evidence, Key, add_entry, is_listed
-from giveway.engine.loop import Kernels
-from giveway.engine.records import Words
-from giveway.engine.state import State
-from giveway.jit import kernel
-from giveway.methods.base import Test
-from giveway.methods.pretraining import PretrainingSettings
-from giveway.methods.q_learning import FIRST_CONFIDENCE, QLearning, retire_unused
-from giveway.methods.settings import ListSettings
-from giveway.spec import Spec
 from giveway_core.layout import local_row
 from giveway_core.learners import augmented
 from giveway_core.viper import ptr16

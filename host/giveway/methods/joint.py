@@ -11,18 +11,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from giveway.analysis.returns import toll
 from giveway.engine import streams
 from giveway.engine.loop import Kernels
-from giveway.engine.mail import tell
+from giveway.engine.observations import tell
 from giveway.engine.records import Record, Records, Words
+from giveway.engine.spec import Spec, Trained
 from giveway.engine.state import State
+from giveway.engine.tables import Tables
 from giveway.errors import InputError
 from giveway.jit import kernel
 from giveway.methods.q_learning import QLearning
 from giveway.methods.settings import QSettings
-from giveway.spec import Spec, Trained
-from giveway.tables import Tables
+from giveway.methods.statistics.returns import toll
 from giveway_core.choice import choose
 from giveway_core.layout import ACTIONS, INDEX, RANDOM, ZERO
 from giveway_core.messages import FLAGS, RESTING, SEEN

@@ -1,7 +1,7 @@
 """The joint-state-action learner: one agent that sees and moves all the robots."""
 
+from giveway.engine.spec import Spec
 from giveway.methods.joint import Joint
-from giveway.spec import Spec
 
 
 class JointAction(Joint):

@@ -1,7 +1,7 @@
 """Joint-state learners: every robot sees all the others, but chooses and earns for itself."""
 
+from giveway.engine.spec import Spec
 from giveway.methods.joint import Joint
-from giveway.spec import Spec
 
 
 class JointState(Joint):

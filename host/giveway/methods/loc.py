@@ -13,15 +13,15 @@ from pydantic import Field
 
 from giveway.engine.journal import ZERO_ROW, Evidence, Key, add_entry, is_listed
 from giveway.engine.loop import Kernels
-from giveway.engine.mail import open_request, tell
+from giveway.engine.observations import open_request, tell
 from giveway.engine.records import Ints
+from giveway.engine.spec import Spec
 from giveway.engine.state import NOBODY, State
+from giveway.engine.tables import Tables
 from giveway.jit import kernel
 from giveway.methods.base import Test
 from giveway.methods.q_learning import FIRST_CONFIDENCE, QLearning
 from giveway.methods.settings import ListSettings, fixed_point
-from giveway.spec import Spec
-from giveway.tables import Tables
 from giveway_core.layout import INDEX, SHAPE_WORDS
 from giveway_core.learners import augmented, loc
 from giveway_core.messages import REWARD

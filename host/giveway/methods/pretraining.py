@@ -9,12 +9,12 @@ from giveway.engine import streams
 from giveway.engine.grid import solo_reward
 from giveway.engine.records import Ints, Words
 from giveway.engine.setup import goal_cell, move_table
+from giveway.engine.spec import Spec
 from giveway.engine.state import BLOCKED, NOBODY
 from giveway.engine.streams import below
+from giveway.engine.tables import Tables
 from giveway.jit import compiled, kernel
 from giveway.methods.settings import Settings
-from giveway.spec import Spec
-from giveway.tables import Tables
 from giveway_core.choice import choose
 from giveway_core.layout import ACTIONS, RANDOM, ZERO, local_row
 from giveway_core.values import backed_up, best_value, learn

@@ -5,14 +5,14 @@ from typing import ClassVar, TypeVar
 
 from giveway.engine.grid import GOAL_REWARD
 from giveway.engine.journal import Evidence, Key, drop_entry
+from giveway.engine.spec import Spec
 from giveway.engine.state import State
+from giveway.engine.tables import Tables
 from giveway.errors import InputError
 from giveway.jit import kernel
 from giveway.methods.base import Method
 from giveway.methods.pretraining import PretrainingSettings, pretrain
 from giveway.methods.settings import QSettings, fixed_point, value_scale
-from giveway.spec import Spec
-from giveway.tables import Tables
 from giveway_core import layout
 from giveway_core.layout import ONE, ZERO, first_entry
 from giveway_core.viper import ptr16
@@ -25,7 +25,7 @@ CONFIDENCE_GAIN = 100
 CONFIDENCE_LOSS = 1
 
 _DISTINCT = 5  # Units between the values of neighbouring cells, below which learning blurs them.
-_COLDEST = 2**15 - 1
+_MAX_INVERSE_TEMPERATURE = 2**15 - 1
 
 
 class QLearning(Method[OwnSettings]):
@@ -48,7 +48,7 @@ class QLearning(Method[OwnSettings]):
         words[layout.ALPHA] = fixed_point("alpha", settings.alpha)
         words[layout.GAMMA] = _discount(settings.gamma)
         words[layout.EPSILON] = fixed_point("epsilon", settings.epsilon)
-        words[layout.COLDNESS] = _coldness(settings.temperature, self.scale)
+        words[layout.INVERSE_TEMPERATURE] = _inverse_temperature(settings.temperature, self.scale)
         words[layout.OPTIONS] = self.options
         words[layout.CONFIDENCE_GAIN] = CONFIDENCE_GAIN
         words[layout.CONFIDENCE_LOSS] = CONFIDENCE_LOSS
@@ -82,17 +82,17 @@ def _discount(gamma: float) -> int:
     return units
 
 
-def _coldness(temperature: float, scale: int) -> int:
+def _inverse_temperature(temperature: float, scale: int) -> int:
     if temperature == 0:
         return 0
-    coldness = 2**20 / (temperature * scale)
-    if not 10 <= coldness <= _COLDEST:
+    inverse_temperature = 2**20 / (temperature * scale)
+    if not 10 <= inverse_temperature <= _MAX_INVERSE_TEMPERATURE:
         raise InputError(
             f"temperature={temperature:g} cannot be represented in the robots' fixed point. "
-            f"Give {2**20 / _COLDEST / scale + 0.005:.2f} to {2**20 // 10 // scale}, "
-            "or 0 for epsilon-greedy choice."
+            f"Give {2**20 / _MAX_INVERSE_TEMPERATURE / scale + 0.005:.2f} "
+            f"to {2**20 // 10 // scale}, or 0 for epsilon-greedy choice."
         )
-    return round(coldness)
+    return round(inverse_temperature)
 
 
 def _reach(gamma: float, scale: int) -> int:

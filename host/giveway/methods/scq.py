@@ -8,8 +8,14 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from giveway.coordination.contexts import Contexts, is_context, listed, within
-from giveway.coordination.team import (
+from giveway.engine.journal import Evidence, Key, is_listed
+from giveway.engine.loop import Kernels
+from giveway.engine.spec import Spec
+from giveway.engine.state import State
+from giveway.jit import kernel
+from giveway.methods.base import Test
+from giveway.methods.coordination.contexts import Contexts, is_context, listed, within
+from giveway.methods.coordination.team import (
     Team,
     add_rule,
     hand_over,
@@ -17,13 +23,7 @@ from giveway.coordination.team import (
     new_team,
     write_requests,
 )
-from giveway.engine.journal import Evidence, Key, is_listed
-from giveway.engine.loop import Kernels
-from giveway.engine.state import State
-from giveway.jit import kernel
-from giveway.methods.base import Test
 from giveway.methods.value_rules import MAX_DISTANCE, RuleSettings, ValueRules
-from giveway.spec import Spec
 from giveway_core.learners import cooperative
 
 

@@ -12,19 +12,19 @@ from pydantic import Field
 
 from giveway.engine import streams
 from giveway.engine.loop import Kernels
-from giveway.engine.mail import open_request, tell
+from giveway.engine.observations import open_request, tell
 from giveway.engine.records import Ints, Record, Records
+from giveway.engine.spec import Spec, Trained
 from giveway.engine.state import BLOCKED, NOBODY, State
 from giveway.engine.streams import below
+from giveway.engine.tables import Tables
 from giveway.errors import InputError
 from giveway.jit import kernel
 from giveway.methods.automata import AutomatonSettings, configure_automaton
+from giveway.methods.line_of_sight import lines_of_sight
 from giveway.methods.q_learning import QLearning
 from giveway.methods.settings import QSettings
-from giveway.methods.sight import lines_of_sight
-from giveway.spec import Spec, Trained
-from giveway.tables import Tables
-from giveway.transfer.heritage import among_new_company, is_veteran
+from giveway.methods.transfer.warm_start import for_new_fleet, has_same_task
 from giveway_core import automaton
 from giveway_core.automaton import INPUTS, WEIGHT_SCALE
 from giveway_core.layout import ACTIONS, LEARNER, ZERO
@@ -185,8 +185,8 @@ class TwoObserve(QLearning[TwoObserveSettings]):
 
     def inherited_tables(self, robot: int, start: Trained) -> Tables:
         """The automaton sees only a distance, so it suits any robot on any floor (thesis 7.2)."""
-        if self.settings.transfer == "auto" and is_veteran(self.spec, robot, start):
-            return super().inherited_tables(robot, among_new_company(self.spec, start))
+        if self.settings.transfer == "auto" and has_same_task(self.spec, robot, start):
+            return super().inherited_tables(robot, for_new_fleet(self.spec, start))
         tables, donor = self.initial_tables(robot), start.tables[robot % len(start.tables)]
         if self.settings.transfer != "none":
             if donor.words[LEARNER] != self.learner:

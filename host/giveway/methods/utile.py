@@ -12,20 +12,20 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from giveway.analysis import student
-from giveway.analysis.windows import Windows, empty_windows, needs_room
-from giveway.coordination.contexts import Contexts, is_context, within
-from giveway.coordination.team import Team, hand_over, is_new_tick, new_team, write_requests
-from giveway.coordination.utility import add_return, utile_states
 from giveway.engine.journal import EDITED_CELL, OPERANDS, OPERATION, Evidence, Key, is_listed
 from giveway.engine.loop import Kernels
 from giveway.engine.records import Records
+from giveway.engine.spec import Spec
 from giveway.engine.state import Edit, State
+from giveway.engine.tables import Tables
 from giveway.jit import kernel
 from giveway.methods.base import Test
+from giveway.methods.coordination.contexts import Contexts, is_context, within
+from giveway.methods.coordination.team import Team, hand_over, is_new_tick, new_team, write_requests
+from giveway.methods.coordination.utility import add_return, utile_states
+from giveway.methods.statistics import student
+from giveway.methods.statistics.windows import Windows, empty_windows, needs_room
 from giveway.methods.value_rules import MAX_DISTANCE, RuleSettings, ValueRules
-from giveway.spec import Spec
-from giveway.tables import Tables
 from giveway_core.arithmetic import saturated
 from giveway_core.layout import OTHER_CELL, ROW, TAG, ZERO
 from giveway_core.learners import cooperative

@@ -4,10 +4,10 @@ from typing import Any, TypeVar
 
 from pydantic import Field
 
+from giveway.engine.tables import Tables
 from giveway.methods.pretraining import PretrainingSettings
 from giveway.methods.q_learning import QLearning
 from giveway.methods.settings import ListSettings, fixed_point
-from giveway.tables import Tables
 from giveway.worlds.pursuit import Pursuit
 from giveway_core.layout import SHAPE_WORDS, WORD_MAX, ZERO, first_entry
 from giveway_core.learners import cooperative

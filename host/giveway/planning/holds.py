@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from giveway.jit import compiled, kernel
-from giveway.planning.passing import Visits, is_last
+from giveway.planning.dependency_graph import Visits, is_last
 from giveway.planning.problem import NONE, Ints
 
 

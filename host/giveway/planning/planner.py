@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from giveway.planning.fleet import FleetSearch
-from giveway.planning.joint import DEFAULT_LIMIT, best_routes
+from giveway.planning.anytime_search import AnytimeSearch
+from giveway.planning.joint_search import DEFAULT_LIMIT, best_routes
+from giveway.planning.paths import Route, remainders, total_steps
 from giveway.planning.policy import Draft, Policy, Table
 from giveway.planning.problem import MOVES, NoPlan, Problem, Task, ints, prepare
-from giveway.planning.routes import Route, remainders, total_steps
 
 # Joint search is tried in earnest for a few robots, and briefly for several.
 FEW, SEVERAL = 3, 6
@@ -78,7 +78,7 @@ def _draft(
     robots = len(task.starts)
     if robots**2 * int(task.alone.max()) > LARGEST_PROBLEM:
         raise NoPlan(f"These routes are too long to plan for {robots} robots. Use fewer robots.")
-    search = FleetSearch(task, seed)
+    search = AnytimeSearch(task, seed)
     limit = DEFAULT_LIMIT if robots <= FEW else BRIEF_LIMIT if robots <= SEVERAL and not kept else 0
     if limit and (routes := best_routes(task, limit)):
         exact = Draft(task, routes, capacity)

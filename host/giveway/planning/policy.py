@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from giveway.planning.dependency_graph import order_visits
 from giveway.planning.holds import find_holds
-from giveway.planning.passing import order_visits
+from giveway.planning.paths import Route, total_steps
 from giveway.planning.problem import MOVES, WAIT, Ints, Task, ints
-from giveway.planning.routes import Route, total_steps
 
 # In ticks, beside 0 for the planned action. A held move must fall below waiting.
 WAITING, STRAYING, HELD = -1, -2, -4

@@ -39,8 +39,8 @@ class Problem:
 class NoPlan(RunError):  # noqa: N818
     """No plan was found. `proved` says whether it is certain that none exists."""
 
-    def __init__(self, message: str, proved: bool = False) -> None:
-        super().__init__(message)
+    def __init__(self, cause: str, remedy: str = "", *, proved: bool = False) -> None:
+        super().__init__(cause, remedy)
         self.proved = proved
 
 

@@ -7,16 +7,15 @@ from dataclasses import fields
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from giveway.console import picture
-from giveway.console.health import vitals
-from giveway.console.markup import asset, render
 from giveway.engine.setup import closed_cells
-from giveway.plain import printable
-from giveway.reports import figures, repeat
+from giveway.engine.spec import Spec
+from giveway.files.text import printable
+from giveway.reports import figures, floor_svg, repeat
+from giveway.reports.health import vitals
+from giveway.reports.markup import asset, render
 from giveway.reports.repeat import as_typed
 from giveway.runs import describe
 from giveway.runs.stored import StoredRun
-from giveway.spec import Spec
 
 
 def html(run: StoredRun) -> str:
@@ -24,7 +23,11 @@ def html(run: StoredRun) -> str:
     options = {field.name: getattr(spec, field.name) for field in fields(Spec)}
     options |= {"max_ticks": spec.tick_limit, "start": run.facts.get("started_from")}
     options |= {"world": world.name, "settings": None, **as_typed(run)}
-    ends = {"First episode": run.filmed[0], "Last episode": run.filmed[-1]} if run.filmed else {}
+    ends = (
+        {"First episode": run.traced_episodes[0], "Last episode": run.traced_episodes[-1]}
+        if run.traced_episodes
+        else {}
+    )
     toml = None if repeat.is_built_in(world) else world.to_toml()
     return render(
         "report",
@@ -58,8 +61,8 @@ def _film(run: StoredRun, title: str, episode: int) -> dict[str, object]:
     return {
         "title": title,
         "remark": f"Episode {episode + 1:,}: {length}, {conflicts:,} with a conflict",
-        "stage": picture.stage(world.rows, world.walls, run.spec.robots, closed),
-        "clip": picture.clip(world, moves, len(moves)),
+        "stage": floor_svg.stage(world.rows, world.walls, run.spec.robots, closed),
+        "clip": floor_svg.clip(world, moves, len(moves)),
     }
 
 

@@ -13,13 +13,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 from numpy.typing import NDArray
 
-from giveway.console.picture import COLOURS, MOST_LABELLED_SIDE, robot_colour
+from giveway.engine.spec import Trained
 from giveway.errors import InputError
-from giveway.plain import printable
-from giveway.runs.curves import MEASURES, curve_points, spans_decades, yardstick_line, yardsticks_of
-from giveway.runs.incidents import contested_cells
+from giveway.files.text import printable
+from giveway.reports.floor_svg import COLOURS, MOST_LABELLED_SIDE, robot_colour
+from giveway.runs.curves import MEASURES, bound_line, bounds_of, curve_points, spans_decades
+from giveway.runs.interactions import contested_cells
 from giveway.runs.stored import StoredRun
-from giveway.spec import Trained
 from giveway.worlds import World
 from giveway.worlds.floor import BLOCKED, STEPS
 from giveway.worlds.names import robot_name
@@ -56,7 +56,7 @@ def learning_curves(run: "StoredRun | Result", *others: "StoredRun | Result") ->
     for axes in panels[2:]:
         axes.set_xlabel("Episode")
     steps = panels[0]
-    name, corners = yardstick_line(yardsticks_of(run.spec, run.summary), last)
+    name, corners = bound_line(bounds_of(run.spec, run.summary), last)
     if corners:
         steps.plot(*zip(*corners, strict=True), ":", color=_INK, label=name)
     if spans_decades([y for line in steps.lines for y in np.asarray(line.get_ydata())]):
@@ -89,7 +89,7 @@ def lookout_map(run: Trained) -> Figure:
 
 def conflict_map(run: StoredRun) -> Figure:
     """The cells that vetoed moves led to, in the episodes that the file keeps move by move."""
-    world, counts = run.spec.world, contested_cells(map(run.film, run.filmed), run.spec)
+    world, counts = run.spec.world, contested_cells(map(run.film, run.traced_episodes), run.spec)
     axes = _counted(world, counts, "Reds", "Vetoed moves")
     for cell in np.flatnonzero(counts * _is_roomy(world)):
         axes.text(*world.positions[cell], f"{counts[cell]:,}", ha="center", va="center", size=9)

@@ -4,9 +4,9 @@ import shlex
 from dataclasses import fields
 from typing import Any
 
-from giveway.plain import printable
+from giveway.engine.spec import Spec
+from giveway.files.text import printable
 from giveway.runs.stored import StoredRun
-from giveway.spec import Spec
 from giveway.worlds import BUILT_IN, World, load_world
 from giveway.worlds.load import TRAINING_GRID
 

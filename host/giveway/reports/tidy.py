@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from giveway.engine.state import ACTION_NAMES, NOBODY
 from giveway.errors import InputError
-from giveway.plain import printable, spreadsheet_cell
+from giveway.files.text import printable, spreadsheet_cell
 from giveway.reports import TABLES
 from giveway.runs.stored import StoredRun
 
@@ -108,12 +108,12 @@ def _edits(run: StoredRun) -> Columns:
 
 
 def _moves(run: StoredRun) -> Columns:
-    """Those of the filmed episodes."""
-    films = [run.film(episode) for episode in run.filmed]
+    """Those of the traced_episodes episodes."""
+    films = [run.film(episode) for episode in run.traced_episodes]
     if not films:
         raise InputError(f"{run.name} holds no move yet. Continue it with giveway run --resume.")
     moves = np.concatenate([film.moves.ravel() for film in films])
-    episodes = np.repeat(run.filmed, [film.moves.size for film in films])
+    episodes = np.repeat(run.traced_episodes, [film.moves.size for film in films])
     made = np.flatnonzero(moves["action"] != NOBODY)
     moves = moves[made]
     flags = "has_looked", "hit_wall", "is_vetoed", "is_held"

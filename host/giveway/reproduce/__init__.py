@@ -8,9 +8,9 @@ import importlib
 import pkgutil
 
 from giveway.errors import InputError
+from giveway.files.text import quoted, suggestion
 from giveway.reproduce import experiments as modules
 from giveway.reproduce.model import Claim, Experiment, Findings, Progress, Row
-from giveway.worlds.names import quoted, suggestion
 
 __all__ = ["Claim", "Experiment", "Findings", "Progress", "Row", "experiments", "reproduce"]
 

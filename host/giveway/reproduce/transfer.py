@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from giveway.engine.spec import Spec
 from giveway.reproduce.model import Progress
-from giveway.spec import Spec
 from giveway.sweeps import run_jobs
 from giveway.worlds import load_world
 

@@ -3,7 +3,7 @@
 import io
 import json
 from collections.abc import Iterator, Mapping
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +12,8 @@ from giveway.engine.bodies import Failure
 from giveway.engine.simulation import Simulation
 from giveway.engine.state import State
 
-
-@runtime_checkable
-class Deliberating(Protocol):
-    """A method that keeps more between ticks than its `memory`."""
-
-    def deliberations(self) -> dict[str, Any]: ...
-    def take_up(self, deliberations: dict[str, Any]) -> None: ...
+_METHOD_STATE = "deliberations"  # The key that released run files use.
+_MEMORY = "run.1"
 
 
 def capture(simulation: Simulation) -> bytes:
@@ -26,7 +21,7 @@ def capture(simulation: Simulation) -> bytes:
     notes = {
         "seconds": [simulation.learn_seconds, method.plan_seconds],
         "failures": simulation.failures,
-        "deliberations": method.deliberations() if isinstance(method, Deliberating) else {},
+        _METHOD_STATE: method.state_dict(),
     }
     arrays: dict[str, Any] = dict(_arrays("run", (_lasting(simulation.state), method.memory)))
     arrays["notes"] = json.dumps(notes, default=lambda number: number.item()).encode()
@@ -41,12 +36,15 @@ def restore(simulation: Simulation, archive: bytes) -> None:
     simulation.collect()  # What it did to prepare the first episode is on record already.
     with np.load(io.BytesIO(archive), allow_pickle=False) as arrays:
         _filled("run.0", _lasting(simulation.state), arrays, may_grow=False)
-        method.memory = _filled("run.1", method.memory, arrays, may_grow=True)
+        prefix = f"{_MEMORY}."
+        memory = {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
+        method.migrate_memory(memory)
+        migrated = {**arrays, **{prefix + key: array for key, array in memory.items()}}
+        method.memory = _filled(_MEMORY, method.memory, migrated, may_grow=True)
         notes = json.loads(arrays["notes"].item())
     simulation.learn_seconds, method.plan_seconds = notes["seconds"]
     simulation.failures = list(map(Failure._make, notes["failures"]))
-    if isinstance(method, Deliberating):
-        method.take_up(notes["deliberations"])
+    method.load_state_dict(notes[_METHOD_STATE])
 
 
 def _lasting(state: State) -> State:

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from giveway.engine.setup import apply_changes, initial_state
+from giveway.engine.spec import Spec
 from giveway.engine.state import State
-from giveway.runs import yardsticks
-from giveway.spec import Spec
+from giveway.runs import bounds
 from giveway_core.layout import TABLES
 
 GROWTH = 1.02  # A span is a fiftieth of the episodes before it, and at least one.
@@ -69,7 +69,7 @@ def spans_decades(values: Sequence[float]) -> bool:
     return bool(values) and max(values) > 10 * min(values) > 0
 
 
-class Yardstick(NamedTuple):
+class Bound(NamedTuple):
     """The steps per robot that are possible from `episode` on, counted from 0."""
 
     episode: int
@@ -83,11 +83,11 @@ class _Scene(NamedTuple):
     episode: int
 
 
-def yardsticks_of(spec: Spec, summary: dict[str, Any] | None = None) -> list[Yardstick]:
+def bounds_of(spec: Spec, summary: dict[str, Any] | None = None) -> list[Bound]:
     """One for the start, and one for each change of the world. This may search for a while."""
     changes = {change.episode for change in spec.world.changes}
     if summary and not changes:
-        return [Yardstick(0, summary["optimum"], summary["lower_bound"])]
+        return [Bound(0, summary["optimum"], summary["lower_bound"])]
     state = initial_state(spec, np.zeros((spec.robots, TABLES), np.uint16), 1)
     found = []
     for episode in sorted(e for e in {0, *changes} if e < spec.episodes + spec.evaluate):
@@ -95,13 +95,13 @@ def yardsticks_of(spec: Spec, summary: dict[str, Any] | None = None) -> list[Yar
         if episode in changes:
             apply_changes(spec, state)
         scene = _Scene(spec, state, episode + 1)
-        optimum = yardsticks.optimum(scene) if len(changes) <= MOST_CHANGES_SEARCHED else None
-        found.append(Yardstick(episode, optimum, yardsticks.lower_bound(scene)))
+        optimum = bounds.optimum(scene) if len(changes) <= MOST_CHANGES_SEARCHED else None
+        found.append(Bound(episode, optimum, bounds.lower_bound(scene)))
     return found
 
 
-def yardstick_line(found: list[Yardstick], episodes: float) -> tuple[str, list[list[float]]]:
-    """The name of the best yardstick there is, and the corners of its line."""
+def bound_line(found: list[Bound], episodes: float) -> tuple[str, list[list[float]]]:
+    """The name of the best bound there is, and the corners of its line."""
     for name, field in ("optimum", "optimum"), ("lower bound", "lower_bound"):
         steps = [(each.episode + 1, getattr(each, field)) for each in found]
         if steps and all(level is not None for _, level in steps):

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from giveway.plain import printable
+from giveway.engine.spec import Spec
+from giveway.files.text import printable
 from giveway.runs.summary import RECENT_EPISODES
-from giveway.spec import Spec
 
 if TYPE_CHECKING:
     from giveway.runs.running import Result
@@ -27,8 +27,8 @@ def figures(spec: Spec, summary: dict[str, Any]) -> dict[str, dict[str, str]]:
     covered = f"{spec.evaluate:,} evaluation episodes"
     if not spec.evaluate:
         covered = f"the last {min(RECENT_EPISODES, spec.episodes)} episodes"
-    yardsticks = {"alone": summary["lower_bound"], "optimum": summary["optimum"]}
-    beside = ", ".join(f"{name} {steps:.2f}" for name, steps in yardsticks.items() if steps)
+    bounds = {"alone": summary["lower_bound"], "optimum": summary["optimum"]}
+    beside = ", ".join(f"{name} {steps:.2f}" for name, steps in bounds.items() if steps)
     recent = {
         "steps per robot": f"{summary['steps']:.2f}" + (f" ({beside})" if beside else ""),
         "conflicts per episode": f"{summary['conflicts']:.2f}",

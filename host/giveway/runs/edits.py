@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from giveway.engine.journal import EDITED_CELL, OPERANDS, OPERATION
-from giveway.methods.base import Method
+from giveway.engine.method import AbstractMethod
 from giveway_core.layout import OTHER_CELL, PLANNED, ROBOT_MASK, ROW, TAG, ZERO
 from giveway_core.messages import DROP, PUT, SET_ROW
 
@@ -33,7 +33,7 @@ class ListEdit(NamedTuple):
     expected: float | None = None
 
 
-def readable_edits(edits: NDArray[Any], method: Method[Any]) -> Iterator[ListEdit]:
+def readable_edits(edits: NDArray[Any], method: AbstractMethod) -> Iterator[ListEdit]:
     for (
         episode,
         tick,

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypedDict
 
+from giveway.engine.spec import Spec
 from giveway.errors import InputError
-from giveway.methods import method_class
-from giveway.spec import Spec
+from giveway.methods.registry import method_class
 
 if TYPE_CHECKING:
     from giveway.fleet.fleet import Fleet
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 TWIN, EMULATED = "twin", "emulated"
 
 
-class Rigging(TypedDict, total=False):
-    """The fields of a `Place` but `on`, as keywords."""
+class RunOptions(TypedDict, total=False):
+    """The fields of a `Placement` but `on`, as keywords."""
 
     faults: "Faults | None"
     link: str | None
@@ -26,7 +26,7 @@ class Rigging(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class Place:
+class Placement:
     on: str = TWIN
     faults: "Faults | None" = None
     link: str | None = None  # The kind of link that emulated boards are reached by.
@@ -60,15 +60,16 @@ class Place:
             yield None
             return
         if self.chassis:
-            from giveway.chassis.simulator.builds import simulated_chassis
-            from giveway.chassis.simulator.fleet import simulated_fleet
+            from giveway.emulation.simulator.builds import simulated_chassis
+            from giveway.emulation.simulator.simulated_fleet import simulated_fleet
 
             chassis = simulated_chassis(self.chassis, spec.robots)
             with simulated_fleet(spec, chassis, self.link, self.faults) as simulated:
                 yield simulated
             return
-        from giveway.chassis.opening import can_drive, driven_fleet
-        from giveway.fleet.opening import open_boards, open_fleet
+        from giveway.fleet.driving.opening import can_drive, driven_fleet
+        from giveway.fleet.opening import open_fleet
+        from giveway.runs.boards import open_boards
 
         with open_boards(self.on, spec, self.link) as boards:
             if can_drive(boards):

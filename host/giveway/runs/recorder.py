@@ -17,14 +17,14 @@ import numpy as np
 from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
-from giveway.cache import cache_folder
 from giveway.engine.simulation import Simulation, Slice
+from giveway.engine.spec import Spec
+from giveway.engine.tables import Tables
 from giveway.errors import InputError, RunError
+from giveway.files.cache import cache_folder
 from giveway.runs import checkpoint
 from giveway.runs.edits import readable_edits
-from giveway.runs.filming import Camera, packed
-from giveway.spec import Spec
-from giveway.tables import Tables
+from giveway.runs.trace_recorder import TraceRecorder, packed
 
 APPLICATION_ID = int.from_bytes(b"GWay")
 SCHEMA_VERSION = 1
@@ -102,7 +102,7 @@ class Recorder:
         self._database = sqlite3.connect(path.absolute())
         with self._transaction():
             [(reference,)] = self._database.execute("SELECT states FROM reference")
-        self.camera = Camera(simulation, reference)
+        self.trace_recorder = TraceRecorder(simulation, reference)
 
     def rewind(self) -> None:
         """Forget what the file holds beyond its checkpoint, which a resumed run does again."""
@@ -117,7 +117,7 @@ class Recorder:
     def add(self, progress: Slice, is_whole: bool = True) -> None:
         """A slice that an exception has cut short may leave a state that cannot be continued."""
         self._waiting.append(progress)
-        self._films += self.camera.add(progress)
+        self._films += self.trace_recorder.add(progress)
         now = time.monotonic()
         if is_whole and now >= self._next_commit:
             self._commit({}, with_checkpoint=now >= self._next_checkpoint, may_put_off=True)
@@ -136,7 +136,7 @@ class Recorder:
 
     def close(self, **facts: object) -> None:
         with closing(self._database):
-            self._films += self.camera.finish()
+            self._films += self.trace_recorder.finish()
             self._commit(facts, with_checkpoint=False)
 
     def _commit(
@@ -178,9 +178,9 @@ class Recorder:
         _insert(self._database, "edits", rows)
 
     @contextmanager
-    def _transaction(self, patience_ms: int = _PATIENCE_MS) -> Iterator[None]:
+    def _transaction(self, timeout_ms: int = _PATIENCE_MS) -> Iterator[None]:
         try:
-            self._database.execute(f"PRAGMA busy_timeout = {patience_ms}")
+            self._database.execute(f"PRAGMA busy_timeout = {timeout_ms}")
             with self._database:
                 self._database.execute("BEGIN EXCLUSIVE")
                 yield

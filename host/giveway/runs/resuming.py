@@ -6,14 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
+from giveway.engine.control import check_pace
 from giveway.engine.simulation import Simulation
 from giveway.errors import InputError
-from giveway.live.control import check_pace
+from giveway.methods.registry import create_method
 from giveway.runs import checkpoint
-from giveway.runs.keeping import recalled
-from giveway.runs.placement import Place, Rigging
+from giveway.runs.placement import Placement, RunOptions
 from giveway.runs.recorder import sole_writer
 from giveway.runs.running import Result, Run, launched, recording
+from giveway.runs.storage import recalled
 from giveway.runs.stored import DAMAGE, StoredRun, read_run
 
 
@@ -24,7 +25,7 @@ def resumed(
     *,
     pace: float | None = None,
     attachable: bool = False,
-    **rigging: Unpack[Rigging],
+    **options: Unpack[RunOptions],
 ) -> Iterator[Run]:
     """Like `started`. Without `on`, the run goes on where it ran before."""
     check_pace(pace)
@@ -32,8 +33,8 @@ def resumed(
         stored = read_run(path)
         if stored.status == "finished":
             raise InputError(f"{path}: its run has finished. To learn more, use --from {path}.")
-        place = recalled(stored.facts["place"]) if on is None else Place(str(on))
-        given: dict[str, Any] = {name: value for name, value in rigging.items() if value}
+        place = recalled(stored.facts["place"]) if on is None else Placement(str(on))
+        given: dict[str, Any] = {name: value for name, value in options.items() if value}
         place = replace(place, **given)
         place.check(stored.spec)
         simulation = _restored(stored)
@@ -41,7 +42,7 @@ def resumed(
             run.episodes.append(stored.episodes[: simulation.episode])
             run.closing.enter_context(recording(run, stored.path)).rewind()
             if attachable:
-                run.try_to_open_door()
+                run.try_to_start_server()
             yield run
 
 
@@ -64,7 +65,9 @@ def finished_result(path: str | Path) -> Result | None:
 
 def _restored(stored: StoredRun) -> Simulation:
     settings = stored.facts["settings_given"]
-    simulation = Simulation(replace(stored.spec, settings=settings, start=stored.start()))
+    simulation = Simulation(
+        create_method(replace(stored.spec, settings=settings, start=stored.start()))
+    )
     try:
         if archive := stored.checkpoint():
             checkpoint.restore(simulation, archive)

@@ -10,18 +10,19 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
+from giveway.engine.control import Control, check_pace
 from giveway.engine.simulation import Simulation, Slice
+from giveway.engine.spec import Spec, Trained
 from giveway.errors import RunError
-from giveway.live.control import Control, check_pace
-from giveway.live.door import door
-from giveway.live.registry import Card
-from giveway.live.roll_call import RollCall
-from giveway.live.stage import Stage
-from giveway.runs.keeping import default_file, remembered, task_labels
-from giveway.runs.placement import TWIN, Place, Rigging
+from giveway.methods.registry import create_method
+from giveway.runs.live.heartbeat import Heartbeat
+from giveway.runs.live.registry import Endpoint
+from giveway.runs.live.server import serving
+from giveway.runs.placement import TWIN, Placement, RunOptions
 from giveway.runs.recorder import Recorder, check_new, create, sole_writer
+from giveway.runs.storage import default_file, remembered, task_labels
 from giveway.runs.summary import summarise
-from giveway.spec import Spec, Trained
+from giveway.runs.trace_buffer import TraceBuffer
 
 if TYPE_CHECKING:
     from giveway.fleet.fleet import Fleet
@@ -43,19 +44,19 @@ class Run:
     """A run that its caller advances, slice by slice."""
 
     def __init__(
-        self, simulation: Simulation, place: Place | None = None, fleet: "Fleet | None" = None
+        self, simulation: Simulation, place: Placement | None = None, fleet: "Fleet | None" = None
     ) -> None:
         self.simulation = simulation
-        self.place = place or Place()
+        self.place = place or Placement()
         self.on = self.place.on
         self.fleet = fleet
         self.recorder: Recorder | None = None
         self.control = Control()
-        self.stage = Stage(self.control, has_boards=fleet is not None)
-        self.roll_call = fleet and RollCall(fleet, self.control)
+        self.trace_buffer = TraceBuffer(self.control, has_boards=fleet is not None)
+        self.heartbeat = fleet and Heartbeat(fleet, self.control)
         self.episodes: list[NDArray[Any]] = []  # Those of each slice that ended any.
         self.closing = ExitStack()
-        self._card: Card | None = None
+        self._endpoint: Endpoint | None = None
         self._unverified_ticks = 0
         self._next_save = time.monotonic() + SAVE_EVERY_S
         self._result: Result | None = None
@@ -68,7 +69,7 @@ class Run:
         self.closing.enter_context(sole_writer(path))
         create(path, self.simulation, on=self.on, place=remembered(self.place))
         recorder = self.closing.enter_context(recording(self, path))
-        recorder.catch_up(self.episodes, [edits for _, edits in self.stage.edits])
+        recorder.catch_up(self.episodes, [edits for _, edits in self.trace_buffer.edits])
 
     def save(self) -> None:
         """Commit the run file, and have the robots write their tables to flash. Between slices."""
@@ -76,23 +77,27 @@ class Run:
             self.recorder.commit()
         self._save_robots()
 
-    def open_door(self) -> Card:
+    def start_server(self) -> Endpoint:
         """Let this user's consoles find the run."""
-        self._card = self._card or self.closing.enter_context(door(self))
-        return self._card
+        self._endpoint = self._endpoint or self.closing.enter_context(serving(self))
+        return self._endpoint
 
-    def try_to_open_door(self) -> None:
+    def try_to_start_server(self) -> None:
         with suppress(OSError):  # With no loopback or no cache folder, it runs unwatched.
-            self.open_door()
+            self.start_server()
 
     def advance(self, ticks: int | None = None) -> Slice:
         """Run for at most so many ticks, once `control` allows. The result does not depend on where
         slices end."""
         simulation = self.simulation
         usual = FLEET_SLICE_TICKS if self.fleet else TWIN_SLICE_STEPS // simulation.spec.robots
-        ticks, is_shown = self.stage.open_slice(ticks or usual, is_usual=not ticks)
-        camera = self.recorder.camera if self.recorder else None
-        trace, cut = (is_shown or camera.is_rolling, camera.cut) if camera else (is_shown, None)
+        ticks, is_shown = self.trace_buffer.open_slice(ticks or usual, is_usual=not ticks)
+        trace_recorder = self.recorder.trace_recorder if self.recorder else None
+        trace, cut = (
+            (is_shown or trace_recorder.is_rolling, trace_recorder.cut)
+            if trace_recorder
+            else (is_shown, None)
+        )
         is_whole = False
         try:
             simulation.advance(ticks, self.fleet, trace=trace, cut=cut)
@@ -101,7 +106,7 @@ class Run:
             progress = simulation.collect()
             if len(progress.episodes):
                 self.episodes.append(progress.episodes)
-            self.stage.close_slice(progress)
+            self.trace_buffer.close_slice(progress)
             if self.recorder:
                 self.recorder.add(progress, is_whole)
         self._unverified_ticks += progress.ticks
@@ -150,7 +155,7 @@ def started(
     out: str | Path | None = None,
     pace: float | None = None,
     attachable: bool = False,
-    **rigging: Unpack[Rigging],
+    **options: Unpack[RunOptions],
 ) -> Iterator[Run]:
     """Set a run up. On leaving, its boards are released and its file is closed, however it went.
 
@@ -158,25 +163,25 @@ def started(
     A run on a lab's robots is recorded even without `out`, in the user's data folder.
     """
     check_pace(pace)
-    place = Place(str(on), **rigging)
+    place = Placement(str(on), **options)
     if out is not None:
         check_new(Path(out), f" To continue its run, use --resume {out}.")
     place.check(spec)
-    with launched(Simulation(spec), place, pace) as run:
+    with launched(Simulation(create_method(spec)), place, pace) as run:
         if path := default_file(place) if out is None else Path(out):
             run.record(path)
         if attachable:
-            run.try_to_open_door()
+            run.try_to_start_server()
         yield run
 
 
 @contextmanager
-def launched(simulation: Simulation, place: Place, pace: float | None) -> Iterator[Run]:
+def launched(simulation: Simulation, place: Placement, pace: float | None) -> Iterator[Run]:
     with place.opened(simulation.spec) as fleet:
         run = Run(simulation, place, fleet)
         run.control.set_pace(pace)
         if fleet:
-            fleet.patience_s = STALE_PATIENCE_S
+            fleet.timeout_s = STALE_PATIENCE_S
         with run.closing:
             yield run
 
@@ -187,10 +192,10 @@ def run(
     *,
     out: str | Path | None = None,
     watch: Callable[[Run], None] | None = None,
-    **rigging: Unpack[Rigging],
+    **options: Unpack[RunOptions],
 ) -> Result:
     """Learn and evaluate as `spec` says, on "twin", "emulated", "cortex-m0" or a fleet file."""
-    with started(spec, on, out=out, **rigging) as running:
+    with started(spec, on, out=out, **options) as running:
         return running.finish(watch)
 
 

@@ -14,13 +14,13 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.typing import NDArray
 
+from giveway.engine.spec import Spec, Trained
 from giveway.engine.state import Episode
+from giveway.engine.tables import Tables
 from giveway.errors import InputError
 from giveway.runs.edits import ListEdit
-from giveway.runs.films import Film
 from giveway.runs.recorder import APPLICATION_ID, SCHEMA_VERSION
-from giveway.spec import Spec, Trained
-from giveway.tables import Tables
+from giveway.runs.trajectories import Trajectory
 from giveway.worlds.load import restore_world
 from giveway_core.layout import SHAPE_WORDS, is_sound, state_words
 from giveway_core.viper import ptr16
@@ -34,7 +34,7 @@ class StoredRun(Trained):
     summary: dict[str, Any] | None
     episodes: NDArray[Any]
     facts: dict[str, Any]
-    filmed: list[int]  # The episodes that can be replayed.
+    traced_episodes: list[int]  # The episodes that can be replayed.
     path: Path
 
     @cached_property
@@ -52,18 +52,18 @@ class StoredRun(Trained):
                 for e in edits
             ]
 
-    def film(self, episode: int) -> Film:
+    def film(self, episode: int) -> Trajectory:
         with _opened(self.path) as database:
-            return Film.from_bytes(episode, self._filmed(database, "film", episode))
+            return Trajectory.from_bytes(episode, self._traced(database, "film", episode))
 
     def tables_after(self, episode: int) -> list[Tables]:
-        """What the robots knew at the end of a filmed episode."""
+        """What the robots knew at the end of a traced_episodes episode."""
         size = sum(tables.words.nbytes for tables in self.tables)
         with _opened(self.path) as database:
             [(reference,)] = database.execute("SELECT states FROM reference")
             first, changes = (
                 np.frombuffer(zlib.decompressobj().decompress(packed, size), "<u2")
-                for packed in (reference, self._filmed(database, "states", episode))
+                for packed in (reference, self._traced(database, "states", episode))
             )
             states = (first ^ changes).astype("<u2").reshape(self.spec.robots, -1)
             return [Tables(_sound(state.tobytes()), self.tables[0].scale) for state in states]
@@ -80,9 +80,11 @@ class StoredRun(Trained):
             rows = database.execute("SELECT archive FROM checkpoint").fetchall()
         return bytes(rows[0][0]) if rows else None
 
-    def _filmed(self, database: sqlite3.Connection, column: str, episode: int) -> bytes:
-        if episode not in self.filmed:
-            raise InputError(f"{self.name} has no film of episode {episode}. Choose from `filmed`.")
+    def _traced(self, database: sqlite3.Connection, column: str, episode: int) -> bytes:
+        if episode not in self.traced_episodes:
+            raise InputError(
+                f"{self.name} has no film of episode {episode}. Choose from `traced_episodes`."
+            )
         [(blob,)] = database.execute(f"SELECT {column} FROM films WHERE episode = ?", [episode])
         return bytes(blob)
 
@@ -136,7 +138,9 @@ def _read(path: Path, database: sqlite3.Connection) -> StoredRun:
         summary=facts.get("summary"),
         episodes=np.array(rows, Episode.dtype()),
         facts=facts,
-        filmed=[number for (number,) in database.execute("SELECT episode FROM films ORDER BY 1")],
+        traced_episodes=[
+            number for (number,) in database.execute("SELECT episode FROM films ORDER BY 1")
+        ],
         path=path.absolute(),
     )
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from giveway.engine.simulation import Simulation
-from giveway.runs import yardsticks
+from giveway.runs import bounds
 
 RECENT_EPISODES = 100
 
@@ -45,8 +45,8 @@ def summarise(
         "seed": spec.seed,
         **means,
         "in_order": None if spec.order is None else means["in_order"],
-        "lower_bound": yardsticks.lower_bound(simulation),
-        "optimum": yardsticks.optimum(simulation),
+        "lower_bound": bounds.lower_bound(simulation),
+        "optimum": bounds.optimum(simulation),
         **(_deliveries(simulation, recent) if spec.is_continuous else {}),
         "total_conflicts": int(learning["conflicts"].sum()),
         "total_ticks": int(learning["makespan"].sum()),
@@ -66,5 +66,5 @@ def _deliveries(simulation: Simulation, episodes: NDArray[Any]) -> dict[str, flo
         "deliveries_per_100_ticks": float(
             100 * episodes["deliveries"].sum() / episodes["makespan"].sum()
         ),
-        "deliveries_alone_per_100_ticks": yardsticks.deliveries_alone(simulation),
+        "deliveries_alone_per_100_ticks": bounds.deliveries_alone(simulation),
     }

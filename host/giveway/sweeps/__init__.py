@@ -5,7 +5,7 @@ print(interval(summary["steps"] for summary in summaries))
 """
 
 from giveway.sweeps.comparison import Standing, compare
-from giveway.sweeps.entrants import Contender, contenders
+from giveway.sweeps.contender_grid import Contender, contenders
 from giveway.sweeps.intervals import Interval, interval
 from giveway.sweeps.parallel import completed, run_jobs, sweep
 

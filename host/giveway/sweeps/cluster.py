@@ -4,9 +4,8 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError
 from typing import Any, TypeVar
 
-from giveway.errors import GivewayError, InputError, RunError
-from giveway.extras import needing_extra
-from giveway.sweeps.keeping import source_digest
+from giveway.errors import GivewayError, InputError, RunError, needing_extra
+from giveway.sweeps.result_cache import source_digest
 
 with needing_extra("cluster", "--scheduler"):
     import distributed

@@ -8,14 +8,14 @@ from typing import Any, TypedDict
 
 import numpy as np
 
+from giveway.engine.spec import Spec
 from giveway.errors import InputError
-from giveway.methods import method_class
+from giveway.methods.registry import method_class
 from giveway.runs.running import run
-from giveway.spec import Spec
-from giveway.sweeps.entrants import Contender, check_size
+from giveway.sweeps.contender_grid import Contender, check_size
 from giveway.sweeps.intervals import Interval, interval
-from giveway.sweeps.keeping import KeptRun
 from giveway.sweeps.parallel import Progress, completed
+from giveway.sweeps.result_cache import CachedResult
 
 CURVE_POINTS = 40
 MOVES_PER_MINUTE = 60
@@ -94,7 +94,7 @@ def _check(contender: Contender, spec: Spec) -> None:
 def _outcomes(
     specs: list[Spec], progress: Progress, workers: int | None, scheduler: str | None
 ) -> list[Outcome]:
-    kept = [KeptRun(spec) for spec in specs]
+    kept = [CachedResult(spec) for spec in specs]
     outcomes: list[Outcome] = [place.read() for place in kept]
     missing = [index for index, outcome in enumerate(outcomes) if outcome is None]
     jobs = [partial(_outcome, specs[index]) for index in missing]

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-from giveway.plain import printable
+from giveway.files.text import printable
 from giveway.sweeps.comparison import Standing
 from giveway.sweeps.intervals import margin_factor
 from giveway.sweeps.output import by_world

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from statistics import fmean, stdev
 from typing import NamedTuple
 
-from giveway.analysis.student import critical_t
+from giveway.methods.statistics.student import critical_t
 
 CONFIDENCE = 0.95
 

@@ -11,9 +11,9 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from giveway.plain import printable, spreadsheet_cell
+from giveway.engine.spec import Spec
+from giveway.files.text import printable, spreadsheet_cell
 from giveway.runs.summary import RECENT_EPISODES
-from giveway.spec import Spec
 from giveway.sweeps.comparison import Standing
 from giveway.sweeps.intervals import CONFIDENCE
 

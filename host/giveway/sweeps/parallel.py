@@ -12,9 +12,9 @@ from typing import Any, TypeVar
 
 import joblib
 
+from giveway.engine.spec import Spec
 from giveway.errors import RunError
 from giveway.runs.running import Result, run
-from giveway.spec import Spec
 
 Value = TypeVar("Value")
 Progress = Callable[[int], None]  # Takes the number of jobs that are done.

@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from giveway.worlds.floor import Floor, Position, Subject, WorldError
+from giveway.files.reading import Subject
+from giveway.files.text import quoted
+from giveway.worlds.floor import Floor, Position, WorldError
 from giveway.worlds.limits import MAX_CHANGES, MAX_ROBOTS, MAX_STATIONS
-from giveway.worlds.names import cell_name, quoted, robot_name
+from giveway.worlds.names import cell_name, robot_name
 
 if TYPE_CHECKING:
     from giveway.worlds.world import Change, Task, World

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from giveway.errors import InputError
+from giveway.files.reading import Subject
 from giveway.jit import compiled, kernel
 from giveway.worlds.limits import MAX_CELL_SIZE, MAX_CELLS, MAX_NAME_LENGTH, MAX_SIDE
 from giveway.worlds.names import cell_name
 
 Position = tuple[int, int]
 Wall = tuple[Position, Position]
-Subject = tuple[str | int, ...]
 
 FREE, BLOCKED = ".", "#"
 NORTH, EAST, SOUTH, WEST = range(4)

@@ -5,10 +5,11 @@ from importlib.resources import files
 from pathlib import Path
 
 from giveway.errors import InputError
-from giveway.worlds.files import Place, read_text
+from giveway.files.reading import Location, read_text
+from giveway.files.text import quoted, suggestion
 from giveway.worlds.floor import Floor, WorldError
+from giveway.worlds.limits import MAX_WORLD_BYTES
 from giveway.worlds.movingai import read_map, read_scenario
-from giveway.worlds.names import quoted, suggestion
 from giveway.worlds.pursuit import PURSUIT
 from giveway.worlds.tasks import with_random_tasks
 from giveway.worlds.toml_reader import WorldFile
@@ -76,7 +77,11 @@ def _load(
     elif suffix == ".map":
         floor = read_map(path)
     else:
-        file = WorldFile(read_text(path), str(path)) if suffix == ".toml" else _built_in(path)
+        file = (
+            WorldFile(read_text(path, MAX_WORLD_BYTES), str(path))
+            if suffix == ".toml"
+            else _built_in(path)
+        )
         if scen is None and robots is None:
             return file.world()
         floor = file.floor()
@@ -85,7 +90,7 @@ def _load(
     try:
         return with_random_tasks(floor, DEFAULT_ROBOTS if robots is None else robots, seed)
     except WorldError as error:
-        raise Place(str(source)).error(str(error)) from None
+        raise Location(str(source)).error(str(error)) from None
 
 
 def restore_world(text: str, source_name: str) -> World:

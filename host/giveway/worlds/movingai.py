@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path, PureWindowsPath
 
+from giveway.files.reading import Location, read_text
+from giveway.files.text import quoted
 from giveway.worlds.checks import check_robot_count
-from giveway.worlds.files import Place, read_text, world_name
 from giveway.worlds.floor import BLOCKED, FREE, Floor, WorldError, check_size
-from giveway.worlds.limits import MAX_ROBOTS
-from giveway.worlds.names import quoted
+from giveway.worlds.limits import MAX_ROBOTS, MAX_WORLD_BYTES
+from giveway.worlds.names import world_name
 from giveway.worlds.tasks import with_tasks
 from giveway.worlds.world import Task, World
 
@@ -20,7 +21,7 @@ _SIZE = re.compile(r"(height|width)\s+([0-9]{1,9})", re.IGNORECASE)
 _HEADER = "A Moving AI map begins with four lines: 'type octile', 'height H', 'width W' and 'map'."
 _FIELDS = "bucket, map, width, height, start x, start y, goal x, goal y and distance"
 
-_Lines = Iterator[tuple[Place, str]]
+_Lines = Iterator[tuple[Location, str]]
 _log = logging.getLogger(__name__)
 
 
@@ -45,7 +46,7 @@ def read_scenario(path: Path, floor: Floor, robots: int | None) -> World:
     if robots is not None:
         check_robot_count(robots)
     lines = list(islice(_task_lines(path), robots or MAX_ROBOTS + 1))
-    file = Place(str(path))
+    file = Location(str(path))
     if len(lines) > MAX_ROBOTS:
         raise file.error(f"it has over {MAX_ROBOTS} tasks. Take the first N with --robots N.")
     if not lines:
@@ -58,7 +59,7 @@ def read_scenario(path: Path, floor: Floor, robots: int | None) -> World:
     except WorldError as error:
         match error.subject:
             case ("robots", int(robot), _):
-                file = Place(file.file, lines[robot][0].line)
+                file = Location(file.file, lines[robot][0].line)
         raise file.error(str(error)) from None
     _warn_of_another_map(path, lines[0][1], floor)
     return world
@@ -66,17 +67,17 @@ def read_scenario(path: Path, floor: Floor, robots: int | None) -> World:
 
 def _lines(path: Path) -> _Lines:
     """The lines that are not blank, without the spaces around them."""
-    text, number, previous = read_text(path), 1, 0
+    text, number, previous = read_text(path, MAX_WORLD_BYTES), 1, 0
     for line in re.finditer(r"\S.*", text):
         number += text.count("\n", previous, line.start())
         previous = line.start()
         column = previous - text.rfind("\n", 0, previous)
-        yield Place(str(path), number, column), line[0].rstrip()
+        yield Location(str(path), number, column), line[0].rstrip()
 
 
-def _read_header(path: Path, lines: _Lines) -> tuple[Place, int, int]:
+def _read_header(path: Path, lines: _Lines) -> tuple[Location, int, int]:
     """Where the height is given, the width and the height."""
-    sizes: dict[str, tuple[Place, int]] = {}
+    sizes: dict[str, tuple[Location, int]] = {}
     for place, text in islice(lines, 4):
         if size := _SIZE.fullmatch(text):
             sizes[size[1].casefold()] = place, int(size[2])
@@ -84,10 +85,10 @@ def _read_header(path: Path, lines: _Lines) -> tuple[Place, int, int]:
             return sizes["height"][0], sizes["width"][1], sizes["height"][1]
         elif not text.lower().startswith("type"):
             raise place.error(f"{quoted(text)} is not expected here. {_HEADER}")
-    raise Place(str(path)).error(f"the header is incomplete. {_HEADER}")
+    raise Location(str(path)).error(f"the header is incomplete. {_HEADER}")
 
 
-def _read_row(place: Place, text: str, width: int) -> str:
+def _read_row(place: Location, text: str, width: int) -> str:
     if unknown := _UNKNOWN.search(text):
         raise place.shifted(unknown.start()).error(
             f"unknown symbol {quoted(unknown[0])}. Use . G or S for a free cell, "
@@ -105,7 +106,7 @@ def _task_lines(path: Path) -> _Lines:
     return chain(first, lines)
 
 
-def _read_task(place: Place, text: str, floor: Floor) -> Task:
+def _read_task(place: Location, text: str, floor: Floor) -> Task:
     # Counted from the right, as the map's name may hold spaces.
     fields = text.rsplit(maxsplit=7)
     numbers = fields[1:7]

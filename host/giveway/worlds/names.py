@@ -1,7 +1,9 @@
 """How robots and cells are called in maps and messages."""
 
-from collections.abc import Iterable
-from difflib import get_close_matches
+from pathlib import PurePath
+
+from giveway.files.text import printable
+from giveway.worlds.limits import MAX_NAME_LENGTH
 
 SHARED_GOAL = "G"
 ROBOT_LETTERS = "ABCDEFHIJKLMNOPQRSTUVWXYZ"
@@ -16,13 +18,7 @@ def cell_name(position: tuple[int, int]) -> str:
     return f"[{position[0]}, {position[1]}]"
 
 
-def quoted(value: object) -> str:
-    """The user's own text for a message: escaped, and cut short."""
-    text = repr(value)
-    return text if len(text) <= 60 else text[:57] + "..."
-
-
-def suggestion(word: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the nearest choice, with a leading space; empty if none is near."""
-    nearest = get_close_matches(word, list(choices), n=1)
-    return f" Did you mean {nearest[0]}?" if nearest else ""
+def world_name(file: str) -> str:
+    """The name of a world that does not give its own."""
+    stem = PurePath(file).stem[:MAX_NAME_LENGTH]
+    return printable(stem) or "world"

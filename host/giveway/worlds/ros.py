@@ -13,9 +13,11 @@ from PIL import Image
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from giveway.errors import InputError
-from giveway.worlds.files import Place, pasted_symbol_hint, read_text, world_name
+from giveway.files.reading import Location, pasted_symbol_hint, read_text
+from giveway.files.toml_document import MAX_NESTING
 from giveway.worlds.floor import Floor, WorldError, check_free_cells, check_size, rows_of
-from giveway.worlds.limits import MAX_NESTING, MAX_PIXELS, MAX_ROS_YAML_BYTES
+from giveway.worlds.limits import MAX_PIXELS, MAX_ROS_YAML_BYTES
+from giveway.worlds.names import world_name
 
 DEFAULT_CELL_SIZE = 0.3
 _UNKNOWN_GREY = 205
@@ -52,13 +54,13 @@ def read_ros_map(path: Path, cell_size: float | None = None) -> Floor:
     try:
         free = _free_cells(free_shades[shades] & opaque, size / description.resolution)
     except WorldError as error:
-        raise Place(str(path)).error(f"with cells of {size:g} m, {error}") from None
+        raise Location(str(path)).error(f"with cells of {size:g} m, {error}") from None
     return Floor(world_name(str(path)), rows_of(free), frozenset(), cell_size=size)
 
 
-def _read_description(path: Path) -> tuple[_Description, dict[str, Place]]:
+def _read_description(path: Path) -> tuple[_Description, dict[str, Location]]:
     values: dict[str, str | None] = {}
-    places: dict[str, Place] = {}
+    places: dict[str, Location] = {}
     for key, value in _read_mapping(path).value:
         name = key.value.lower() if isinstance(key, yaml.ScalarNode) else ""
         text = value.value if isinstance(value, yaml.ScalarNode) else None
@@ -72,7 +74,7 @@ def _read_description(path: Path) -> tuple[_Description, dict[str, Place]]:
         expected = _Description.model_fields[name].description
         if name in places:
             raise places[name].error(f"{name} must be {expected}.") from None
-        raise Place(str(path)).error(f"{name} is missing. Add it: {expected}.") from None
+        raise Location(str(path)).error(f"{name} is missing. Add it: {expected}.") from None
 
 
 def _read_mapping(path: Path) -> yaml.MappingNode:
@@ -97,17 +99,17 @@ def _read_mapping(path: Path) -> yaml.MappingNode:
         ) from None
     if not isinstance(root, yaml.MappingNode):
         message = "this is not a ROS map. It needs lines such as 'image: map.pgm'."
-        raise Place(str(path)).error(message)
+        raise Location(str(path)).error(message)
     return root
 
 
-def _place(path: Path, mark: object) -> Place:
+def _place(path: Path, mark: object) -> Location:
     if isinstance(mark, yaml.Mark):
-        return Place(str(path), mark.line + 1, mark.column + 1)
-    return Place(str(path))
+        return Location(str(path), mark.line + 1, mark.column + 1)
+    return Location(str(path))
 
 
-def _read_image(path: Path, named_at: Place) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
+def _read_image(path: Path, named_at: Location) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
     """Each pixel's shade from 0 to 255, and whether it is opaque."""
     too_large = named_at.error(f"the image has over {MAX_PIXELS:,} pixels. Crop it or scale it.")
     try:
@@ -124,7 +126,7 @@ def _read_image(path: Path, named_at: Place) -> tuple[NDArray[np.uint8], NDArray
         raise _unreadable(path, named_at, error) from None
 
 
-def _unreadable(path: Path, named_at: Place, error: Exception) -> InputError:
+def _unreadable(path: Path, named_at: Location, error: Exception) -> InputError:
     if cause := getattr(error, "strerror", None):
         remedy = "Its path counts from the folder of the YAML file."
         return named_at.error(f"the image {str(path)!r} cannot be read ({cause}). {remedy}")
@@ -144,7 +146,7 @@ def _shades(image: Image.Image) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
 
 
 def _free_shades(
-    description: _Description, threshold_at: Place, shades: NDArray[np.uint8]
+    description: _Description, threshold_at: Location, shades: NDArray[np.uint8]
 ) -> NDArray[np.bool_]:
     """For each of the 256 shades, whether it is free space."""
     levels = np.arange(_WHITE + 1)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from giveway.worlds.files import Place
+from giveway.files.reading import Location
+from giveway.files.text import quoted
 from giveway.worlds.floor import BLOCKED, FREE, Position, Wall, check_free_cells, check_size
-from giveway.worlds.names import SHARED_GOAL, cell_name, quoted
+from giveway.worlds.names import SHARED_GOAL, cell_name
 
 _LETTER = re.compile(r"[A-Za-z]")
 _UNKNOWN = re.compile(r"[^.#A-Za-fh-z]")
@@ -26,7 +27,7 @@ class Line:
 
     text: str
     indent: int
-    place: Place
+    place: Location
 
     @property
     def is_wall(self) -> bool:
@@ -38,10 +39,10 @@ class Sketch:
     rows: list[str] = field(default_factory=list)
     walls: set[Wall] = field(default_factory=set)
     letters: dict[str, Position] = field(default_factory=dict)
-    places: dict[str, Place] = field(default_factory=dict)
+    places: dict[str, Location] = field(default_factory=dict)
 
 
-def read_sketch(drawing: str, file_lines: Sequence[str], key: Place) -> Sketch:
+def read_sketch(drawing: str, file_lines: Sequence[str], key: Location) -> Sketch:
     """Read a drawing that is written at `key` in a file."""
     _check_limits(drawing)
     lines = list(_lines(drawing, file_lines, key))
@@ -62,13 +63,13 @@ def _check_limits(drawing: str) -> None:
     check_free_cells(sum(len(row) - row.count(BLOCKED) for row in rows))
 
 
-def _lines(drawing: str, file_lines: Sequence[str], key: Place) -> Iterator[Line]:
+def _lines(drawing: str, file_lines: Sequence[str], key: Location) -> Iterator[Line]:
     """The lines that are not blank. Each is looked up in the file, after the one before."""
     candidates = enumerate(file_lines[key.line - 1 :], key.line)
     for raw in filter(str.strip, drawing.split("\n")):
         text = raw.strip()
         found = (
-            Place(key.file, number, line.rindex(text) + 1)
+            Location(key.file, number, line.rindex(text) + 1)
             for number, line in candidates
             if text in (line.partition("=")[2] if number == key.line else line)
         )

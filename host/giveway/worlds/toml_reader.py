@@ -5,12 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from giveway.files.reading import Location, Subject
+from giveway.files.text import quoted
+from giveway.files.toml_document import TomlDocument
 from giveway.worlds.checks import check_robot_count
-from giveway.worlds.files import Place, world_name
-from giveway.worlds.floor import Floor, Subject, WorldError
-from giveway.worlds.names import ROBOT_LETTERS, SHARED_GOAL, quoted, robot_name
+from giveway.worlds.floor import Floor, WorldError
+from giveway.worlds.names import ROBOT_LETTERS, SHARED_GOAL, robot_name, world_name
 from giveway.worlds.sketch import read_sketch
-from giveway.worlds.toml_document import TomlDocument
 from giveway.worlds.toml_schema import WorldTable
 from giveway.worlds.world import Change, Task, World
 
@@ -20,15 +21,15 @@ class _Robot:
     """What the file says of one robot, under "start", "goal" and "route", and where it says so."""
 
     name: str
-    place: Place
+    place: Location
     values: dict[str, Any] = field(default_factory=dict)
-    places: dict[str, Place] = field(default_factory=dict)
+    places: dict[str, Location] = field(default_factory=dict)
 
     @property
     def is_aimless(self) -> bool:
         return "goal" not in self.values and "route" not in self.values
 
-    def give(self, key: str, value: object, place: Place) -> None:
+    def give(self, key: str, value: object, place: Location) -> None:
         if self.values.setdefault(key, value) != value:
             raise place.error(f"robot {self.name} has two different {key}s. Remove one.")
         self.places[key] = place
@@ -85,7 +86,9 @@ class WorldFile:
         """For a caller that brings robots of its own, so that the file needs none."""
         if not self._robots:
             # Only a world carries settings and changes, and a world needs a robot.
-            self._new_robot(Place(self._document.file)).values.update(start="random", goal="none")
+            self._new_robot(Location(self._document.file)).values.update(
+                start="random", goal="none"
+            )
         return self.world()
 
     def _add_robots(self) -> None:
@@ -106,7 +109,7 @@ class WorldFile:
         self._add_drawn_goals()
         self._swap_an_aimless_pair()
 
-    def _new_robot(self, place: Place) -> _Robot:
+    def _new_robot(self, place: Location) -> _Robot:
         self._robots.append(_Robot(robot_name(len(self._robots)), place))
         return self._robots[-1]
 
@@ -163,7 +166,7 @@ class WorldFile:
         except WorldError as error:
             raise self._place(error.subject).error(str(error)) from None
 
-    def _place(self, subject: Subject) -> Place:
+    def _place(self, subject: Subject) -> Location:
         match subject:
             case ("robots", int(robot), str(key)):
                 return self._robots[robot].places[key]

@@ -6,10 +6,11 @@ from contextlib import ExitStack
 
 import pytest
 
-from giveway.chassis.simulator.builds import simulated_chassis
-from giveway.chassis.simulator.fleet import simulated_fleet
+from giveway.emulation.simulator.builds import simulated_chassis
+from giveway.emulation.simulator.simulated_fleet import simulated_fleet
 from giveway.engine.bodies import Replay
 from giveway.engine.simulation import Simulation
+from giveway.methods.registry import create_method
 from giveway.runs.running import Run
 
 
@@ -21,8 +22,8 @@ def driving():
         def start(spec, kinds, link=None, faults=None, **figures):
             chassis = simulated_chassis(kinds, spec.robots, **figures)
             fleet = stack.enter_context(simulated_fleet(spec, chassis, link, faults))
-            fleet.patience_s = 20
-            return Run(Simulation(spec), fleet=fleet)
+            fleet.timeout_s = 20
+            return Run(Simulation(create_method(spec)), fleet=fleet)
 
         yield start
 
@@ -33,7 +34,10 @@ def finish_intact():
 
     def finish(run):
         summary = json.loads(json.dumps(run.finish().summary))
-        twin, replay = Simulation(run.simulation.spec), Replay(summary.get("failed_moves", ()))
+        twin, replay = (
+            Simulation(create_method(run.simulation.spec)),
+            Replay(summary.get("failed_moves", ())),
+        )
         while not twin.is_finished:
             twin.advance(10_000, bodies=replay)
             twin.collect()

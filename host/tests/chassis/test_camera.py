@@ -5,18 +5,18 @@ import math
 import numpy as np
 import pytest
 
-from giveway.chassis.settings import Chassis
-from giveway.chassis.site import Site, bearing
+from giveway.engine.spec import Spec
 from giveway.errors import InputError, RunError
-from giveway.spec import Spec
+from giveway.fleet.chassis import Chassis
+from giveway.fleet.driving.site import Site, bearing
 from giveway.worlds import load_world
 
 cv2 = pytest.importorskip("cv2")
 
-from giveway.chassis.camera import markers  # noqa: E402
-from giveway.chassis.camera.overseer import UNSEEN_LOOKS, Overseer  # noqa: E402
-from giveway.chassis.camera.seeing import Eye  # noqa: E402
-from giveway.chassis.camera.source import pictures  # noqa: E402
+from giveway.fleet.driving.camera import markers  # noqa: E402
+from giveway.fleet.driving.camera.detection import Eye  # noqa: E402
+from giveway.fleet.driving.camera.pose_checker import UNSEEN_LOOKS, PoseChecker  # noqa: E402
+from giveway.fleet.driving.camera.source import pictures  # noqa: E402
 
 ROBOTS = 8
 SITE = Site(Spec(load_world("bottleneck")), [Chassis.of("alvik")])
@@ -111,11 +111,11 @@ def test_it_reads_a_video_to_its_end(tmp_path):
 
 
 def watched(run):
-    room, convoy = run.fleet.room, run.fleet.bodies
+    room, executor = run.fleet.room, run.fleet.bodies
     studio = Studio(room.site, np.random.default_rng(2), (400, 400), most_height_mm=0)
     studio.hidden = None
-    chassis = [pilot.chassis for pilot in convoy.pilots]
-    convoy.overseer = Overseer(
+    chassis = [drive_client.chassis for drive_client in executor.drive_clients]
+    executor.pose_checker = PoseChecker(
         room.site, chassis, lambda: studio.picture(room.poses, studio.hidden)
     )
     return studio
@@ -135,13 +135,13 @@ def test_it_keeps_robots_in_their_cells_with_no_tape(driving, finish_intact):
 
 def test_it_holds_the_fleet_for_a_robot_that_is_astray_or_unseen(driving):
     run = driving(SMALL, "pololu-3pi")
-    studio, room, convoy = watched(run), run.fleet.room, run.fleet.bodies
-    state, home = run.simulation.state, room.site.positions[convoy.cells[1]]
+    studio, room, executor = watched(run), run.fleet.room, run.fleet.bodies
+    state, home = run.simulation.state, room.site.positions[executor.cells[1]]
     room.put(1, home, 2)
-    convoy.move(state, {})
-    assert "facing south" in convoy.incidents[0].cause
+    executor.move(state, {})
+    assert "facing south" in executor.incidents[0].cause
     assert room.poses[1, 2] == pytest.approx(bearing(0), abs=0.1)
     studio.hidden = markers.robot_marker(0)
     for _ in range(UNSEEN_LOOKS):
-        convoy.move(state, {})
-    assert [each[2:] for each in convoy.incidents[1:]] == [(0, "the camera cannot see it")]
+        executor.move(state, {})
+    assert [each[2:] for each in executor.incidents[1:]] == [(0, "the camera cannot see it")]

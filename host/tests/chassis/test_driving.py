@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 import giveway as library
+from giveway.engine.spec import Spec
 from giveway.links.faults import Faults
-from giveway.spec import Spec
 from giveway.worlds import load_world, parse_world
 
 MAKES = ("xrp", "alvik", "pololu-3pi")
@@ -63,12 +63,12 @@ def test_two_thousand_moves_fail_without_the_lines(driving, kinds):
 
 def test_the_judge_sees_a_follower_that_does_not_wait_for_a_slow_leader(driving):
     run = driving(Spec(QUEUE, "cq"), "pololu-3pi")
-    state, convoy, room = run.simulation.state, run.fleet.bodies, run.fleet.room
+    state, executor, room = run.simulation.state, run.fleet.bodies, run.fleet.room
     for wave in {0: 1}, {0: 1}, {1: 1}, {0: 1}, {0: 3}:
-        convoy.move(state, wave)
-    convoy.move(state, {1: 1})
+        executor.move(state, wave)
+    executor.move(state, {1: 1})
     assert not room.contacts
-    convoy.move(state, {1: 1, 0: 1})  # The leader has to turn round first.
+    executor.move(state, {1: 1, 0: 1})  # The leader has to turn round first.
     assert room.contacts
 
 

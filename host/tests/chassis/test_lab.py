@@ -8,18 +8,18 @@ from pathlib import Path
 
 import pytest
 
-from giveway.chassis.calibrating import Calibration, calibrate
-from giveway.chassis.library import check_library
-from giveway.chassis.pilot import Pilot
-from giveway.chassis.settings import Chassis
-from giveway.chassis.simulator.builds import simulated_chassis
-from giveway.chassis.simulator.fleet import simulated_lab
-from giveway.chassis.simulator.people import SimulatedAssistant
-from giveway.chassis.site import HEADINGS
+from giveway.deploy.vendor_library import check_library
+from giveway.emulation.simulator.builds import simulated_chassis
+from giveway.emulation.simulator.operator import SimulatedAssistant
+from giveway.emulation.simulator.simulated_fleet import simulated_lab
+from giveway.engine.spec import Spec
 from giveway.errors import RunError
+from giveway.fleet.chassis import Chassis
+from giveway.fleet.driving.calibration import Calibration, calibrate
+from giveway.fleet.driving.drive_client import DriveClient
+from giveway.fleet.driving.site import HEADINGS
 from giveway.fleet.opening import open_client
 from giveway.links.channel import awaited
-from giveway.spec import Spec
 from giveway.worlds import parse_world
 from giveway_core import driving as orders
 
@@ -35,15 +35,15 @@ def connected(kind, quirks, **figures):
         open_client(lab.boards[0]) as client,
     ):
         client.open(client.identify())
-        yield Pilot(client, chassis), room
+        yield DriveClient(client, chassis), room
 
 
-def one_cell(pilot, room):
+def one_cell(drive_client, room):
     room.put(0, (0, 0), 1)
-    awaited(pilot.place(1, room.site.cell_mm))
+    awaited(drive_client.place(1, room.site.cell_mm))
     before = room.poses[0, :2].copy()
     with room.watching([0]):
-        outcome = awaited(pilot.go(1)).outcome
+        outcome = awaited(drive_client.go(1)).outcome
     return outcome, math.dist(before, room.poses[0, :2]) / room.site.cell_mm
 
 
@@ -54,29 +54,33 @@ def one_cell(pilot, room):
 def test_from_a_wrong_wheel_and_a_reversed_motor_to_within_one_per_cent(kind, error, encoder_signs):
     wheel = error * Chassis.of(kind).wheel_mm
     quirks = {"wheel_mm": [wheel, wheel], "motor_signs": [-1, 1], "encoder_signs": encoder_signs}
-    with connected(kind, quirks, lines=False) as (pilot, room):  # The tape would hide any error.
+    with connected(kind, quirks, lines=False) as (
+        drive_client,
+        room,
+    ):  # The tape would hide any error.
         assert (
-            one_cell(pilot, room)[0] != orders.ARRIVED or room.poses[0, 0] < 0.9 * room.site.cell_mm
+            one_cell(drive_client, room)[0] != orders.ARRIVED
+            or room.poses[0, 0] < 0.9 * room.site.cell_mm
         )
         assert len(room.switchings(0)) == 2
-        calibrate(pilot, SimulatedAssistant(room, 0))
-        pilot.client.open(pilot.client.restart())
-        moves = [one_cell(pilot, room) for _ in range(10)]
+        calibrate(drive_client, SimulatedAssistant(room, 0))
+        drive_client.client.open(drive_client.client.restart())
+        moves = [one_cell(drive_client, room) for _ in range(10)]
     print(f"{kind}: {max(abs(length - 1) for _, length in moves):.2%} at worst")
     assert moves == [(orders.ARRIVED, pytest.approx(1, abs=0.01))] * 10
 
 
 def test_a_failed_calibration_names_its_cause_and_keeps_the_old_one():
     grey_tape = {"sensors": [(12, 0.5, 0.55), (-12, 0.5, 0.55)]}
-    with connected("xrp", grey_tape) as (pilot, room):
+    with connected("xrp", grey_tape) as (drive_client, room):
         old = Calibration(61, 150, 100, floor_and_tape=[(100, 900)] * 2).words()
-        pilot.client.request(orders.TUNE, [True, *old])
+        drive_client.client.request(orders.TUNE, [True, *old])
         with pytest.raises(RunError, match="Use matt black tape"):
-            calibrate(pilot, SimulatedAssistant(room, 0))
-        assert list(pilot.calibration()) == old
+            calibrate(drive_client, SimulatedAssistant(room, 0))
+        assert list(drive_client.calibration()) == old
         file = room.folders[0] / "giveway" / "calibration"
         file.write_bytes(file.read_bytes()[:-2])
-        assert not pilot.calibration()
+        assert not drive_client.calibration()
 
 
 def test_the_adapter_in_the_docs_drives():
@@ -91,9 +95,9 @@ def test_the_adapter_in_the_docs_drives():
         (library / "zumo.py").write_text(source)
         with open_client(lab.boards[0]) as client:
             client.open(client.restart())
-            pilot = Pilot(client, chassis)
-            calibrate(pilot, SimulatedAssistant(room, 0))
-            assert one_cell(pilot, room) == (orders.ARRIVED, pytest.approx(1, abs=0.05))
+            drive_client = DriveClient(client, chassis)
+            calibrate(drive_client, SimulatedAssistant(room, 0))
+            assert one_cell(drive_client, room) == (orders.ARRIVED, pytest.approx(1, abs=0.05))
 
 
 class Person:

@@ -7,9 +7,9 @@ from collections import Counter
 
 import pytest
 
-from giveway.chassis.operator import Operator
+from giveway.engine.spec import Spec
+from giveway.fleet.driving.operator import Operator
 from giveway.links.channel import awaited
-from giveway.spec import Spec
 from giveway.worlds import load_world, parse_world
 from giveway_core.driving import LIFTED
 
@@ -78,16 +78,16 @@ def test_an_operator_pauses_picks_one_up_puts_it_back_and_goes_on(
     driving, finish_intact, until, meanwhile, monkeypatch, caplog
 ):
     run = driving(QUEUE, "alvik")
-    room, convoy = run.fleet.room, run.fleet.bodies
-    convoy.operator = Operator(room.site)  # The real one, at a terminal.
+    room, executor = run.fleet.room, run.fleet.bodies
+    executor.operator = Operator(room.site)  # The real one, at a terminal.
     run.fleet.obey(run.control)
     reading, writing = os.pipe()
     with os.fdopen(reading) as terminal, os.fdopen(writing, "w", buffering=1) as keyboard:
         monkeypatch.setattr("sys.stdin", terminal)
         run.advance(1)
         room.befall(1, "lifted")
-        until(lambda: awaited(run.fleet.pilots[1].report()).outcome == LIFTED)
-        monkeypatch.setattr("giveway.chassis.convoy.BREAK_S", -100)
+        until(lambda: awaited(run.fleet.drive_clients[1].report()).outcome == LIFTED)
+        monkeypatch.setattr("giveway.fleet.driving.move_executor.BREAK_S", -100)
         before = len(room.switchings(0))
         ending = meanwhile(finish_intact, run)
         until(lambda: "Type go" in caplog.text)

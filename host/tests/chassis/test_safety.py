@@ -6,19 +6,19 @@ from contextlib import contextmanager
 
 import pytest
 
-from giveway.chassis import stopping
-from giveway.chassis.calibrating import calibrate
-from giveway.chassis.pilot import Pilot, Report
-from giveway.chassis.simulator.builds import simulated_chassis
-from giveway.chassis.simulator.fleet import simulated_lab
-from giveway.chassis.simulator.people import SimulatedAssistant
 from giveway.emulation.fleets import emulated_fleet
+from giveway.emulation.simulator.builds import simulated_chassis
+from giveway.emulation.simulator.operator import SimulatedAssistant
+from giveway.emulation.simulator.simulated_fleet import simulated_lab
+from giveway.engine.spec import Spec
 from giveway.errors import RunError
+from giveway.fleet import emergency_stop
 from giveway.fleet.client import RefusedError
+from giveway.fleet.driving.calibration import calibrate
+from giveway.fleet.driving.drive_client import DriveClient, Report
 from giveway.fleet.opening import open_client
 from giveway.links.channel import awaited
 from giveway.links.codec import to_wire
-from giveway.spec import Spec
 from giveway.worlds import parse_world
 from giveway_core import driving as orders
 
@@ -32,8 +32,13 @@ LINKS = ("serial", "udp", "espnow", "radio")
 class Robot:
     """One simulated XRP on the floor, facing east."""
 
-    def __init__(self, lab, room, pilot):
-        self.lab, self.room, self.pilot, self.client = lab, room, pilot, pilot.client
+    def __init__(self, lab, room, drive_client):
+        self.lab, self.room, self.drive_client, self.client = (
+            lab,
+            room,
+            drive_client,
+            drive_client.client,
+        )
 
     def put(self, pace=None):
         self.room.pace = pace
@@ -42,7 +47,7 @@ class Robot:
 
     def place(self, pace=None):
         self.put()
-        awaited(self.pilot.place(EAST, 350))
+        awaited(self.drive_client.place(EAST, 350))
         self.put(pace)
 
     def switchings(self):
@@ -50,7 +55,7 @@ class Robot:
 
     def set_out(self, until):
         """Give one order, and nothing more."""
-        pending = self.pilot.go(EAST)
+        pending = self.drive_client.go(EAST)
         until(lambda: next(pending) or self.switchings())
         return pending
 
@@ -63,8 +68,8 @@ def one_robot(link=None, **figures):
         open_client(lab.boards[0]) as client,
     ):
         client.open(client.identify())
-        robot = Robot(lab, room, Pilot(client, chassis))
-        calibrate(robot.pilot, SimulatedAssistant(room, 0))
+        robot = Robot(lab, room, DriveClient(client, chassis))
+        calibrate(robot.drive_client, SimulatedAssistant(room, 0))
         yield robot
 
 
@@ -138,12 +143,14 @@ def test_a_stop_keeps_its_first_cause_and_refuses_moves_until_it_is_cleared(robo
     report = awaited(pending)
     assert (report.outcome, report.stop_cause) == (orders.STOPPED, orders.BY_CONSOLE)
     robot.place()
-    assert awaited(robot.pilot.go(EAST)).outcome == orders.STOPPED
+    assert awaited(robot.drive_client.go(EAST)).outcome == orders.STOPPED
     assert not robot.switchings()
     robot.client.call(orders.CLEAR)
-    assert awaited(robot.pilot.go(EAST)).outcome == orders.STOPPED  # It has to go back first.
-    assert awaited(robot.pilot.retreat()).outcome == orders.ARRIVED
-    assert awaited(robot.pilot.go(EAST)).outcome == orders.ARRIVED
+    assert (
+        awaited(robot.drive_client.go(EAST)).outcome == orders.STOPPED
+    )  # It has to go back first.
+    assert awaited(robot.drive_client.retreat()).outcome == orders.ARRIVED
+    assert awaited(robot.drive_client.go(EAST)).outcome == orders.ARRIVED
 
 
 def order_frame(robot, steps):
@@ -157,7 +164,7 @@ def test_a_burst_of_one_order_makes_one_move(robot):
     frame = order_frame(robot, orders.LONGEST_DEADLINE)
     for _ in range(2):  # The second burst comes after the move, and after a newer request.
         robot.client.channel.link.send(5 * to_wire(frame))
-        awaited(robot.pilot.inquire())
+        awaited(robot.drive_client.inquire())
     assert len(robot.switchings()) == 2
 
 
@@ -167,8 +174,10 @@ def test_an_order_that_is_held_up_expires(robot):
     time.sleep(0.3)
     assert Report.read(awaited(robot.client.channel.ask(frame)).body).outcome == orders.LATE
     assert not robot.switchings()
-    assert awaited(robot.pilot.inquire()).outcome == orders.LATE  # The host can tell later, too.
-    assert awaited(robot.pilot.go(EAST)).outcome == orders.ARRIVED
+    assert (
+        awaited(robot.drive_client.inquire()).outcome == orders.LATE
+    )  # The host can tell later, too.
+    assert awaited(robot.drive_client.go(EAST)).outcome == orders.ARRIVED
 
 
 @pytest.mark.parametrize(
@@ -207,7 +216,7 @@ def test_motors_stop_when_the_host_vanishes(until, link):
         until(lambda: len(robot.switchings()) == 2)
         # On a wire silence ends the move. On a radio the permission is for one cell.
         wanted = orders.SILENCED if link == "serial" else orders.ARRIVED
-        assert awaited(robot.pilot.inquire()).outcome == wanted
+        assert awaited(robot.drive_client.inquire()).outcome == wanted
         assert len(robot.switchings()) == 2
 
 
@@ -221,17 +230,17 @@ def test_how_soon_motors_stop(until, link):
             robot.set_out(until)
             time.sleep(0.15)
             sent = time.time()
-            assert stopping.stop(robot.lab.boards).robots[0].cause == "giveway stop"
+            assert emergency_stop.stop(robot.lab.boards).robots[0].cause == "giveway stop"
             until(lambda: len(robot.switchings()) == 2)
             after_stop.append(robot.switchings()[1] - sent)
-            assert awaited(robot.pilot.inquire()).outcome == orders.STOPPED
-            stopping.clear(robot.lab.boards)
+            assert awaited(robot.drive_client.inquire()).outcome == orders.STOPPED
+            emergency_stop.clear(robot.lab.boards)
 
             robot.place(pace=1)
             robot.set_out(until)
             until(lambda: len(robot.switchings()) == 2)
             after_silence.append(robot.switchings()[1] - robot.switchings()[0])
-            assert awaited(robot.pilot.inquire()).outcome == orders.SILENCED
+            assert awaited(robot.drive_client.inquire()).outcome == orders.SILENCED
     print(f"\n{link}: stop {max(after_stop):.3f} s, silence {max(after_silence):.3f} s at worst")
     assert max(after_stop) < 0.1 or link not in ("serial", "udp")
     assert max(after_silence) < 0.6
@@ -243,7 +252,7 @@ def test_giveway_stop_halts_a_run_in_mid_move_until_it_is_resumed(
     run = driving(CORRIDOR, "xrp")
     room, file = run.fleet.room, run.fleet.lab.file
     with run.closing:
-        run.open_door()
+        run.start_server()
         run.advance(1)
         room.pace, before = 0.1, len(room.switchings(0))
         ending = meanwhile(finish_intact, run)
@@ -273,7 +282,7 @@ def test_a_run_that_is_interrupted_stops_its_robots(driving, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         run.finish()
     monkeypatch.undo()
-    assert awaited(run.fleet.pilots[0].inquire()).stop_cause == orders.BY_HOST
+    assert awaited(run.fleet.drive_clients[0].inquire()).stop_cause == orders.BY_HOST
 
 
 def test_giveway_stop_reaches_robots_without_a_chassis_and_names_a_silent_one(giveway):

@@ -5,13 +5,13 @@ import random
 
 import pytest
 
-from giveway.chassis.homing import waves_home
-from giveway.chassis.settings import Chassis
-from giveway.chassis.site import Site
+from giveway.engine.spec import Spec
 from giveway.errors import InputError
+from giveway.fleet.chassis import Chassis
+from giveway.fleet.driving.homing import waves_home
+from giveway.fleet.driving.site import Site
 from giveway.fleet.fleet_file import read_fleet
 from giveway.planning import NoPlan
-from giveway.spec import Spec
 from giveway.worlds import load_world, parse_world
 
 XRP, POLOLU = Chassis.of("xrp"), Chassis.of("pololu-3pi")

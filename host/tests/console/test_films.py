@@ -26,14 +26,23 @@ def test_recording_changes_no_result(recorded):
 
 def test_films_thin_out_but_keep_both_ends(recorded):
     _, stored = recorded
-    assert stored.filmed == [*range(100), *range(100, 1000, 10), 1000, 1100, 1200, 1233, 1234, 1236]
+    assert stored.traced_episodes == [
+        *range(100),
+        *range(100, 1000, 10),
+        1000,
+        1100,
+        1200,
+        1233,
+        1234,
+        1236,
+    ]
     with pytest.raises(InputError, match="no film of episode 101"):
         stored.film(101)
 
 
 def test_each_film_agrees_with_its_episode(recorded):
     result, stored = recorded
-    for number in stored.filmed:
+    for number in stored.traced_episodes:
         moves, episode = stored.film(number).moves, result.episodes[number]
         assert moves["tick"][:, 0].tolist() == list(range(1, episode["makespan"] + 1))
         assert moves["is_vetoed"].any(axis=1).sum() == episode["conflicts"]
@@ -79,5 +88,5 @@ def test_recording_can_begin_late(tmp_path):
         result = running.finish()
     stored = read_run(tmp_path / "late.run")
     assert (stored.episodes == result.episodes).all()
-    assert stored.filmed[0] > 0
-    assert stored.edits[0].episode < stored.filmed[0]
+    assert stored.traced_episodes[0] > 0
+    assert stored.edits[0].episode < stored.traced_episodes[0]

@@ -12,18 +12,17 @@ import pytest
 
 from giveway import RunError, Spec, load_world, read_run, run
 from giveway.console.attachment import Attachment
-from giveway.console.shelf import Shelf
-from giveway.live import stop_live_runs
-from giveway.live.line import GoneError, SilentError, order
-from giveway.live.registry import cards
+from giveway.console.open_runs import OpenRuns
 from giveway.runs.curves import curve_points
+from giveway.runs.live.client import GoneError, SilentError, order, stop_live_runs
+from giveway.runs.live.registry import endpoints
 
 SPEC = Spec(load_world("isr"), "cq", episodes=3000, slip=0.05)
 
 
 def test_a_watched_twin_gives_the_same_result_curves_and_moves(going, until, tmp_path):
     with going(SPEC, out=tmp_path / "a.run") as live:
-        source = Attachment(*cards())
+        source = Attachment(*endpoints())
         for tick in range(1, 6):
             source.order("step")
             until(lambda tick=tick: source.refresh() or source.ticks == tick)
@@ -42,25 +41,25 @@ def test_a_watched_twin_gives_the_same_result_curves_and_moves(going, until, tmp
 
 def test_a_caller_without_the_key_is_not_heard(going):
     with going(SPEC) as live:
-        [card] = cards()
+        [endpoint] = endpoints()
         with pytest.raises(GoneError):
-            order(card._replace(key="0" * 64), "resume")
+            order(endpoint._replace(key="0" * 64), "resume")
         with pytest.raises(RunError, match="does not know '__init__'"):
-            order(card, "__init__")
+            order(endpoint, "__init__")
         assert live.control.mode == "paused"
         [file] = Path(os.environ["GIVEWAY_LIVE"]).glob("*.json")
         assert os.name != "posix" or file.stat().st_mode & 0o077 == 0
-    assert cards() == []
+    assert endpoints() == []
 
 
 def test_a_stop_holds_whatever_is_asked_and_keeps_its_first_cause(going):
     with going(SPEC) as live:
-        [card] = cards()
+        [endpoint] = endpoints()
         for question in ("stop", "first"), ("stop", "second"), ("resume",), ("step",), ("pause",):
-            order(card, *question)
-        pulse = order(card, "pulse", 0)
-        assert (pulse["mode"], pulse["cause"], live.stage.ticks) == ("stopped", "first", 0)
-        order(card, "clear")
+            order(endpoint, *question)
+        pulse = order(endpoint, "pulse", 0)
+        assert (pulse["mode"], pulse["cause"], live.trace_buffer.ticks) == ("stopped", "first", 0)
+        order(endpoint, "clear")
         assert live.control.mode == "paused"
 
 
@@ -77,7 +76,7 @@ def test_stopping_every_run_spares_twins_and_names_a_silent_robot(going):
 
 def test_saving_needs_somewhere_to_save(going):
     with going(SPEC), pytest.raises(RunError, match="--out"):
-        order(*cards(), "save")
+        order(*endpoints(), "save")
 
 
 @pytest.mark.skipif(os.name != "posix", reason="It suspends a process.")
@@ -85,18 +84,18 @@ def test_a_suspended_run_is_silent_and_a_killed_one_is_forgotten(until, tmp_path
     command = [sys.executable, "-m", "giveway", "run", "isr", "--method", "cq", "--pace", "5"]
     with subprocess.Popen([*command, "--out", tmp_path / "a.run"]) as process:
         try:
-            [card] = until(cards)
-            shelf = Shelf.of([tmp_path / "a.run"])
-            assert shelf.sources[0].is_live
+            [endpoint] = until(endpoints)
+            open_runs = OpenRuns.of([tmp_path / "a.run"])
+            assert open_runs.sources[0].is_live
             process.send_signal(signal.SIGSTOP)
             os.waitpid(process.pid, os.WUNTRACED)
             with pytest.raises(SilentError, match=f"process {process.pid}"):
-                order(card, "pause", patience_s=0.2)
+                order(endpoint, "pause", timeout_s=0.2)
         finally:
             process.kill()
-    assert cards() == []
+    assert endpoints() == []
     assert not list(Path(os.environ["GIVEWAY_LIVE"]).iterdir())
-    until(lambda: shelf.look_around() or not shelf.sources[0].is_live)
+    until(lambda: open_runs.look_around() or not open_runs.sources[0].is_live)
 
 
 @pytest.mark.parametrize(

@@ -51,12 +51,12 @@ def test_a_step_is_one_move_by_button_or_key(page, live):
     expect(page.locator(".clock")).to_have_text("Episode 1 of 60, tick 1")
     page.keyboard.press("n")
     expect(page.locator(".clock")).to_have_text("Episode 1 of 60, tick 2")
-    assert live.stage.ticks == 2
+    assert live.trace_buffer.ticks == 2
     expect_floor_of(page, live)
 
 
 def test_the_floor_follows_a_running_fleet_until_it_is_paused(page, live, until):
-    ticks = live.stage.ticks
+    ticks = live.trace_buffer.ticks
     press(page, "Resume")
     expect(page.locator(".mode")).to_contain_text("Running")
     page.wait_for_function(
@@ -81,7 +81,7 @@ def test_a_wait_is_explained_with_its_evidence(page, live, until):
     def has_waited():
         live.control.step()
         live.control.between_slices(lambda: None).result()
-        moves = live.stage.recent[-1].progress.moves
+        moves = live.trace_buffer.recent[-1].progress.moves
         return live.simulation.episode and (moves["action"] == 4)[moves["has_acted"]].any()
 
     until(has_waited)
@@ -123,7 +123,7 @@ def test_the_emergency_stop_latches_in_the_robots(page, live, until, by_key):
 
 @pytest.mark.parametrize("is_running", [False, True])
 def test_a_killed_board_is_stale_until_it_is_back(page, live, is_running):
-    live.fleet.patience_s = 600
+    live.fleet.timeout_s = 600
     page.get_by_role("tab", name="Floor").click()
     if is_running:
         press(page, "Resume")

@@ -90,7 +90,7 @@ def test_names_and_board_output_stay_text_in_every_view(page):
     page.get_by_role("tab", name="Learning").click()
     page.get_by_role("combobox", name="Compare with").click()
     page.get_by_role("option", name="<i>learned.run").click()
-    steps = page.locator(".charts .card").first
+    steps = page.locator(".charts .endpoint").first
     for label in "pcq (planned.run)", "pcq (<i>learned.run)", "optimum":
         expect(steps.locator("text", has_text=label)).to_be_visible()
     assert page.title() == "giveway"

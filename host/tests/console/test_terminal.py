@@ -44,7 +44,7 @@ def test_keys_step_and_stop_a_fleet(going, until):
             until(lambda: shows("cq on [bold]isr[/] :smile:") and shows("Round trip"))
             press(b"n", "tick 1")
             press(b"\x1b", "EMERGENCY STOP")
-            assert (live.control.mode, live.stage.ticks) == ("stopped", 1)
+            assert (live.control.mode, live.trace_buffer.ticks) == ("stopped", 1)
             press(b"c", "Paused")
             press(b"q", "\x1b[?1049l")
             assert process.wait() == 0

@@ -5,15 +5,15 @@ import pytest
 
 from giveway import Spec, load_world, run
 from giveway.console.evidence import evidence
-from giveway.console.markup import render
 from giveway.console.overlays import OVERLAYS, overlay
 from giveway.console.source import Replay
 from giveway.console.viewer import Viewer
 from giveway.console.why import why
 from giveway.engine.state import Episode
 from giveway.methods.two_observe import threshold
-from giveway.runs.curves import Curves, yardstick_line, yardsticks_of
-from giveway.runs.incidents import contested_cells, incidents
+from giveway.reports.markup import render
+from giveway.runs.curves import Curves, bound_line, bounds_of
+from giveway.runs.interactions import contested_cells, incidents
 from giveway.worlds import parse_world
 
 CHANGING = """
@@ -48,12 +48,12 @@ def replayed(folder, world, method, episodes, **options):
 def test_every_method_can_be_explained(tmp_path, world, method, episodes, words):
     source = replayed(tmp_path, world, method, episodes)
     viewer, pages = Viewer(source), []
-    for episode in source.filmed[-1], source.filmed[1]:
+    for episode in source.traced_episodes[-1], source.traced_episodes[1]:
         for tick in range(min(40, len(source.film(episode).moves) + 1)):
             for viewer.robot in 0, 1:
                 viewer.go(episode, tick)
                 pages.append(render("why", why=why(viewer, viewer.moment)))
-    viewer.go(source.filmed[-1])
+    viewer.go(source.traced_episodes[-1])
     for viewer.cell in set(source.run.tables[1].entry_cells.tolist()):
         pages.append(render("why", why=why(viewer, viewer.moment)))
     assert words in "".join(pages)
@@ -114,5 +114,5 @@ def test_curves_are_means_however_the_episodes_arrive():
 
 
 def test_the_optimum_follows_a_change_of_the_world():
-    found = yardsticks_of(Spec(parse_world(CHANGING, "changing"), episodes=30))
-    assert yardstick_line(found, 30) == ("optimum", [[1, 4], [11, 4], [11, 8], [30, 8]])
+    found = bounds_of(Spec(parse_world(CHANGING, "changing"), episodes=30))
+    assert bound_line(found, 30) == ("optimum", [[1, 4], [11, 4], [11, 8], [30, 8]])

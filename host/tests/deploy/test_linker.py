@@ -2,7 +2,7 @@
 
 import pytest
 
-from giveway.deploy.linker import link_kernels, link_module
+from giveway.fleet.firmware.linker import link_kernels, link_module
 from giveway_core.frames import encode
 from giveway_core.viper import micropython, ptr16
 

@@ -2,7 +2,8 @@ import numpy as np
 
 from giveway.engine.bodies import Failure, Replay
 from giveway.engine.simulation import Simulation
-from giveway.spec import Spec
+from giveway.engine.spec import Spec
+from giveway.methods.registry import create_method
 from giveway.worlds import load_world, parse_world
 
 CROWD = Spec(load_world("grid-game-2", robots=5, seed=1), "independent", episodes=3, max_ticks=60)
@@ -33,7 +34,7 @@ class Clumsy:
 
 
 def outcome(spec, bodies=None):
-    simulation = Simulation(spec)
+    simulation = Simulation(create_method(spec))
     simulation.advance(10_000, bodies=bodies)
     return [tables.checksum for tables in simulation.tables], simulation.collect().episodes.tolist()
 
@@ -51,7 +52,7 @@ def test_no_robot_is_sent_into_a_cell_before_it_is_empty_and_the_outcomes_replay
 
 def test_a_failed_move_holds_its_follower_and_is_no_conflict():
     world = parse_world('map = """\nBA..ba\n"""', "queue")
-    simulation = Simulation(Spec(world, "cq", episodes=0, evaluate=1))
+    simulation = Simulation(create_method(Spec(world, "cq", episodes=0, evaluate=1)))
     simulation.advance(1, bodies=Replay([Failure(0, 1, 0)]), trace=True)
     moves = simulation.collect().moves
     assert moves["action"].tolist() == [1, 1]

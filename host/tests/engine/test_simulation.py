@@ -7,6 +7,7 @@ import pytest
 
 from giveway import Spec, load_world, run
 from giveway.engine.simulation import Simulation
+from giveway.methods.registry import create_method
 from giveway.worlds import Change, parse_world
 
 SPECS = [
@@ -27,12 +28,14 @@ def finish(simulation, ticks):
 
 @pytest.mark.parametrize("spec", SPECS, ids=lambda spec: spec.method)
 def test_the_result_does_not_depend_on_where_slices_end(spec):
-    assert finish(Simulation(spec), 1) == finish(Simulation(spec), 10**6)
+    assert finish(Simulation(create_method(spec)), 1) == finish(
+        Simulation(create_method(spec)), 10**6
+    )
 
 
 @pytest.mark.parametrize("spec", SPECS, ids=lambda spec: spec.method)
 def test_a_pickled_copy_continues_exactly(spec):
-    simulation = Simulation(spec)
+    simulation = Simulation(create_method(spec))
     simulation.advance(37)
     copy = pickle.loads(pickle.dumps(simulation))
     assert finish(copy, 50) == finish(simulation, 50)

@@ -6,21 +6,24 @@ import pytest
 import serial
 
 from giveway import InputError, RunError, Spec
-from giveway.chassis.settings import Chassis
 from giveway.emulation import EmulationUnavailable
 from giveway.emulation.fleets import emulated_fleet
 from giveway.engine.simulation import Simulation
-from giveway.fleet.calls import call_all
+from giveway.fleet.broadcast import broadcast_request
+from giveway.fleet.chassis import Chassis
 from giveway.fleet.fleet_file import read_fleet
 from giveway.fleet.opening import open_fleet
-from giveway.fleet.seats import Seat
+from giveway.fleet.slots import Slot
 from giveway.links.link import SerialLink
+from giveway.methods.registry import create_method
 from giveway.worlds import generate
 from giveway_core.driving import STOP
 
 
 def started(enter, boards):
-    simulation = Simulation(Spec(generate.rooms(9, 9, robots=len(boards)), arrival="leave"))
+    simulation = Simulation(
+        create_method(Spec(generate.rooms(9, 9, robots=len(boards)), arrival="leave"))
+    )
     fleet = enter(open_fleet(boards))
     fleet.load(simulation.state)
 
@@ -51,7 +54,7 @@ def test_robots_are_followed_to_other_ports(enter):
     first, second = (board.port for board in lab.boards)
     third = str(Path(first).with_name("board7"))
     places = replug(lab.emulators, [second, third])
-    assert all(call_all(lab.boards, STOP))
+    assert all(broadcast_request(lab.boards, STOP))
     go_on = started(enter, lab.boards)
     assert go_on() == places
     places = replug(lab.emulators, [third, second])
@@ -84,10 +87,10 @@ def test_no_stranger_begins_a_run_or_takes_over_motors(enter):
     with pytest.raises(RunError, match=f"holds the board {stranger.id}, and not {absent.id}"):
         started(enter, [board])
 
-    seat = Seat(board.model_copy(update={"chassis": Chassis.of("xrp")}))
-    seat.admit(absent.id)
+    slot = Slot(board.model_copy(update={"chassis": Chassis.of("xrp")}))
+    slot.admit(absent.id)
     with pytest.raises(RunError, match="write the new id"):
-        seat.admit(stranger.id)
+        slot.admit(stranger.id)
 
 
 def test_two_boards_with_one_id_are_refused(enter):

@@ -16,15 +16,16 @@ from serial.tools.list_ports_common import ListPortInfo
 
 from giveway import Spec
 from giveway.deploy import mpremote
-from giveway.deploy.firmware import MAIN
 from giveway.deploy.flashing import flash
 from giveway.deploy.probe import Probe
 from giveway.emulation.boards import WIFI_PASSWORD
 from giveway.emulation.fleets import blank_fleet, emulated_fleet
 from giveway.engine.simulation import Simulation
+from giveway.fleet.firmware.build import MAIN
 from giveway.fleet.opening import open_client, open_fleet
 from giveway.links.keys import read_secrets
 from giveway.links.ports import tracker
+from giveway.methods.registry import create_method
 from giveway.worlds import generate
 
 OWN_MAIN = "print('a program of my own')\n"
@@ -89,7 +90,7 @@ def test_a_board_with_another_mpy_version_gets_source_and_that_is_said(enter, co
     assert code == 0
     assert "got the source" in out
     assert not [*lab.emulators[0].folder.rglob("*.mpy")]
-    simulation = Simulation(Spec(generate.rooms(9, 9, robots=1), episodes=2))
+    simulation = Simulation(create_method(Spec(generate.rooms(9, 9, robots=1), episodes=2)))
     with open_fleet(lab.boards) as fleet:
         fleet.load(simulation.state)
         simulation.advance(50, fleet)
@@ -220,7 +221,9 @@ def test_a_gateway_is_flashed_too_and_holds_no_key(enter, command):
 
 def with_saved_tables(lab):
     """Returns a check that the robots start by themselves, and hold what they saved."""
-    simulation = Simulation(Spec(generate.rooms(9, 9, robots=len(lab.boards)), arrival="leave"))
+    simulation = Simulation(
+        create_method(Spec(generate.rooms(9, 9, robots=len(lab.boards)), arrival="leave"))
+    )
     labels = [7] * len(lab.boards)
     with open_fleet(lab.boards) as fleet:
         fleet.load(simulation.state)

@@ -16,13 +16,14 @@ from giveway.bench import links
 from giveway.bench.ticks.traffic import settled
 from giveway.emulation.fleets import emulated_fleet
 from giveway.engine.simulation import Simulation
-from giveway.fleet.calls import call_all
+from giveway.engine.tables import Tables
+from giveway.fleet.broadcast import broadcast_request
 from giveway.fleet.fleet_file import Board
 from giveway.fleet.member import Member
 from giveway.fleet.opening import open_client, open_fleet
 from giveway.links.channel import awaited
-from giveway.links.routes import KINDS
-from giveway.tables import Tables
+from giveway.links.urls import KINDS
+from giveway.methods.registry import create_method
 from giveway.worlds import generate
 from giveway_core.driving import BY_COMMAND, STOP
 from giveway_core.learners import augmented
@@ -89,7 +90,7 @@ def test_every_byte_value_crosses_intact(lab):
 
 
 def test_bursts_delays_and_reordering_change_nothing(lab):
-    simulation = Simulation(spec_for(2, 2))
+    simulation = Simulation(create_method(spec_for(2, 2)))
     faults = Faults(duplicate=0.2, reorder=0.1, delay=0.1, burst=0.1)
     with open_fleet(lab.boards, faults) as fleet:
         fleet.load(simulation.state)
@@ -97,7 +98,7 @@ def test_bursts_delays_and_reordering_change_nothing(lab):
 
 
 def test_a_robot_and_a_gateway_that_reboot_rejoin(lab, monkeypatch):
-    simulation = Simulation(spec_for(2))
+    simulation = Simulation(create_method(spec_for(2)))
     with open_fleet(lab.boards) as fleet:
         fleet.load(simulation.state)
         simulation.advance(3, fleet)
@@ -110,7 +111,7 @@ def test_a_robot_and_a_gateway_that_reboot_rejoin(lab, monkeypatch):
 
 
 def test_a_call_reaches_every_robot_while_a_run_holds_the_links(lab):
-    simulation, stopping = Simulation(spec_for(2, 10**6)), threading.Event()
+    simulation, stopping = Simulation(create_method(spec_for(2, 10**6))), threading.Event()
     with open_fleet(lab.boards) as fleet:
         fleet.load(simulation.state)
 
@@ -122,7 +123,7 @@ def test_a_call_reaches_every_robot_while_a_run_holds_the_links(lab):
         runner = threading.Thread(target=run)
         runner.start()
         try:
-            replies = call_all(lab.boards, STOP, (BY_COMMAND,), patience_s=30)
+            replies = broadcast_request(lab.boards, STOP, (BY_COMMAND,), timeout_s=30)
         finally:
             stopping.set()
             runner.join()
@@ -187,16 +188,16 @@ def test_a_radio_keeps_more_memory_free_than_a_cable(lab):
         except InputError as error:
             refusal = str(error)
     is_for_the_reserve = "bytes, a reserve" in refusal and "not in one piece" not in refusal
-    assert is_for_the_reserve == lab.boards[0].route.is_wireless
+    assert is_for_the_reserve == lab.boards[0].url.is_wireless
 
 
 def test_a_robot_whose_radio_falls_silent_is_marked_stale(monkeypatch):
-    simulation, seen = Simulation(spec_for(1)), []
+    simulation, seen = Simulation(create_method(spec_for(1))), []
     with emulated_fleet(1, "espnow") as lab, open_fleet(lab.boards) as fleet:
         fleet.load(simulation.state)
         lab.emulators[0].unplug()
         monkeypatch.setattr("giveway.links.channel.PATIENCE_S", 0.3)
-        fleet.patience_s = 60
+        fleet.timeout_s = 60
 
         def rescue():
             while not fleet.health()[0]["is_stale"]:
@@ -260,7 +261,7 @@ def test_a_robot_is_reached_through_a_pyserial_url(enter, scheme):
                     return
 
     threading.Thread(target=serve, daemon=True).start()
-    simulation = Simulation(spec_for(1))
+    simulation = Simulation(create_method(spec_for(1)))
     with open_fleet([Board(port=f"{scheme}://127.0.0.1:{server.getsockname()[1]}")]) as fleet:
         fleet.load(simulation.state)
         finish(simulation, fleet)

@@ -15,13 +15,14 @@ from giveway.deploy.firmware import install_firmware
 from giveway.deploy.settings import robot_settings
 from giveway.emulation.fleets import emulated_fleet
 from giveway.engine.simulation import Simulation
-from giveway.fleet.calls import call_all
+from giveway.engine.tables import Tables
+from giveway.fleet.broadcast import broadcast_request
 from giveway.fleet.fleet_file import read_fleet
 from giveway.fleet.opening import open_client, open_fleet
 from giveway.links.channel import SilenceError
 from giveway.links.codec import Frame, to_wire
 from giveway.links.keys import Secrets, new_key, write_secrets
-from giveway.tables import Tables
+from giveway.methods.registry import create_method
 from giveway.worlds import generate
 from giveway_core import layout
 from giveway_core.driving import BY_COMMAND, BY_CONSOLE, CLEAR, STOP
@@ -80,7 +81,7 @@ class Tap:
 
     def inject(self, packets, expected=0):
         """How many of them the robot acts on. Asking over USB leaves the air to them."""
-        usb = self.client.seat.board.model_copy(update={"link": "serial"})
+        usb = self.client.slot.board.model_copy(update={"link": "serial"})
         with open_client(usb) as wire:
             before = wire.call(15, (), 30, 30)[0]
             for packet in packets:
@@ -199,7 +200,7 @@ def test_a_stop_needs_no_reply_to_get_through(lab, monkeypatch):
         client.call(CLEAR)
         with monkeypatch.context() as patch:
             patch.setattr(type(tap.carrier), "receive", lambda _: [])
-            assert call_all(lab.boards[:1], STOP, (BY_CONSOLE,), 0.3) == [None]
+            assert broadcast_request(lab.boards[:1], STOP, (BY_CONSOLE,), 0.3) == [None]
         assert client.call(STOP, (BY_COMMAND,))[-1] == BY_CONSOLE
 
 
@@ -215,8 +216,8 @@ def test_two_fleets_in_one_room_ignore_each_other(lab):
     with tapped(theirs) as (client, tap):
         client.call(STOP)
         their_talk = [*tap.sent, tap.withheld(upcoming(client, TICK, A_TICK))]
-    assert call_all([stolen], STOP, patience_s=0.3) == [None]
-    simulation = Simulation(Spec(generate.rooms(9, 9, robots=1)))
+    assert broadcast_request([stolen], STOP, timeout_s=0.3) == [None]
+    simulation = Simulation(create_method(Spec(generate.rooms(9, 9, robots=1))))
     with open_fleet(lab.boards[:1]) as fleet:
         fleet.load(simulation.state)
         assert Tap(fleet.members[0].client).inject(their_talk) == 0

@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from giveway import Spec, load_world
-from giveway.analysis import windows
-from giveway.analysis.student import critical_t, one_sample_t, p_value, two_sample_t
 from giveway.engine.simulation import Simulation
 from giveway.jit import compiled
+from giveway.methods.registry import create_method
+from giveway.methods.statistics import windows
+from giveway.methods.statistics.student import critical_t, one_sample_t, p_value, two_sample_t
 from giveway.runs.edits import readable_edits
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")  # SciPy, on constant samples.
@@ -77,7 +78,7 @@ def is_lower(window, expected):
 @pytest.mark.parametrize("seed", range(2))
 def test_a_whole_run_augments_the_states_that_algorithm_7_would(seed):
     world = load_world("tunnel-to-goal-3")
-    simulation = Simulation(Spec(world, "cq", "thesis", episodes=25, seed=seed))
+    simulation = Simulation(create_method(Spec(world, "cq", "thesis", episodes=25, seed=seed)))
     kept = defaultdict(lambda: deque(maxlen=20))
     pushed, wanted = {}, {}
     while not simulation.is_finished:

@@ -8,6 +8,7 @@ from giveway import InputError, Spec, load_world, run
 from giveway.engine.simulation import Simulation
 from giveway.methods import METHODS
 from giveway.methods.loc import coordinating_cells
+from giveway.methods.registry import create_method
 
 JOINT = ["joint-state", "joint-action"]
 
@@ -64,7 +65,7 @@ def test_joint_learners_run_only_in_the_twin_and_only_from_scratch(method):
 @pytest.mark.parametrize("method", [name for name in METHODS if not name.startswith("pcq")])
 def test_a_result_depends_on_the_seed_and_not_on_slices_or_evaluation(method):
     spec = Spec(load_world("tunnel-to-goal-3"), method, episodes=200, max_ticks=200)
-    whole, sliced = run(spec), Simulation(replace(spec, evaluate=3))
+    whole, sliced = run(spec), Simulation(create_method(replace(spec, evaluate=3)))
     while not sliced.is_finished:
         sliced.advance(37)
         sliced.collect()

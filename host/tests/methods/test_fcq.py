@@ -5,8 +5,9 @@ from statistics import fmean
 import pytest
 
 from giveway import RunError, Spec, load_world, read_run, run
-from giveway.analysis import returns, windows
 from giveway.engine.simulation import Simulation
+from giveway.methods.registry import create_method
+from giveway.methods.statistics import returns, windows
 
 
 def mean(figure, world, method, **options):
@@ -55,7 +56,7 @@ def test_every_entry_has_friedman_s_evidence(tmp_path):
 
 def test_a_sample_is_the_return_from_an_episode_s_first_visit():
     spec = Spec(load_world("grid-game-2"), "fcq-ni", "thesis", order=(1, 0), episodes=1, seed=1)
-    simulation, moves = Simulation(spec), [[], []]
+    simulation, moves = Simulation(create_method(spec)), [[], []]
     while not simulation.is_finished:
         simulation.advance(1)
         robots = simulation.state.robots

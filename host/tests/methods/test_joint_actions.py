@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from giveway.coordination.graph import MAX_PARTNERS, connect, empty_graph, mirror
-from giveway.coordination.solver import solve, solver_for
 from giveway.jit import compiled
+from giveway.methods.coordination.graph import MAX_PARTNERS, connect, empty_graph, mirror
+from giveway.methods.coordination.solver import solve, solver_for
 
 seeded = settings(derandomize=True, max_examples=200, deadline=None)
 SEEDS = st.integers(0, 2**32)

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from giveway import Spec, load_world, run
-from giveway.methods import METHODS, method_class
+from giveway.methods import METHODS
+from giveway.methods.registry import method_class
 
 DOCS = Path(__file__).parents[3] / "docs"
 

@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from giveway.analysis import friedman, returns
-from giveway.analysis.kolmogorov import critical_count
-from giveway.analysis.windows import empty_windows
-from giveway.coordination.utility import add_return, utile_states
 from giveway.engine.journal import Key
 from giveway.jit import compiled
+from giveway.methods.coordination.utility import add_return, utile_states
+from giveway.methods.statistics import friedman, returns
+from giveway.methods.statistics.kolmogorov import critical_count
+from giveway.methods.statistics.windows import empty_windows
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")  # SciPy, on constant samples.
 

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 from giveway import InputError, Spec, load_world, read_run, run
-from giveway.coordination.contexts import within
 from giveway.engine.simulation import Simulation
+from giveway.methods.coordination.contexts import within
+from giveway.methods.registry import create_method
 from giveway.worlds import Task
 from giveway_core.layout import ALPHA
 
@@ -36,7 +37,10 @@ def test_pursuit_has_the_paper_s_1248_coordinated_states():
 def test_a_run_makes_the_paper_s_updates():
     """The update in floating point, fed with the same moves."""
     world = load_world("pursuit")
-    simulation, contexts = Simulation(Spec(world, "scq", episodes=20)), within(world, 2)
+    simulation, contexts = (
+        Simulation(create_method(Spec(world, "scq", episodes=20))),
+        within(world, 2),
+    )
     local, joint = np.full((2, 99, 5), 75.0), defaultdict(lambda: np.full((5, 5), 75.0))
 
     def is_coordinated(cell, other):
@@ -83,7 +87,7 @@ def test_three_robots_take_the_best_joint_action():
     trained = run(Spec(crowded, "scq", episodes=300))
     rules, local = rules_of(trained.tables), [tables.values for tables in trained.tables]
     spec = Spec(crowded, "scq", episodes=0, evaluate=50, start=trained)
-    simulation, most_rules = Simulation(spec), 0
+    simulation, most_rules = Simulation(create_method(spec)), 0
 
     def worth(cells, actions):
         own = sum(local[robot][cell, actions[robot]] for robot, cell in cells.items())

@@ -1,4 +1,4 @@
-"""The yardstick, against the published table and a brute-force search."""
+"""The bound, against the published table and a brute-force search."""
 
 import heapq
 import random

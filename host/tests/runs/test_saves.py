@@ -91,7 +91,7 @@ def test_a_robot_that_stays_away_is_named_and_the_run_resumes_later(lab, tmp_pat
 
     def lose_a_robot():
         with started(spec, fleet, out=path) as run:
-            run.fleet.patience_s = 0
+            run.fleet.timeout_s = 0
             run.advance(200)
             run.save()
             boards[1].unplug()

@@ -46,7 +46,7 @@ def test_a_world():
 
 def test_a_fleet():
     boards = read_fleet(FIRST / "fleet.toml").robots
-    assert [(board.id, board.route.kind, board.chassis.kind) for board in boards] == [
+    assert [(board.id, board.url.kind, board.chassis.kind) for board in boards] == [
         ("e6614103e7452d2f", "udp", "xrp"),
         ("3485187a1c400000", "espnow", "alvik"),
         ("e66138935f4b8a2c", "radio", "pololu-3pi"),

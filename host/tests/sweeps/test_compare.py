@@ -11,7 +11,15 @@ from typer.testing import CliRunner
 
 from giveway import InputError, RunError, Spec, load_world, run
 from giveway.cli import app
-from giveway.sweeps import Contender, cluster, compare, comparison, contenders, interval, keeping
+from giveway.sweeps import (
+    Contender,
+    cluster,
+    compare,
+    comparison,
+    contenders,
+    interval,
+    result_cache,
+)
 
 QUICK = ["--methods", "cq", "--episodes", "150", "--seeds", "3", "--workers", "1"]
 
@@ -21,7 +29,7 @@ def kept(tmp_path, monkeypatch):
     """Each test keeps its own finished runs, but all share the compiled code."""
     folder = tmp_path / "kept"
     folder.mkdir()
-    monkeypatch.setattr(keeping, "cache_folder", lambda _: folder)
+    monkeypatch.setattr(result_cache, "cache_folder", lambda _: folder)
     monkeypatch.chdir(tmp_path)
     return folder
 
@@ -109,7 +117,7 @@ def test_kept_runs_do_not_outlive_their_world_or_the_code(tmp_path, monkeypatch,
     assert rows("hall.toml")[0]["figures"]["steps"]["mean"] == 1
     (tmp_path / "hall.toml").write_text("map = 'A.aB.b'")
     assert rows("hall.toml")[0]["figures"]["steps"]["mean"] == 2
-    monkeypatch.setattr(keeping, "source_digest", lambda: "another version")
+    monkeypatch.setattr(result_cache, "source_digest", lambda: "another version")
     rows("hall.toml")
     assert len(list(kept.iterdir())) == 9
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from giveway import Spec, load_world
-from giveway.methods import method_class
+from giveway.methods.registry import method_class
 
 
 def values(world, seed=0, **settings):

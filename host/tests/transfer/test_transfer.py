@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from giveway import InputError, Spec, load_world, read_run, run, started
-from giveway.transfer.hazards import learn_hazards
-from giveway.transfer.samples import MOVES, REACH, SIDE, symmetrised, take_census
+from giveway.methods.transfer.hazards import learn_hazards
+from giveway.methods.transfer.samples import MOVES, REACH, SIDE, symmetrised, take_census
 from giveway.worlds import Task
 
 KINDS = [("2observe", "gla"), ("cq", "rules"), ("cq", "network")]
@@ -135,6 +135,6 @@ def test_an_unsuitable_source_is_refused(method, source, options, message):
 )
 def test_a_missing_extra_is_named(kind, library, monkeypatch):
     monkeypatch.setitem(sys.modules, library, None)
-    monkeypatch.delitem(sys.modules, f"giveway.transfer.{kind}", raising=False)
+    monkeypatch.delitem(sys.modules, f"giveway.methods.transfer.{kind}", raising=False)
     with pytest.raises(InputError, match=r"pip install '\.\[transfer\]'"):
         run(transferred("isr", "cq", kind))

@@ -2,7 +2,7 @@
 
 from importlib.resources import files
 
-from giveway.deploy.linker import link_module
+from giveway.fleet.firmware.linker import link_module
 
 
 def script(*names: str) -> str:

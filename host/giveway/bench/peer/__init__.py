@@ -7,8 +7,8 @@ import sys
 import venv
 from pathlib import Path
 
-from giveway.cache import cached
 from giveway.errors import RunError
+from giveway.files.cache import cached
 from giveway.worlds import World
 
 REQUIREMENT = "pogema==1.4.0"

@@ -8,12 +8,13 @@ import numpy as np
 from giveway.engine import streams
 from giveway.engine.records import Words
 from giveway.engine.simulation import Simulation
+from giveway.engine.spec import MAX_EPISODES, Spec
 from giveway.engine.state import State
+from giveway.engine.tables import Tables
 from giveway.errors import InputError
-from giveway.fleet.understudy import PartialFleet
+from giveway.fleet.partial_fleet import PartialFleet
 from giveway.methods.q_learning import FIRST_CONFIDENCE
-from giveway.spec import MAX_EPISODES, Spec
-from giveway.tables import Tables
+from giveway.methods.registry import create_method
 from giveway.worlds import generate, load_world
 from giveway_core.edits import apply_edit
 from giveway_core.layout import LIST_VERSION, ROW, ZERO
@@ -80,9 +81,11 @@ def listen(simulation: Simulation, requests: int) -> Recording:
 def _simulation(method: str) -> Simulation:
     try:
         world = generate.rooms(9, 9, robots=ROBOTS)
-        return Simulation(Spec(world, method, arrival="leave", episodes=MAX_EPISODES))
+        return Simulation(
+            create_method(Spec(world, method, arrival="leave", episodes=MAX_EPISODES))
+        )
     except InputError:
-        return Simulation(Spec(load_world("pursuit"), method, episodes=MAX_EPISODES))
+        return Simulation(create_method(Spec(load_world("pursuit"), method, episodes=MAX_EPISODES)))
 
 
 def _fill(tables: Tables, robot: int, robots: int) -> None:

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 from giveway.bench.on_board import script
 from giveway.bench.ticks.recording import Recording
 from giveway.deploy import mpremote
+from giveway.engine.tables import Tables
 from giveway.errors import RunError
 from giveway.fleet.fleet_file import Board
 from giveway.fleet.opening import open_client
 from giveway.fleet.repl import START_UP_S, launch
 from giveway.links.channel import PROMPT
 from giveway.links.codec import END
-from giveway.tables import Tables
 from giveway_core import layout
 from giveway_core.messages import CELL, FLAGS, RESTING, REWARD, SEEN, TERMINATED, TICK
 

@@ -8,11 +8,12 @@ from giveway.deploy.probe import printed_value
 from giveway.emulation.fleets import emulated_fleet
 from giveway.engine.records import Words, columns
 from giveway.engine.simulation import Simulation
+from giveway.engine.spec import MAX_EPISODES, Spec
 from giveway.engine.state import State
 from giveway.errors import InputError
+from giveway.fleet.authenticated_link import AuthenticatedLink
 from giveway.fleet.fleet import Fleet
-from giveway.fleet.sealed import SealedLink
-from giveway.spec import MAX_EPISODES, Spec
+from giveway.methods.registry import create_method
 from giveway.worlds import generate
 from giveway_core.messages import FLAGS, PHASE_SHIFT
 
@@ -22,7 +23,9 @@ _SETTLING_EPISODES = 50
 def settled(method: str, robots: int) -> Simulation:
     side = 9 if robots <= 8 else 21
     world = generate.rooms(side, side, robots=robots)
-    simulation = Simulation(Spec(world, method, arrival="leave", episodes=MAX_EPISODES))
+    simulation = Simulation(
+        create_method(Spec(world, method, arrival="leave", episodes=MAX_EPISODES))
+    )
     if simulation.method.is_twin_only:
         raise InputError(f"--method {method} runs only on the twin. Choose another.")
     while simulation.episode < _SETTLING_EPISODES:
@@ -58,7 +61,9 @@ class Traffic:
     def _totals(self) -> tuple[int, int]:
         channels = [member.client.channel for member in self._fleet.members]
         links = (channel.link for channel in channels)
-        ends: set[Any] = {x.medium.carrier if isinstance(x, SealedLink) else x for x in links}
+        ends: set[Any] = {
+            x.medium.carrier if isinstance(x, AuthenticatedLink) else x for x in links
+        }
         return sum(end.bytes_moved for end in ends), sum(channel.requests for channel in channels)
 
 

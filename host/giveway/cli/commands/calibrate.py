@@ -24,7 +24,7 @@ def calibrate(
 
     Example: giveway calibrate lab.toml --robot A
     """
-    from giveway.chassis.guide import calibrate_fleet
+    from giveway.fleet.driving.terminal_calibration import calibrate_fleet
 
     results = {}
     for name, found in calibrate_fleet(fleet, robots or ()):

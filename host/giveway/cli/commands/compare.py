@@ -10,8 +10,9 @@ import typer
 from giveway.cli import options
 from giveway.cli.progress import progress_bar
 from giveway.cli.world_options import WORLD_HELP, CellSizeOption, RobotsOption, ScenOption
+from giveway.engine import DEFAULT_METHOD
 from giveway.errors import InputError, RunError
-from giveway.methods import DEFAULT_METHOD, METHODS
+from giveway.methods import METHODS
 
 _PLACE = "Where it runs"
 _OUTPUT = "Output"
@@ -96,7 +97,7 @@ def compare(
     import giveway
     from giveway import sweeps
     from giveway.sweeps import output
-    from giveway.sweeps.entrants import check_size
+    from giveway.sweeps.contender_grid import check_size
 
     _check_files(csv, curves)
     names = _USUAL_METHODS if methods is None else _items(methods)

@@ -22,9 +22,9 @@ def demo(
     """
     from rich.console import Console
 
+    from giveway.cli.demo.screen import Screen
+    from giveway.cli.demo.script import perform
     from giveway.console.launch import OpenConsole
-    from giveway.demo.screen import Screen
-    from giveway.demo.script import perform
 
     console = OpenConsole() if monitor else None
     with Screen(Console(stderr=as_json, soft_wrap=True)) as screen:

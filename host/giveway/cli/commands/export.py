@@ -11,7 +11,7 @@ import typer
 from giveway import reports
 from giveway.cli.options import JsonOption
 from giveway.errors import InputError
-from giveway.plain import printable
+from giveway.files.text import printable
 
 
 def export(

@@ -33,14 +33,14 @@ def monitor(
     Example: giveway monitor first.run
     """
     gc.disable()  # Loading makes no garbage, and looking for it delays the page.
-    from giveway.console.shelf import Shelf
+    from giveway.console.open_runs import OpenRuns
 
-    shelf = Shelf.of(runs or [], child_of)
+    open_runs = OpenRuns.of(runs or [], child_of)
     if text:
         from giveway.console.terminal import show
 
         gc.enable()
-        show(shelf)
+        show(open_runs)
         return
 
     from giveway.console.address import listen
@@ -54,4 +54,4 @@ def monitor(
 
     gc.freeze()
     gc.enable()
-    serve(shelf, address, until=sys.stdin.read if child_of else None)
+    serve(open_runs, address, until=sys.stdin.read if child_of else None)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from giveway.cli.options import JsonOption
-from giveway.plain import printable
+from giveway.files.text import printable
 
 
 def report(

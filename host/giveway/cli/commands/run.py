@@ -16,8 +16,9 @@ from giveway.cli.world_options import (
     ScenOption,
     SeedOption,
 )
+from giveway.engine import DEFAULT_METHOD
 from giveway.errors import InputError
-from giveway.methods import DEFAULT_METHOD, METHODS
+from giveway.methods import METHODS
 
 if TYPE_CHECKING:
     from giveway import Result

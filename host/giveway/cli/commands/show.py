@@ -64,7 +64,7 @@ def show(
         raise InputError("--print needs to know the robots' size. Add --chassis.")
     laid_out, advice = {}, []
     if chassis:
-        from giveway.chassis.printing import describe, print_site, site_for
+        from giveway.reports.floor_plan import describe, print_site, site_for
 
         site = site_for(world, chassis, arrival)
         laid_out = {"cell_size": site.cell_mm / 1000, "bays": site.bays}

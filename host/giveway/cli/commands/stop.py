@@ -32,8 +32,8 @@ def stop(
 
     Example: giveway stop lab.toml
     """
-    from giveway.chassis import stopping
     from giveway.fleet.fleet_file import read_fleet
+    from giveway.runs import stopping
 
     is_lifted = clear or resume
     fleet = fleet or (_USUAL if _USUAL.exists() else None)

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from nicegui import ui
 
-from giveway.console import picture
 from giveway.console.draft import MOST_SIDE, TOOLS
-from giveway.console.markup import render
 from giveway.console.trial import MOST_EPISODES, tried
 from giveway.console.web.widgets import FloorElement, Panel, box, button, choices, text
 from giveway.errors import GivewayError
 from giveway.methods import METHODS
+from giveway.reports import floor_svg
+from giveway.reports.markup import render
 from giveway.worlds import BUILT_IN, load_world
 
 if TYPE_CHECKING:
@@ -77,8 +77,8 @@ class EditorView:
         (width, height), tasks = draft.size, drawing.tasks
         self._tools.value = draft.tool
         await self._floor.show(
-            stage=picture.stage(drawing.rows, drawing.walls, len(tasks)),
-            clip=picture.still(
+            stage=floor_svg.stage(drawing.rows, drawing.walls, len(tasks)),
+            clip=floor_svg.still(
                 width, [task.start for task in tasks], [task.goal for task in tasks]
             ),
             looks={"chosen": draft.robot},
@@ -134,7 +134,7 @@ class EditorView:
             try:
                 ui.notify("Running. A method's first run compiles for a while.")
                 replay = await tried(draft.world(), draft.method, int(draft.episodes or 1))
-                page.show(page.shelf.add(replay), "Floor")
+                page.show(page.open_runs.add(replay), "Floor")
                 if page.viewer:
                     page.viewer.is_playing = True
             except GivewayError as error:

@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from nicegui import ui
 
-from giveway.console import picture
-from giveway.console.markup import render
 from giveway.console.overlays import OVERLAYS, overlay
 from giveway.console.tiles import tiles
 from giveway.console.viewer import Moment, Viewer
@@ -15,7 +13,9 @@ from giveway.console.web.timeline import Timeline
 from giveway.console.web.widgets import FloorElement, Panel, box, choices, text
 from giveway.console.why import Why, why
 from giveway.engine.setup import closed_cells
-from giveway.runs.incidents import Incident, incidents
+from giveway.reports import floor_svg
+from giveway.reports.markup import render
+from giveway.runs.interactions import Interaction, incidents
 from giveway.worlds import Position
 from giveway.worlds.names import robot_name
 
@@ -72,12 +72,14 @@ class FloorView:
         closed = closed_cells(world, moment.film.episode if moment else 0)
         if closed != self._closed:
             self._closed = closed
-            self._stage = picture.stage(world.rows, world.walls, source.spec.robots, closed)
+            self._stage = floor_svg.stage(world.rows, world.walls, source.spec.robots, closed)
         if moment:
             first = max(0, moment.played - (1 if viewer.is_racing else TRAIL_TICKS))
-            clip = picture.clip(world, moment.film.moves[first:], moment.played - first)
+            clip = floor_svg.clip(world, moment.film.moves[first:], moment.played - first)
         else:
-            clip = picture.still(world.width, source.standing, [task.goal for task in world.tasks])
+            clip = floor_svg.still(
+                world.width, source.standing, [task.goal for task in world.tasks]
+            )
         stale = [robot.robot for robot in self._page.fleet if robot.state == "STALE"]
         looks = {
             "chosen": viewer.robot,
@@ -114,18 +116,18 @@ class FloorView:
             for reason in found.reasons
             if reason.other_cell < len(world.positions)
         }
-        picked = picture.signs(world, {found.cell: ""}, "picked") if is_cell else ""
-        return picture.signs(world, seen, "seen") + picked
+        picked = floor_svg.signs(world, {found.cell: ""}, "picked") if is_cell else ""
+        return floor_svg.signs(world, seen, "seen") + picked
 
     def _nearby_incidents(self, moment: Moment | None) -> str:
         """Those of this episode. A live one may have had none yet, so also those of the last."""
         viewer, source = self._viewer, self._viewer.source
-        found: list[Incident] = []
+        found: list[Interaction] = []
         episode, tick = (moment.film.episode, moment.tick) if moment else (0, 0)
         if moment:
             films = [moment.film]
-            if source.is_live and viewer.episode is None and len(source.filmed) > 1:
-                films.insert(0, source.film(source.filmed[-2]))
+            if source.is_live and viewer.episode is None and len(source.traced_episodes) > 1:
+                films.insert(0, source.film(source.traced_episodes[-2]))
             for film in films:
                 middle = moment.played if film is moment.film else len(film.moves)
                 span = max(0, middle - INCIDENT_TICKS), middle + INCIDENT_TICKS

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from nicegui import ui
 
-from giveway.console.picture import COLOURS
 from giveway.console.source import Replay, Source
 from giveway.console.viewer import Viewer
 from giveway.console.web.widgets import box, choices, text
 from giveway.errors import InputError
-from giveway.plain import printable
-from giveway.runs.curves import MEASURES, spans_decades, yardstick_line
+from giveway.files.text import printable
+from giveway.reports.floor_svg import COLOURS
+from giveway.runs.curves import MEASURES, bound_line, spans_decades
 
 if TYPE_CHECKING:
     from giveway.console.web.page import Page
@@ -28,14 +28,14 @@ class LearningView:
         self._page, self._viewer = page, viewer
         self._axis = _AXES[0]
         self._charts: dict[str, ui.echart] = {}
-        opened = {source.file for source in page.shelf.sources}
+        opened = {source.file for source in page.open_runs.sources}
         files = [path for path in sorted(Path.cwd().glob("*.run")) if path.resolve() not in opened]
         self._rivals: list[int | Path] = [
-            place for place in page.shelf.names if place != page.place
+            place for place in page.open_runs.names if place != page.place
         ]
         self._rivals += files[:MOST_FILES]
         names = [
-            printable(rival.name) if isinstance(rival, Path) else page.shelf.names[rival]
+            printable(rival.name) if isinstance(rival, Path) else page.open_runs.names[rival]
             for rival in self._rivals
         ]
         chosen = self._rivals.index(page.rival) if page.rival in self._rivals else None
@@ -59,7 +59,7 @@ class LearningView:
         if is_thorough:
             page, sources = self._page, [self._viewer.source]
             if page.rival not in (None, page.place):
-                sources.append(page.shelf.sources[page.rival or 0])
+                sources.append(page.open_runs.sources[page.rival or 0])
             curves = await asyncio.to_thread(lambda: [source.curves() for source in sources])
             for measure, chart in self._charts.items():
                 options = self._options(measure, sources, curves)
@@ -80,7 +80,7 @@ class LearningView:
         elif len(series) > 1 and series[0]["name"] == series[-1]["name"]:
             series[-1]["name"] += " (2)"
         last = max([2, *(points["last"][-1] for points in curves if len(points))])
-        name, corners = yardstick_line(sources[0].yardsticks, last)
+        name, corners = bound_line(sources[0].bounds, last)
         if measure == "steps" and corners:
             series.append(_line(name, corners, "#17212b", "dotted"))
         values = [value for line in series for _, value in line["data"]]
@@ -109,7 +109,7 @@ class LearningView:
         page, rival = self._page, None if choice is None else self._rivals[choice]
         try:
             if isinstance(rival, Path):
-                rival = page.shelf.add(await asyncio.to_thread(Replay, rival))
+                rival = page.open_runs.add(await asyncio.to_thread(Replay, rival))
             page.rival = rival
         except InputError as error:
             ui.notify(str(error), type="negative")

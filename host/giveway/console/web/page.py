@@ -8,9 +8,7 @@ from nicegui import ui
 
 from giveway.console.attachment import Attachment
 from giveway.console.draft import Draft
-from giveway.console.health import Vitals
-from giveway.console.markup import render
-from giveway.console.shelf import Shelf
+from giveway.console.open_runs import OpenRuns
 from giveway.console.source import MODES, Source
 from giveway.console.viewer import Viewer
 from giveway.console.web.controls import Controls
@@ -19,6 +17,8 @@ from giveway.console.web.floor_view import FloorView
 from giveway.console.web.learning_view import LearningView
 from giveway.console.web.widgets import Panel, View, box, text
 from giveway.errors import GivewayError
+from giveway.reports.health import Vitals
+from giveway.reports.markup import render
 
 FRAME_S = 0.09
 THOROUGH_S = 0.5
@@ -29,13 +29,15 @@ TABS = "Floor", "Learning", "Fleet", "Editor"
 
 
 class Page:
-    def __init__(self, shelf: Shelf, draft: Draft) -> None:
-        self.shelf, self.draft = shelf, draft
-        self.place = self._latest = shelf.latest
-        self.viewer = Viewer(shelf.sources[self.place]) if shelf.sources else None
+    def __init__(self, open_runs: OpenRuns, draft: Draft) -> None:
+        self.open_runs, self.draft = open_runs, draft
+        self.place = self._latest = open_runs.latest
+        self.viewer = Viewer(open_runs.sources[self.place]) if open_runs.sources else None
         self.tab = TABS[0]
         self.fleet: list[Vitals] = []
-        self.rival = 1 if len(shelf.sources) > 1 and not shelf.latest else None  # In the curves.
+        self.rival = (
+            1 if len(open_runs.sources) > 1 and not open_runs.latest else None
+        )  # In the curves.
         self._client = ui.context.client
         self._touched = asyncio.Event()
         self._built: object = None
@@ -53,7 +55,7 @@ class Page:
         self._touched.set()
 
     def show(self, place: int, tab: str | None = None) -> None:
-        self.place, self.viewer = place, Viewer(self.shelf.sources[place])
+        self.place, self.viewer = place, Viewer(self.open_runs.sources[place])
         self.tab = tab or self.tab
         self._showings += 1
         self.touch()
@@ -100,15 +102,15 @@ class Page:
             await asyncio.to_thread(self.look_around)
 
     def look_around(self) -> None:
-        self.shelf.glance_around()
+        self.open_runs.glance_around()
         if self.viewer:
             self.fleet = self.viewer.source.fleet()
 
     def _layout(self) -> object:
         """What the page was built for. It moves on to a new run, unless it shows a live one."""
-        sources = self.shelf.sources
-        if sources and (self._latest != self.shelf.latest or not self.viewer):
-            self._latest = self.shelf.latest
+        sources = self.open_runs.sources
+        if sources and (self._latest != self.open_runs.latest or not self.viewer):
+            self._latest = self.open_runs.latest
             if not (self.viewer and self.viewer.source.is_live):
                 self.show(self._latest)
         if self.viewer:
@@ -146,8 +148,8 @@ class Page:
             with box("grows"):
                 text(source.title if source else "No run yet", "h1")
                 text(source.subtitle if source else "Waiting for one to start", classes="faint")
-            if len(self.shelf.sources) > 1:
-                runs = ui.select(self.shelf.names, label="Run", value=self.place)
+            if len(self.open_runs.sources) > 1:
+                runs = ui.select(self.open_runs.names, label="Run", value=self.place)
                 runs.props("dense dark outlined").on_value_change(lambda e: self.show(e.value))
             self._mode = text("", "span").props("role=status")
             text("STOP", "button", "stop").props('aria-label="Emergency stop"')

@@ -11,11 +11,11 @@ from nicegui import ui
 
 from giveway.console.address import Address
 from giveway.console.draft import Draft
-from giveway.console.markup import asset
-from giveway.console.shelf import Shelf
+from giveway.console.open_runs import OpenRuns
 from giveway.console.web.gate import Gate
 from giveway.console.web.page import Page
 from giveway.errors import GivewayError
+from giveway.reports.markup import asset
 
 _ICON = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path d="M2 3h12L8 14z" '
@@ -23,7 +23,7 @@ _ICON = (
 )
 
 
-def serve(shelf: Shelf, address: Address, until: Callable[[], object] | None = None) -> None:
+def serve(open_runs: OpenRuns, address: Address, until: Callable[[], object] | None = None) -> None:
     """Call it once in a process. It ends when `until` returns."""
     draft = Draft()
     app = FastAPI(openapi_url=None)
@@ -31,7 +31,7 @@ def serve(shelf: Shelf, address: Address, until: Callable[[], object] | None = N
     @app.post(f"{address.room}/stop/{{place}}")
     def stop(place: int) -> dict[str, str]:
         try:
-            stopped = shelf.stop(place, "Pressed in the console")
+            stopped = open_runs.stop(place, "Pressed in the console")
         except GivewayError as error:
             return {"failure": str(error)}
         return {"news": f"Stopped {'; '.join(stopped)}." if stopped else "No robots are running."}
@@ -40,7 +40,7 @@ def serve(shelf: Shelf, address: Address, until: Callable[[], object] | None = N
     async def console() -> None:
         ui.add_css(asset("shared.css") + asset("console.css"))
         ui.add_head_html(f"<script>{asset('stop.js')}</script>")
-        page = Page(shelf, draft)
+        page = Page(open_runs, draft)
         await ui.context.client.connected(timeout=60)
         await page.keep_fresh()
 

@@ -45,14 +45,14 @@ class Timeline:
             for slider in self._episodes, self._ticks:
                 slider.value = slider.props["max"]
         elif moment:
-            _set(self._episodes, viewer.place, len(viewer.source.filmed) - 1)
+            _set(self._episodes, viewer.place, len(viewer.source.traced_episodes) - 1)
             _set(self._ticks, moment.played, len(moment.film.moves))
 
     def _play_or_hold(self) -> None:
         viewer = self._viewer
         viewer.is_playing = not viewer.is_playing
         moment = viewer.moment
-        is_at_end = moment and viewer.place == len(viewer.source.filmed) - 1
+        is_at_end = moment and viewer.place == len(viewer.source.traced_episodes) - 1
         if viewer.is_playing and moment and is_at_end and moment.played == len(moment.film.moves):
             viewer.go(moment.film.episode)
 

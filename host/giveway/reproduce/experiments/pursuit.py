@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from giveway.engine.spec import Spec
 from giveway.reproduce.capture import optimum
 from giveway.reproduce.model import Claim, Experiment, Findings, Progress, Row
 from giveway.reproduce.plots import BLUE, GREEN, GREY, ORANGE, RED, SKY
 from giveway.reproduce.trials import Floats, listing
 from giveway.runs.running import run
-from giveway.spec import Spec
 from giveway.sweeps import Interval, interval, run_jobs
 from giveway.worlds.pursuit import PURSUIT
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from giveway.engine.grid import COLLISION_REWARD
+from giveway.engine.spec import Spec
 from giveway.engine.state import WAIT
 from giveway.methods.cq import Cq
 from giveway.reproduce import dynamics
@@ -14,7 +15,6 @@ from giveway.reproduce.dynamics import Floats, chance, drift, learned_path, pred
 from giveway.reproduce.model import Claim, Experiment, Findings, Progress, Row
 from giveway.reproduce.plots import BLUE, GREY, RED
 from giveway.reproduce.trials import listing
-from giveway.spec import Spec
 from giveway.sweeps import Interval, interval, run_jobs
 from giveway.worlds import load_world
 

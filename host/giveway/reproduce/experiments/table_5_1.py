@@ -2,10 +2,10 @@
 
 from statistics import median
 
+from giveway.engine.spec import Spec
 from giveway.reproduce import plots
 from giveway.reproduce.model import Claim, Experiment, Findings, Progress, Row
 from giveway.reproduce.trials import Results, listing, run_trials
-from giveway.spec import Spec
 from giveway.worlds import load_world
 
 EPISODES = 20_000

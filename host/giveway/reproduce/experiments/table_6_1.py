@@ -1,9 +1,9 @@
 """Table 6.1: FCQ-learning where the price of not coordinating is paid later."""
 
+from giveway.engine.spec import Spec
 from giveway.reproduce import plots
 from giveway.reproduce.model import Claim, Experiment, Findings, Progress, Row
 from giveway.reproduce.trials import Results, listing, run_trials
-from giveway.spec import Spec
 from giveway.worlds import load_world
 
 EPISODES = 20_000

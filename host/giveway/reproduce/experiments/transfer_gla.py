@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from giveway.engine.records import columns
-from giveway.methods import method_class
+from giveway.engine.spec import Spec
+from giveway.methods.registry import method_class
 from giveway.reproduce.model import Claim, Experiment, Findings, Progress, Row
 from giveway.reproduce.transfer import Series, draw_conflicts, draw_steps, over_worlds
 from giveway.runs.running import run, started
-from giveway.spec import Spec
 from giveway.sweeps import interval
 from giveway.worlds import Task, load_world
 

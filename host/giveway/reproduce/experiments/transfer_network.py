@@ -3,14 +3,14 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from giveway.engine.spec import Spec
 from giveway.engine.state import ACTION_NAMES
-from giveway.methods.transferring import USUAL_UNITS
+from giveway.methods.transfer.method import USUAL_UNITS
+from giveway.methods.transfer.samples import REACH, symmetrised, take_census
 from giveway.reproduce.model import Claim, Experiment, Findings, Progress, Row
 from giveway.reproduce.transfer import over_worlds
 from giveway.runs.running import run
-from giveway.spec import Spec
 from giveway.sweeps import interval
-from giveway.transfer.samples import REACH, symmetrised, take_census
 from giveway.worlds import load_world
 from giveway.worlds.load import TRAINING_GRID
 
@@ -37,7 +37,7 @@ NOTE = (
 
 def _trial(name: str, seed: int) -> dict[tuple[int, int], float]:
     """The accuracy by robot and hidden units, for the robots that found any danger."""
-    from giveway.transfer.network import learn_network
+    from giveway.methods.transfer.network import learn_network
 
     world = load_world(name)
     if name == "cmu":
@@ -75,7 +75,7 @@ def _run(seeds: int, progress: Progress) -> Findings:
 
 def _draw(figure: "Figure") -> None:
     """Figure 7.10: the network's output for two robots that move in opposite directions."""
-    from giveway.transfer.network import learn_network
+    from giveway.methods.transfer.network import learn_network
 
     grid = run(Spec(load_world(TRAINING_GRID), "cq", "thesis"))
     danger = learn_network(symmetrised(take_census(grid, range(2))), USUAL_UNITS).danger

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from giveway.engine.spec import Spec
+from giveway.methods.transfer.samples import REACH, SIDE, symmetrised, take_census
 from giveway.reproduce.model import Claim, Experiment, Findings, Progress, Row
 from giveway.reproduce.transfer import Series, draw_conflicts, draw_steps, over_worlds
 from giveway.runs.running import run
-from giveway.spec import Spec
 from giveway.sweeps import Interval, interval
-from giveway.transfer.samples import REACH, SIDE, symmetrised, take_census
 from giveway.worlds import Task, load_world
 from giveway.worlds.load import TRAINING_GRID
 
@@ -36,7 +36,7 @@ def _learner(method: str, transfer: str) -> str:
 
 
 def _trial(name: str, seed: int) -> Trial:
-    from giveway.transfer.rules import learn_rules
+    from giveway.methods.transfer.rules import learn_rules
 
     grid = run(Spec(load_world(TRAINING_GRID), "cq", "thesis", episodes=SOURCE_EPISODES, seed=seed))
     rules = learn_rules(symmetrised(take_census(grid, range(2))))

@@ -1,0 +1,106 @@
+"""The demo in a terminal: animated on a screen, and as a few stills when piped."""
+
+import time
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.spinner import Spinner
+from rich.table import Table
+from rich.text import Text
+
+from giveway.cli.demo.script import Act
+from giveway.engine.simulation import Slice
+from giveway.runs.edits import ListEdit, readable_edits
+from giveway.runs.running import Result, Run
+from giveway.worlds import World
+from giveway.worlds.drawing import draw
+from giveway.worlds.names import cell_name, robot_name
+
+TICK_S = 0.1
+VETOED_TICK_S = 0.03  # Robots can be stuck for dozens of ticks.
+
+
+class Screen:
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._live = Live(console=console, transient=True)
+        self._has_shown_conflict = False
+
+    def __enter__(self) -> "Screen":
+        if self._console.is_terminal:
+            self._live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._live.stop()
+
+    def announce(self, news: str) -> None:
+        self._console.print(Text(news))
+
+    def begin(self, act: Act) -> None:
+        self._console.print(Text.assemble("\n", (f"{act.name}: ", "bold"), act.story))
+        self._live.update(Spinner("dots", "Preparing. The first time, this compiles for a while."))
+
+    def watch(self, act: Act, run: Run, progress: Slice | None) -> None:
+        simulation, world = run.simulation, act.spec.world
+        clock = simulation.state.clock[0]
+        if progress is not None:
+            for edit in readable_edits(progress.edits, simulation.method):
+                if edit.p_value is not None:
+                    self._console.print(Text(_test_result(edit, world), "cyan"))
+        is_vetoed = clock.is_running and any(robot.is_vetoed for robot in simulation.state.robots)
+        floor = draw(world, simulation.positions)
+        if is_vetoed and not self._has_shown_conflict:
+            self._has_shown_conflict = True
+            self._console.print(floor)
+            self.announce(
+                "Both want the same cell. The guard vetoes the moves, and scores them -10."
+            )
+        episodes = act.spec.episodes
+        stage = f"Episode {simulation.episode + 1} of {episodes}"
+        status = Text(f"{'After learning' if clock.is_frozen else stage}, tick {clock.tick}")
+        status.append("  conflict" if is_vetoed else "", "bold red")
+        bar = ProgressBar(episodes, simulation.episode, width=30)
+        self._live.update(Group(floor, status, bar))
+        if self._console.is_terminal and act.is_shown(simulation.episode):
+            self._live.refresh()
+            time.sleep(VETOED_TICK_S if is_vetoed else TICK_S)
+
+    def end(self, act: Act, result: Result) -> None:
+        world = act.spec.world
+        marks: dict[tuple[int, int], str] = {}
+        for robot, tables in enumerate(result.tables):
+            name, cells = robot_name(robot), sorted({entry.cell for entry in tables.entries})
+            for position in (world.positions[cell] for cell in cells):
+                marks[position] = f"{marks.get(position, '').rstrip('!')}{name}!"
+            places = " ".join(cell_name(world.positions[cell]) for cell in cells)
+            self.announce(f"{name} looks out at {places}." if cells else f"{name} never looks.")
+        self._console.print(draw(world, [None] * act.spec.robots, marks))
+
+    def conclude(self, results: dict[str, Result]) -> None:
+        table = Table(box=None, padding=(0, 1))
+        table.add_column("")
+        for heading in "Conflicts\nbefore", "\nafter", "\nin all", "Steps\nbefore", "\nafter":
+            table.add_column(heading, justify="right")
+        for name, result in results.items():
+            first, last = result.episodes[0], result.episodes[-1]
+            conflicts = first["conflicts"], last["conflicts"], result.summary["total_conflicts"]
+            table.add_row(name, *map(str, conflicts), f"{first['steps']:g}", f"{last['steps']:g}")
+        self._console.print("", table, "", sep="\n")
+        self.announce(
+            "Before is the first episode, and after is the last. Steps are per robot; the optimum "
+            f"is {result.summary['optimum']:g}.\nNext, try: giveway run bottleneck --plan off"
+        )
+
+
+def _test_result(edit: ListEdit, world: World) -> str:
+    assert edit.other is not None
+    assert edit.other_cell is not None
+    robot, other = robot_name(edit.robot), robot_name(edit.other)
+    cell, other_cell = (cell_name(world.positions[at]) for at in (edit.cell, edit.other_cell))
+    return (
+        f"Host: {robot} earns {edit.mean:g} in place of {edit.expected:g} at {cell} when {other} "
+        f"is at {other_cell}\n      ({edit.test} test, p = {edit.p_value:.2g}). "
+        f"That state is pushed to {robot}."
+    )

@@ -1,0 +1,75 @@
+"""What a body's sensors make of the scene."""
+
+from math import cos, sin, sqrt
+
+from giveway.emulation.simulator.on_board.body import BODY, BUILD, noise
+
+# Drawn beforehand, so that how often a robot looks while it waits changes nothing.
+_FLICKER = [noise(1) for _ in range(251)]
+_LAID = (0.3, -1.0, 0.8, 0.1, -0.6, 1.0, -0.2, -0.8, 0.5, 0.0, 0.7)  # How each line is off.
+_BEAM = (-0.2, 0, 0.2)
+
+
+def floor() -> "list[float]":
+    """Each line sensor's reading: 0 would be a perfect white, and 1 is nothing reflected."""
+    if BODY.mishap == "broken":
+        raise OSError(5)
+    east, north = cos(BODY.angle), sin(BODY.angle)
+    x, y = BODY.x + BUILD["sensors_ahead_mm"] * east, BODY.y + BUILD["sensors_ahead_mm"] * north
+    readings = []
+    for index, (left, light, dark) in enumerate(BUILD["sensors"]):
+        off = min(_off_line(x - left * north, 0), _off_line(y + left * east, 4))
+        cover = max(0, min(1, 0.5 + (BUILD["tape_mm"] / 2 - off) / BUILD["spot_mm"]))
+        reading = light + cover * (dark - light) + BUILD["line_noise"] * _flicker(index)
+        readings.append(1 if BODY.mishap == "lifted" else max(0, min(1, reading)))
+    return readings
+
+
+def clearance_mm() -> "float | None":
+    x, y = _ahead(BUILD["nose_mm"])
+    hits = [hit for side in _BEAM for hit in _hits(x, y, BODY.angle + side) if hit > 0]
+    if not hits or BODY.mishap == "lifted":
+        return None
+    return float(min(hits) + BUILD["range_noise_mm"] * _flicker(9))
+
+
+def is_touching() -> bool:
+    x, y = _ahead(1)
+    return any(
+        (x - at_x) ** 2 + (y - at_y) ** 2 < (radius + BUILD["radius_mm"]) ** 2
+        for at_x, at_y, radius in BODY.scene["circles"]
+    )
+
+
+def charge() -> float:
+    return 0 if BODY.mishap == "flat" else 0.8
+
+
+def _ahead(distance: float) -> "tuple[float, float]":
+    return BODY.x + distance * cos(BODY.angle), BODY.y + distance * sin(BODY.angle)
+
+
+def _flicker(salt: int) -> float:
+    return _FLICKER[(BODY.now_ms + 37 * salt) % len(_FLICKER)]
+
+
+def _off_line(coordinate: float, salt: int) -> float:
+    cell = BODY.scene["cell_mm"]
+    line = round(coordinate / cell)
+    laid = BUILD["tape_error_mm"] * _LAID[(line + salt) % len(_LAID)]
+    return float(abs(coordinate - line * cell - laid))
+
+
+def _hits(x: float, y: float, angle: float) -> "list[float]":
+    east, north = cos(angle), sin(angle)
+    hits = []
+    for at_x, at_y, radius in BODY.scene["circles"]:
+        beside = (at_x - x) * north - (at_y - y) * east
+        if abs(beside) < radius:
+            hits.append((at_x - x) * east + (at_y - y) * north - sqrt(radius**2 - beside**2))
+    for west, south, far_east, far_north in BODY.scene["walls"]:
+        if west == far_east and east and south <= y + (west - x) / east * north <= far_north:
+            hits.append((west - x) / east)
+        elif south == far_north and north and west <= x + (south - y) / north * east <= far_east:
+            hits.append((south - y) / north)
+    return hits

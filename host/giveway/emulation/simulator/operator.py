@@ -1,0 +1,64 @@
+"""Simulated hands and eyes, which do at once what a person would be asked to."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from giveway.emulation.simulator.room import Room
+from giveway.fleet.driving.calibration import SPIN_DEGREES, Assistant
+from giveway.fleet.driving.operator import Operator, Stances, instructions
+
+_RULER_MM = 1.0
+_PROTRACTOR_DEGREES = 1.5
+
+
+class SimulatedOperator(Operator):
+    def __init__(self, room: Room) -> None:
+        super().__init__(room.site)
+        self._room = room
+
+    def set_up(self, stances: Stances) -> None:
+        for robot, (position, heading) in stances.items():
+            self._room.put(robot, position, heading)
+
+    def put(self, stances: Stances) -> None:
+        self.tell(f"{instructions(stances)}\nThe simulated operator has done so.")
+        self._room.obstacles.clear()
+        self.set_up(stances)
+        if self.is_stopped:  # That was a real person's doing, and is theirs to undo.
+            self.wait()
+
+
+class SimulatedAssistant(Assistant):
+    """It takes a robot to a corner of its own, far from the world."""
+
+    def __init__(self, room: Room, robot: int) -> None:
+        self._room, self._robot = room, robot
+        self._moved = np.zeros(3)
+
+    def prepare(self, instruction: str) -> None:
+        self._room.put(self._robot, (-100 * (1 + self._robot), 0), 0)
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        before = self._room.poses[self._robot].copy()
+        with self._room.watching([self._robot]):
+            yield
+        self._moved = self._room.poses[self._robot] - before
+
+    def rolled_forwards(self, side: str) -> bool:
+        return bool(self._moved[2] > 0) == (side == "right")
+
+    def distance_mm(self) -> float:
+        return self._read(math.hypot(*self._moved[:2]), _RULER_MM)
+
+    def overshoot_degrees(self) -> float:
+        return self._read(math.degrees(self._moved[2]) - SPIN_DEGREES, _PROTRACTOR_DEGREES)
+
+    def sensors_ahead_mm(self, usual: float) -> float:
+        return self._read(self._room.builds[self._robot]["sensors_ahead_mm"], _RULER_MM)
+
+    def _read(self, truth: float, spread: float) -> float:
+        return round(self._room.random.normal(truth, spread))

@@ -1,0 +1,122 @@
+"""One robot's share of a radio. Frames go in and out as on a wire; see `giveway_core.packets`."""
+
+import json
+import secrets
+import struct
+import time
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+
+from giveway.fleet.slots import Slot
+from giveway.links.carriers import EVERYONE
+from giveway.links.codec import END, Frame, from_wire, to_wire
+from giveway.links.keys import write_privately
+from giveway.links.medium import Inbox, Medium
+from giveway_core.frames import PACKET_WORDS
+from giveway_core.messages import ANYONE, DONE, OPEN
+from giveway_core.packets import (
+    CHALLENGE,
+    COUNT_BYTES,
+    HEAD_BYTES,
+    IN_SESSION,
+    KIND_AT,
+    NONCE_BYTES,
+    OUTSIDE,
+    SEQUENCE_MASK,
+    SEQUENCE_SHIFT,
+    STAMP_BYTES,
+)
+
+
+class AuthenticatedLink:
+    def __init__(self, medium: Medium, slot: Slot, notes: Path) -> None:
+        self.url = medium.url
+        self.name = str(medium.url)
+        self.medium = medium
+        self._slot = slot
+        self._notes = notes
+        self._note: Path | None = None
+        self._inbox: Inbox = deque()
+        self._nonce, self._peer = self._read_note()
+        self._session_nonce = b""
+        self._count = self._stamp = self._tries = 0
+        self._latest: Frame | None = None
+        self._turn = 0, 0.0
+        self._is_challenged = False
+
+    def claim(self, length: int, seconds: float) -> bool:
+        self._turn = length, seconds
+        return self.medium.claim(self._inbox, length, seconds)
+
+    def send(self, data: bytes) -> None:
+        for frame in filter(None, map(from_wire, data.split(END))):
+            self._tries = self._tries + 1 if frame == self._latest else 0
+            self._latest = frame
+            self._send(frame)
+
+    def receive(self) -> bytes:
+        if self._is_challenged and self._latest and self.claim(*self._turn):
+            self._tries = 0
+            self._send(self._latest)
+        if not self._inbox:
+            self.medium.listen()
+        wire = b""
+        while self._inbox:
+            sent, peer, packet = self._inbox.popleft()
+            kind, body = packet[KIND_AT], packet[HEAD_BYTES:]
+            if sent.frame.address == ANYONE:
+                self._peer, self._nonce, body = peer, body[:NONCE_BYTES], body[NONCE_BYTES:]
+                self._take_note(sent.frame, kind, body)
+            if kind != CHALLENGE and len(body) <= 2 * PACKET_WORDS:
+                words = struct.unpack_from(f"<{len(body) // 2}H", body)
+                wire += to_wire(sent.frame._replace(kind=kind, body=words))
+        return wire
+
+    def reopen(self, timeout_s: float) -> None:
+        self._peer = EVERYONE
+        self.medium.reopen(timeout_s)
+
+    def close(self) -> None:
+        if self._note:
+            self._note.unlink(missing_ok=True)
+
+    def _send(self, frame: Frame) -> None:
+        self._is_challenged = False
+        kind = frame.kind | (frame.sequence & SEQUENCE_MASK) << SEQUENCE_SHIFT
+        body, peer = struct.pack(f"<{len(frame.body)}H", *frame.body), self._peer
+        if frame.address == ANYONE:
+            self._stamp = max(self._stamp + 1, time.time_ns())
+            context, count = bytes([OUTSIDE]), self.medium.number_call()
+            stamp = self._stamp.to_bytes(STAMP_BYTES, "big")
+            body = bytes.fromhex(self._slot.id or "") + self._nonce + stamp + body
+            peer = EVERYONE if self._tries % 2 else peer  # It may have a new address.
+        else:
+            count = self._count = self._count + 1
+            context = bytes([IN_SESSION]) + self._session_nonce
+            context += count.to_bytes(COUNT_BYTES, "little")
+        head = bytes([frame.address, kind, count & 0xFF])
+        self.medium.send(self._inbox, frame, peer, context, head + body)
+
+    def _take_note(self, request: Frame, kind: int, body: bytes) -> None:
+        if kind == CHALLENGE:
+            self._stamp = max(self._stamp, int.from_bytes(body, "big"))
+            self._is_challenged = request == self._latest
+        elif (request.kind, kind) == (OPEN, DONE) and self._nonce != self._session_nonce:
+            self._session_nonce, self._count = self._nonce, 0
+            # With this, another process can stop the robot without hearing from it first.
+            self.close()
+            self._note = self._note_path()
+            with suppress(OSError):
+                write_privately(self._note, json.dumps([self._nonce.hex(), self._peer]))
+
+    def _read_note(self) -> tuple[bytes, str]:
+        """Without one, a random nonce makes sure that no recorded challenge fits the request."""
+        try:
+            nonce, peer = json.loads(self._note_path().read_bytes())
+        except (OSError, ValueError):
+            return secrets.token_bytes(NONCE_BYTES), EVERYONE
+        return bytes.fromhex(nonce), peer
+
+    def _note_path(self) -> Path:
+        return self._notes / f"{self._slot.id}.{self.url.kind}.json"

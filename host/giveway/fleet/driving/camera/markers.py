@@ -1,0 +1,39 @@
+"""Which marker goes where: 0 to 3 at the corners, clockwise from north-west, then robots."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from giveway.errors import InputError, needing_extra
+from giveway.fleet.driving.site import Site
+
+with needing_extra("camera", "Working with markers"):
+    import cv2 as cv2
+
+CORNERS = ("north-west", "north-east", "south-east", "south-west")
+DICTIONARY = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_4X4_250)
+MOST_ROBOTS = 250 - len(CORNERS)
+SQUARES = 6  # Along a side, with the black border.
+CLOCKWISE = np.array([(-1, 1), (1, 1), (1, -1), (-1, -1)])
+_LARGEST_MM = 140  # With its white margin, it fits a sheet of A4 or Letter.
+
+
+def side_mm(site: Site) -> int:
+    return min(_LARGEST_MM, 10 * round(0.045 * site.cell_mm))
+
+
+def robot_marker(robot: int) -> int:
+    if robot >= MOST_ROBOTS:
+        raise InputError(f"There are markers for {MOST_ROBOTS} robots. Use fewer, or no camera.")
+    return len(CORNERS) + robot
+
+
+def corner_middles_mm(site: Site) -> NDArray[np.float64]:
+    """Each lies one cell diagonally beyond a corner cell of the taped floor."""
+    middles = np.array([site.middle_mm(position) for position in site.positions], float)
+    least, most = middles.min(axis=0) - site.cell_mm, middles.max(axis=0) + site.cell_mm
+    return np.asarray(np.where(CLOCKWISE > 0, most, least), float)
+
+
+def pattern(marker: int) -> NDArray[np.uint8]:
+    """A pixel for each square. Its top is north, or a robot's front."""
+    return np.asarray(cv2.aruco.generateImageMarker(DICTIONARY, marker, SQUARES), np.uint8)

@@ -1,0 +1,116 @@
+"""A fleet whose robots have bodies."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from giveway.engine.control import Control
+from giveway.engine.state import State
+from giveway.errors import InputError, RunError
+from giveway.fleet.chassis import Chassis
+from giveway.fleet.client import Client
+from giveway.fleet.driving.drive_client import DriveClient, Report
+from giveway.fleet.driving.move_executor import GroundTruth, MoveExecutor, Order
+from giveway.fleet.driving.operator import Operator
+from giveway.fleet.driving.site import HEADINGS
+from giveway.fleet.emergency_stop import cause_code, cause_name, stop_robots
+from giveway.fleet.fleet import Fleet, interleave
+from giveway.links.channel import Pending, awaited
+from giveway_core.driving import BY_HOST, CLEAR, READINGS, STOP
+
+_STOP_PATIENCE_S = 0.1
+
+
+class DrivenFleet(Fleet):
+    def __init__(
+        self,
+        clients: Sequence[Client],
+        chassis: Sequence[Chassis],
+        operator: Operator,
+        ground_truth: GroundTruth | None = None,
+    ) -> None:
+        super().__init__(clients)
+        self.drive_clients = [
+            DriveClient(client, own) for client, own in zip(clients, chassis, strict=True)
+        ]
+        self.bodies = MoveExecutor(
+            self.drive_clients, self, operator, ground_truth or GroundTruth()
+        )
+
+    def load(self, state: State) -> None:
+        super().load(state)
+        self.require_calibration(state)
+        inquiries = {
+            robot: drive_client.inquire for robot, drive_client in enumerate(self.drive_clients)
+        }
+        for robot, report in self.dispatch(state, inquiries, again=True).items():
+            if report.stop_cause:
+                self.bodies.operator.tell(
+                    f"{self.members[robot]} was stopped by {cause_name(report.stop_cause)}. "
+                    "Going on clears that."
+                )
+        self.bodies.set_up(state)
+
+    def require_calibration(self, state: State) -> None:
+        for member, drive_client in zip(self.members, self.drive_clients, strict=True):
+            words = self._surely(member, state, drive_client.calibration)
+            if len(words) < READINGS + drive_client.chassis.lines:
+                raise InputError(f"{member} has not been calibrated. Run giveway calibrate.")
+
+    def obey(self, control: Control) -> None:
+        self.bodies.operator.control = control
+
+    def release(self, state: State) -> None:
+        self._each(lambda each: self._surely(each, state, partial(each.client.call, CLEAR)))
+
+    def dispatch(self, state: State, orders: Mapping[int, Order], again: bool) -> dict[int, Report]:
+        reports, untold = {}, list(orders)
+
+        def carry_out(robot: int, order: Order) -> Pending[None]:
+            reports[robot] = yield from order()
+
+        def recover(robot: int, failure: RunError) -> None:
+            order = orders[robot] if again else self.drive_clients[robot].inquire
+            self.bodies.note(state, robot, "its link is lost", "Its cells stay reserved.")
+            member = self.members[robot]
+            self._recover(member, failure, state, lambda: awaited(carry_out(robot, order)))
+
+        def pass_on_a_stop() -> None:
+            """Where a port cannot be shared, only its holder can."""
+            control = self.bodies.operator.control
+            while untold and control and control.mode == "stopped":
+                cause = cause_code(control.cause)
+                with suppress(RunError):
+                    self.members[untold.pop()].client.call(STOP, [cause], _STOP_PATIENCE_S)
+
+        try:
+            tasks = {self.members[robot]: carry_out(robot, orders[robot]) for robot in orders}
+            for member, failure in interleave(tasks, pass_on_a_stop):
+                recover(member.robot, failure)
+        except BaseException:
+            stop_robots(self.boards, BY_HOST)
+            raise
+        return reports
+
+    def health(self) -> list[dict[str, Any]]:
+        return [
+            health
+            | {
+                "battery": drive_client.last.battery,
+                "heading": HEADINGS[drive_client.last.heading],
+                "fault": health["fault"] or self.bodies.faults.get(robot),
+            }
+            for robot, (health, drive_client) in enumerate(
+                zip(super().health(), self.drive_clients, strict=True)
+            )
+        ]
+
+    def findings(self) -> dict[str, Any]:
+        executor = self.bodies
+        return {
+            "chassis": [drive_client.chassis.kind for drive_client in self.drive_clients],
+            "cell_size": executor.site.cell_mm / 1000,
+            "moves": executor.moves,
+            "incidents": [incident._asdict() for incident in executor.incidents],
+        }

@@ -1,0 +1,1 @@
+"""Linking the firmware's sources, and the build number that robots must share with the host."""

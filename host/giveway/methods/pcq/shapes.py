@@ -1,0 +1,54 @@
+"""Remembering conflicts by their shape, so that one conflict teaches for every place and heading.
+
+A shape is where the other robot stood, seen from this one, and the move that each made. Nothing
+here knows the guard's rules: a shape counts only after the guard has vetoed it.
+"""
+
+from giveway.engine.state import WAIT, Robot, State
+from giveway.jit import kernel
+from giveway.methods.pcq.memory import SHAPE_REACH, Memory
+
+
+@kernel
+def remember_conflicts(state: State, memory: Memory) -> None:
+    for index in range(len(state.robots)):
+        robot = state.robots[index]
+        # A robot that is held only because the one ahead is says nothing about the two of them.
+        if robot.is_vetoed and state.robots[robot.rival].rival == index:
+            rival = state.robots[robot.rival]
+            dx = memory.positions[rival.origin, 0] - memory.positions[robot.origin, 0]
+            dy = memory.positions[rival.origin, 1] - memory.positions[robot.origin, 1]
+            move, other_move = _move_made(robot), _move_made(rival)
+            for _ in range(4):
+                _mark(memory, dx, dy, move, other_move)
+                _mark(memory, -dx, dy, _mirrored(move), _mirrored(other_move))
+                dx, dy, move, other_move = -dy, dx, _turned(move), _turned(other_move)
+
+
+@kernel
+def has_clashed(memory: Memory, cell: int, move: int, other_cell: int, other_move: int) -> bool:
+    dx = memory.positions[other_cell, 0] - memory.positions[cell, 0]
+    dy = memory.positions[other_cell, 1] - memory.positions[cell, 1]
+    if abs(dx) > SHAPE_REACH or abs(dy) > SHAPE_REACH:
+        return False
+    return bool(memory.shapes[SHAPE_REACH + dy, SHAPE_REACH + dx, move, other_move])
+
+
+@kernel
+def _mark(memory: Memory, dx: int, dy: int, move: int, other_move: int) -> None:
+    memory.shapes[SHAPE_REACH + dy, SHAPE_REACH + dx, move, other_move] = True
+
+
+@kernel
+def _move_made(robot: Robot) -> int:
+    return WAIT if robot.target == robot.origin else robot.action
+
+
+@kernel
+def _turned(move: int) -> int:
+    return move if move == WAIT else (move + 1) % 4
+
+
+@kernel
+def _mirrored(move: int) -> int:
+    return move if move == WAIT else (4 - move) % 4

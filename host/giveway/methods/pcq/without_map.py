@@ -1,0 +1,10 @@
+"""`pcq` without the map: every passage counts as open until a robot finds it shut."""
+
+from giveway.methods.pcq.method import Pcq
+
+
+class PcqNi(Pcq):
+    knows_walls = False
+
+
+METHOD = PcqNi

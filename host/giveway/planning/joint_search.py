@@ -1,0 +1,210 @@
+"""The exact optimum for a few robots: A* over joint states, with partial expansion.
+
+The bound on the total cost rises by one at a time, and a state yields only the successors that meet
+it exactly. So every state is first found by its cheapest path, and a stack does for a queue.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from giveway.jit import compiled, kernel
+from giveway.planning.paths import Route, routes_through
+from giveway.planning.problem import MOVES, NONE, WAIT, Ints, Longs, NoPlan, Task, ints
+
+DEFAULT_LIMIT = 3_000_000
+# Bounds the time where many joint moves lead to few new states.
+TRIES_PER_STATE = 100
+# A robot on its goal may finish, after which it costs nothing and never moves.
+FINISH = 5
+EXHAUSTED, GAVE_UP = -1, -2
+
+
+class Search(NamedTuple):
+    exchange: bool
+    wait: bool
+    places: Ints  # state, robot: its cell or NONE; a last column counts the arrivals in `order`
+    parent: Ints
+    level: Ints  # the bound under which a state was found
+    slots: Ints  # a hash table of state + 1
+    stack: Ints
+    option: Ints  # robot: the option being tried
+    source: Ints  # robot: the cell that it holds, or NONE
+    target: Ints
+    spent: Ints  # robot: the delay caused by the options of those before it
+    counts: Longs
+
+
+STATES, STACKED, TRIES = range(3)
+
+
+def best_routes(
+    task: Task, limit: int = DEFAULT_LIMIT, exchange: bool = False, wait: bool = True
+) -> list[Route] | None:
+    """Routes with the least sum of steps, or None if states times robots would pass `limit`."""
+    robots = len(task.starts)
+    limit = max(limit // max(robots, 1), 1)
+    places = np.empty((limit + 1, robots + 1), np.int32)
+    places[0] = (*task.starts, 0)
+    parent, level, stack = np.empty((3, limit + 1), np.int32)
+    slots = np.zeros(2 << limit.bit_length(), np.int32)
+    option, source, target, spent = np.zeros((4, robots + 1), np.int32)
+    search = Search(
+        exchange, wait, places, parent, level, slots, stack, option, source, target, spent,
+        np.zeros(3, np.int64),
+    )  # fmt: skip
+    state = compiled(_search)(task, search)
+    if state == GAVE_UP:
+        return None
+    if state == EXHAUSTED:
+        names = ", ".join(map(str, task.names))
+        raise NoPlan(f"No sequence of moves brings robots {names} to their goals.", proved=True)
+    states = [state]
+    while states[-1]:
+        states.append(parent[states[-1]])
+    return routes_through(ints(places[states[::-1], :robots]))
+
+
+@kernel
+def _search(task: Task, search: Search) -> int:
+    counts, limit = search.counts, len(search.stack) - 1
+    search.level[0] = 0
+    _is_new(search, 0)
+    counts[STATES] = 1
+    oldest, bound = 0, 0
+    while oldest < counts[STATES]:
+        counts[STACKED] = counts[STATES] - oldest
+        for place in range(counts[STACKED]):
+            search.stack[place] = oldest + place
+        while counts[STACKED]:
+            counts[STACKED] -= 1
+            state = int(search.stack[counts[STACKED]])
+            if _all_home(task, search, state):
+                return state
+            if not _expand(task, search, state, bound, limit):
+                return GAVE_UP
+        bound += 1
+        # One tick delays a robot by at most two, so older states have nothing more to yield.
+        while oldest < counts[STATES] and search.level[oldest] + 2 * len(task.starts) < bound:
+            oldest += 1
+    return EXHAUSTED
+
+
+@kernel
+def _all_home(task: Task, search: Search, state: int) -> bool:
+    for robot in range(len(task.starts)):
+        cell = search.places[state, robot]
+        if cell != NONE and cell != task.goals[robot]:
+            return False
+    return True
+
+
+@kernel
+def _expand(task: Task, search: Search, state: int, bound: int, limit: int) -> bool:
+    """Backtrack over the joint moves that use up the bound. False if the limit is reached."""
+    last, allowed = len(task.starts) - 1, bound - search.level[state]
+    robot = 0
+    search.option[0] = NONE
+    while robot >= 0:
+        search.option[robot] += 1
+        if search.option[robot] > FINISH:
+            robot -= 1
+            continue
+        search.counts[TRIES] += 1
+        if search.counts[STATES] > limit or search.counts[TRIES] > TRIES_PER_STATE * limit:
+            return False
+        delay = _take_option(task, search, state, robot)
+        spent = search.spent[robot] + delay
+        if delay == NONE or not allowed - 2 * (last - robot) <= spent <= allowed:
+            continue
+        if _conflicts(search, robot):
+            continue
+        if robot == last:
+            _add_successor(task, search, state, bound)
+        else:
+            robot += 1
+            search.option[robot], search.spent[robot] = NONE, spent
+    return True
+
+
+@kernel
+def _take_option(task: Task, search: Search, state: int, robot: int) -> int:
+    """Set the robot's source and target. Gives the delay that this causes, or NONE if illegal."""
+    cell, option, goal = search.places[state, robot], search.option[robot], task.goals[robot]
+    if option == FINISH:
+        search.source[robot] = search.target[robot] = goal if task.stays[robot] else NONE
+        return 0 if cell == NONE or cell == goal else NONE  # noqa: SIM109
+    if cell == NONE or (cell == goal and not task.stays[robot]):
+        return NONE
+    target = cell if option == WAIT else task.neighbours[cell, option]
+    if target == NONE or (option == WAIT and not (search.wait or _by_wall(task, cell))):
+        return NONE
+    if target == goal:
+        for place in range(search.places[state, -1] + 1, len(task.order)):
+            if task.order[place] == robot:
+                return NONE
+    search.source[robot], search.target[robot] = cell, target
+    return int(1 + task.distance[robot, target] - task.distance[robot, cell])
+
+
+@kernel
+def _by_wall(task: Task, cell: int) -> bool:
+    walls = 0
+    for move in range(MOVES):
+        walls += task.neighbours[cell, move] == NONE
+    return walls > 0
+
+
+@kernel
+def _conflicts(search: Search, robot: int) -> bool:
+    """Whether the robot's move shares a cell or closes a cycle with the moves of those before."""
+    cell = search.target[robot]
+    if cell == NONE:
+        return False
+    for other in range(robot):
+        if search.target[other] == cell:
+            return True
+    if search.exchange or cell == search.source[robot]:
+        return False
+    other = 0
+    while other < robot:
+        if search.source[other] == cell:
+            cell, other = search.target[other], 0
+        else:
+            other += 1
+    return bool(cell == search.source[robot])
+
+
+@kernel
+def _add_successor(task: Task, search: Search, state: int, bound: int) -> None:
+    new, arrived = search.counts[STATES], search.places[state, -1]
+    for robot in range(len(task.starts)):
+        search.places[new, robot] = NONE if search.option[robot] == FINISH else search.target[robot]
+    if arrived < len(task.order):
+        due = task.order[arrived]
+        arrived += search.target[due] == task.goals[due]
+    search.places[new, -1] = arrived
+    if _is_new(search, new):
+        search.parent[new], search.level[new] = state, bound
+        search.stack[search.counts[STACKED]] = new
+        search.counts[STACKED] += 1
+        search.counts[STATES] += 1
+
+
+@kernel
+def _is_new(search: Search, state: int) -> bool:
+    """Enter a state in the hash table, unless its like is there."""
+    width, mask = search.places.shape[1], len(search.slots) - 1
+    slot = 0
+    for column in range(width):
+        slot = (slot + search.places[state, column]) * 0x2545F4914F6CDD1D
+    slot = (slot >> 32) & mask
+    while search.slots[slot]:
+        known, same = search.slots[slot] - 1, 0
+        while same < width and search.places[known, same] == search.places[state, same]:
+            same += 1
+        if same == width:
+            return False
+        slot = (slot + 1) & mask
+    search.slots[slot] = state + 1
+    return True

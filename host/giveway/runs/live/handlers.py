@@ -1,0 +1,189 @@
+"""What a run answers to a console. Each console has a thread, so a slow one holds up no one."""
+
+import logging
+import socket
+import threading
+import time
+from contextlib import suppress
+from dataclasses import fields
+from multiprocessing import AuthenticationError
+from multiprocessing.connection import Connection, answer_challenge, deliver_challenge
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from giveway.engine.journal import EDITED_CELL
+from giveway.engine.records import Words, columns
+from giveway.engine.simulation import Slice
+from giveway.engine.state import NOBODY, Edit
+from giveway.errors import GivewayError, RunError
+from giveway.runs.curves import Curves
+from giveway.runs.edits import ListEdit, readable_edits
+from giveway.runs.live.registry import Endpoint
+from giveway.runs.live.wire import packed, unpacked
+from giveway.runs.trajectories import Trajectory
+
+if TYPE_CHECKING:
+    from giveway.runs.running import Run
+
+SAVE_PATIENCE_S = 8.0
+MOST_QUESTION_BYTES = 4096
+MOST_EDITS_OF_A_CELL = 2048
+_log = logging.getLogger("giveway")
+
+
+def serve(visitor: socket.socket, run: "Run", endpoint: Endpoint, closed: threading.Event) -> None:
+    handlers = Handlers(run, closed)
+    with (
+        suppress(OSError, EOFError, AuthenticationError),
+        Connection(visitor.detach()) as line,
+    ):
+        deliver_challenge(line, endpoint.key.encode())
+        answer_challenge(line, endpoint.key.encode())
+        while True:
+            name, *arguments = unpacked(line.recv_bytes(MOST_QUESTION_BYTES))
+            if closed.is_set() and name in ORDERS:
+                return
+            try:
+                if name not in QUESTIONS + ORDERS:
+                    raise RunError(f"The run does not know {name!r}. Use one version of giveway.")
+                line.send_bytes(packed([getattr(handlers, name)(*arguments), None]))
+            except GivewayError as error:
+                line.send_bytes(packed([None, str(error)]))
+
+
+QUESTIONS = "profile", "pulse", "curves", "health", "tables", "edits"
+ORDERS = "pause", "resume", "step", "pace", "save", "stop", "clear"
+
+
+class Handlers:
+    """Questions only read the run, while it goes on."""
+
+    def __init__(self, run: "Run", closed: threading.Event) -> None:
+        self._run = run
+        self._closed = closed
+        self._curves = Curves(run.simulation.spec)
+        self._parts_in_curves = 0
+        self._journal_robot, self._journal_end = NOBODY, 0
+        self._journal: NDArray[Any] = columns(Edit.zeros(0))
+
+    def profile(self) -> dict[str, Any]:
+        simulation, method = self._run.simulation, self._run.simulation.method
+        spec = simulation.spec
+        options = {field.name: getattr(spec, field.name) for field in fields(spec)}
+        options.update(
+            world=spec.world.to_toml(), settings=method.settings.model_dump(), start=None
+        )
+        learners = simulation.state.learners
+        return {"options": options, "on": self._run.on, "scale": method.scale, "learners": learners}
+
+    def pulse(self, ticks_seen: int) -> dict[str, Any]:
+        """How things stand, and the traced moves after so many ticks."""
+        run, trace_buffer = self._run, self._run.trace_buffer
+        trace_buffer.seen_at = time.monotonic()
+        # Read before the moves, so that a console which hears of a pause or an end has them all.
+        is_over, is_finished = self._closed.is_set(), run.simulation.is_finished
+        mode = run.control.mode
+        fresh = [traced for traced in list(trace_buffer.recent) if traced.ticks > ticks_seen]
+        everyone = columns(run.simulation.state.robots)
+        return {
+            "mode": "finished" if is_finished else mode,
+            "cause": run.control.cause,
+            "pace": run.control.pace,
+            "ticks": fresh[-1].ticks if fresh else ticks_seen,
+            "films": self._films([traced.progress for traced in fresh]),
+            "cells": np.where(everyone["is_on_floor"], everyone["cell"], NOBODY).tolist(),
+            "is_over": is_over,
+            "file": str(run.recorder.path.resolve()) if run.recorder else None,
+        }
+
+    def curves(self) -> NDArray[Any]:
+        parts = self._run.episodes[self._parts_in_curves :]
+        self._parts_in_curves += len(parts)
+        for part in parts:
+            self._curves.add(part)
+        return self._curves.points
+
+    def health(self) -> list[dict[str, Any]]:
+        """The shadows know of table use sooner than the robots' reports."""
+        reports = self._run.heartbeat.health() if self._run.heartbeat else []
+        return [
+            report | {"entries": tables.entry_count, "capacity": len(tables.slots)}
+            for report, tables in zip(reports, self._run.simulation.tables, strict=False)
+        ]
+
+    def tables(self, robot: int) -> Words:
+        """The copy may fall in the middle of an update."""
+        words: Words = self._run.simulation.state.learners[robot].copy()
+        return words
+
+    def edits(self, robot: int, cell: int) -> list[ListEdit]:
+        if robot != self._journal_robot:
+            self._journal_robot, self._journal_end, self._journal = robot, 0, self._journal[:0]
+        fresh = [
+            part for part in list(self._run.trace_buffer.edits) if part[0] >= self._journal_end
+        ]
+        if fresh:
+            self._journal_end = fresh[-1][0] + len(fresh[-1][1])
+            own = [edits[edits["robot"] == robot] for _, edits in fresh]
+            self._journal = np.concatenate([self._journal, *own], dtype=Edit.dtype())
+        here = self._journal[self._journal["words"][:, EDITED_CELL] == cell]
+        return list(readable_edits(here[-MOST_EDITS_OF_A_CELL:], self._run.simulation.method))
+
+    def pause(self) -> None:
+        # A twin at full speed is seen only in glimpses. One more move shows where it stands.
+        control = self._run.control
+        is_glimpsed = control.mode == "running" and not self._run.trace_buffer.is_all_traced
+        control.step() if is_glimpsed else control.pause()
+
+    def resume(self) -> None:
+        self._run.control.resume()
+
+    def step(self) -> None:
+        self._run.control.step()
+
+    def pace(self, ticks_a_second: float | None) -> None:
+        self._run.control.set_pace(ticks_a_second)
+
+    def save(self) -> str:
+        run = self._run
+        places = [str(run.recorder.path)] if run.recorder else []
+        places += ["the robots' flash"] if run.fleet else []
+        if not places:
+            raise RunError("This run has nowhere to save to. Next time, start it with --out.")
+        try:
+            run.control.between_slices(run.save).result(SAVE_PATIENCE_S)
+        except TimeoutError:
+            return "Not saved yet. It will be when this tick has ended and the robots are done."
+        return f"Saved to {' and '.join(places)}."
+
+    def stop(self, cause: str) -> None:
+        is_news = self._run.control.stop(cause)
+        try:
+            if self._run.fleet:
+                self._run.fleet.stop(cause)
+        finally:  # Last, as a terminal that is held up would hold this up.
+            if is_news:
+                _log.warning("Stopped: %r. Clear it in giveway monitor, or press Ctrl-C.", cause)
+
+    def clear(self) -> None:
+        if self._run.fleet:
+            self._run.fleet.clear()
+        self._run.control.clear()
+
+    def _films(self, slices: list[Slice]) -> list[Trajectory]:
+        """One for each stretch of consecutive ticks."""
+        if not slices:
+            return []
+        tables = self._run.simulation.tables
+        moves = np.concatenate([progress.moves for progress in slices])
+        entries = np.concatenate([progress.entries for progress in slices])
+        firsts = moves[:: len(tables)]
+        breaks = (np.diff(firsts["episode"]) != 0) | (np.diff(firsts["tick"]) != 1)
+        films = []
+        for part in np.split(moves, (np.flatnonzero(breaks) + 1) * len(tables)):
+            ticks = np.clip(entries["tick"], part["tick"][0], part["tick"][-1])
+            applied = (entries["episode"] == part["episode"][0]) & (ticks == entries["tick"])
+            films.append(Trajectory.from_trace(part, entries[applied], tables))
+        return films

@@ -1,0 +1,21 @@
+"""Starting from the tables that a lab's robots have saved, when the run file is gone."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from giveway.engine.simulation import Simulation
+from giveway.engine.spec import Spec, Trained
+from giveway.engine.tables import Tables
+from giveway.methods.registry import create_method
+from giveway.runs.placement import Placement
+from giveway.runs.storage import task_labels
+
+
+def read_robots(fleet_file: str | Path, spec: Spec) -> Trained:
+    """What the robots last saved for this task. The host's samples are not among it."""
+    simulation = Simulation(create_method(replace(spec, start=None, plan=False)))
+    with Placement(str(fleet_file)).opened(spec) as fleet:
+        assert fleet
+        states = fleet.saved_states(task_labels(simulation))
+    tables = [Tables(words, simulation.method.scale) for words in states]
+    return Trained(str(fleet_file), spec, tables, {})

@@ -1,0 +1,65 @@
+"""Filming the episodes that a run file keeps, slice by slice."""
+
+import zlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from giveway.engine.simulation import Simulation, Slice
+from giveway.runs.trajectories import MOST_MOVES, Trajectory, next_traced_episode
+
+
+class TraceRecorder:
+    def __init__(self, simulation: Simulation, reference: bytes) -> None:
+        """The states of each film are stored as a difference from `reference`, as packed."""
+        self._simulation = simulation
+        self._moves_kept = 0
+        clock = simulation.state.clock[0]
+        is_under_way = bool(clock.is_running and clock.tick)
+        self._episode = next_traced_episode(simulation.spec, simulation.episode + is_under_way, 0)
+        self._moves: list[NDArray[Any]] = []
+        self._entries: list[NDArray[Any]] = []
+        self._reference = np.frombuffer(zlib.decompress(reference), "<u2").reshape(
+            simulation.state.learners.shape
+        )
+
+    @property
+    def is_rolling(self) -> bool:
+        """Whether the next slice has to be traced."""
+        return self._simulation.episode == self._episode and self._moves_held < MOST_MOVES
+
+    @property
+    def cut(self) -> int:
+        """The episode that the next slice must not begin."""
+        return self._episode + (self._simulation.episode == self._episode)
+
+    def add(self, progress: Slice) -> list[tuple[int, bytes, bytes]]:
+        """Rows for the table of films: one, if this slice ended a traced_episodes episode."""
+        if progress.first_episode == self._episode and self._moves_held < MOST_MOVES:
+            self._moves.append(progress.moves)
+            self._entries.append(progress.entries)
+        return self.finish() if self._simulation.episode > self._episode else []
+
+    def finish(self) -> list[tuple[int, bytes, bytes]]:
+        """End the film here."""
+        simulation, rows = self._simulation, []
+        if self._moves_held:
+            moves = np.concatenate(self._moves)[: MOST_MOVES - MOST_MOVES % simulation.spec.robots]
+            entries = np.concatenate(self._entries)
+            entries = entries[entries["tick"] <= moves["tick"][-1]]
+            film = Trajectory.from_trace(moves, entries, simulation.tables)
+            changes = packed(simulation.state.learners ^ self._reference)
+            rows.append((film.episode, film.to_bytes(), changes))
+            self._moves_kept += len(moves)
+        self._moves, self._entries = [], []
+        self._episode = next_traced_episode(simulation.spec, simulation.episode, self._moves_kept)
+        return rows
+
+    @property
+    def _moves_held(self) -> int:
+        return sum(map(len, self._moves))
+
+
+def packed(states: NDArray[np.uint16]) -> bytes:
+    return zlib.compress(states.astype("<u2").tobytes(), 3)
