@@ -6,9 +6,7 @@ import pytest
 
 import giveway
 from giveway import Faults, RunError
-from giveway.fleet import member
 from giveway.fleet.repl import restart_firmware
-from giveway.links import channel
 from giveway.links.channel import Channel
 from giveway.links.codec import from_wire, to_wire
 from giveway_core.messages import EDIT, READ, TICK
@@ -102,7 +100,7 @@ def test_a_dead_board_is_named(unit, monkeypatch):
 
         def die(_link):
             wire.is_dead = True
-            monkeypatch.setattr(channel, "PATIENCE_S", 0.2)
+            monkeypatch.setattr("giveway.links.deadlines.ANSWER_S", 0.2)
 
         wire = Tripwire(robot.client, TICK, 50, die)
         with pytest.raises(RunError, match="Check its power") as failure:
@@ -118,7 +116,7 @@ def test_an_unplugged_board_is_named_and_the_run_file_keeps_its_episodes(
     tables = "".join(f"[[robots]]\nport = '{unit.port}'\n" for unit in units)
     fleet_file.write_text(f"search = '{cable.port}'\n{tables}")
     monkeypatch.setattr("giveway.runs.running.STALE_PATIENCE_S", 0)
-    monkeypatch.setattr(member, "RETURN_S", 0.2)
+    monkeypatch.setattr("giveway.links.deadlines.PORT_RETURN_S", 0.2)
     spec, reached = SCENARIOS[SCENARIO].simulation().spec, []
 
     def pull(run):

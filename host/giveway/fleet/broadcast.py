@@ -11,16 +11,19 @@ from giveway.fleet.client import Client, id_words
 from giveway.fleet.discovery import located
 from giveway.fleet.fleet_file import Board
 from giveway.fleet.link_factory import LinkFactory
+from giveway.links import deadlines
 from giveway_core.messages import ID_WORDS
 
 Reply = tuple[int, ...] | None
 
-_EVERY_S = 0.02
 _log = logging.getLogger(__name__)
 
 
 def broadcast_request(
-    boards: Sequence[Board], kind: int, body: Sequence[int] = (), timeout_s: float = 2.0
+    boards: Sequence[Board],
+    kind: int,
+    body: Sequence[int] = (),
+    timeout_s: float = deadlines.STOP_S,
 ) -> list[Reply]:
     """Repeat the request until each board answers. None stands for one that did not in time.
 
@@ -40,7 +43,7 @@ def broadcast_request(
                 reasons.add(str(error))
             return None
         with suppress(GivewayError):
-            reply = client.call(kind, body, timeout_s, _EVERY_S)
+            reply = client.call(kind, body, timeout_s, deadlines.STOP_EVERY_S)
             return reply if not board.id or reply[:ID_WORDS] == id_words(board.id) else None
         return None
 

@@ -15,7 +15,8 @@ from giveway.fleet.firmware.build import build_number, unpack_release
 from giveway.fleet.fleet_file import Board
 from giveway.fleet.repl import START_UP_S, restart_firmware
 from giveway.fleet.slots import Slot
-from giveway.links.channel import CALL_EVERY_S, PATIENCE_S, Channel, Pending, SilenceError, awaited
+from giveway.links import deadlines
+from giveway.links.channel import Channel, Pending, SilenceError, awaited
 from giveway.links.codec import Frame, halves
 from giveway.links.link import Link
 from giveway_core import layout, messages
@@ -24,8 +25,6 @@ from giveway_core.messages import ANYONE, ID_WORDS, MESSAGE_WORDS
 from giveway_core.packets import HEAD_BYTES, TAG_BYTES
 from giveway_core.saving import RESTORE, SAVE
 
-FLASH_S = 2.0  # While an RP2 writes its flash, its UART loses what arrives.
-_RUNNING_ANSWERS_S = 1.0
 _PACKET_OVERHEAD_BYTES = HEAD_BYTES + TAG_BYTES + 2
 
 _WRONG_LENGTH = "its reply has the wrong length. Flash the firmware again."
@@ -87,20 +86,20 @@ class Client:
     @property
     def start_up_s(self) -> float:
         chassis = self.slot.board.chassis
-        return max(START_UP_S, chassis.start_up_s if chassis else 0)
+        return max(START_UP_S, chassis.start_up_s * deadlines.SCALE if chassis else 0)
 
     def call(
         self,
         kind: int,
         body: Sequence[int] = (),
-        timeout_s: float = PATIENCE_S,
-        every_s: float = CALL_EVERY_S,
+        timeout_s: float = deadlines.ANSWER_S,
+        every_s: float = deadlines.HELLO_EVERY_S,
     ) -> tuple[int, ...]:
         """A request outside any session."""
         request = Frame(ANYONE, kind, secrets.randbelow(0x10000), tuple(body))
         return _checked(self.channel.call(request, timeout_s, every_s)).body
 
-    def hello(self, timeout_s: float = PATIENCE_S) -> Identity:
+    def hello(self, timeout_s: float = deadlines.ANSWER_S) -> Identity:
         body = self.call(messages.HELLO, (), timeout_s)
         session, release, build, free = _unpacked("HHII", body[ID_WORDS:])
         unique_id = struct.pack(f"<{ID_WORDS}H", *body[:ID_WORDS]).hex()
@@ -121,7 +120,7 @@ class Client:
         if self.channel.link.url.is_wireless:
             return self.hello(self.start_up_s)
         with suppress(SilenceError):
-            return self.hello(_RUNNING_ANSWERS_S)
+            return self.hello(deadlines.HELLO_S)
         return self.restart()
 
     def restart(self) -> Identity:
@@ -195,7 +194,7 @@ class Client:
         return Status(tables_crc, state_crc, free, version, cells, capacity, entries)
 
     def _ask(self, kind: int, body: Sequence[int]) -> Pending[Frame]:
-        busy_s = FLASH_S if kind in (SAVE, RESTORE) else 0
+        busy_s = deadlines.SAVE_S if kind in (SAVE, RESTORE) else 0
         return _checked((yield from self.channel.ask(self.next_frame(kind, body), busy_s)))
 
 

@@ -10,11 +10,10 @@ from giveway.errors import InputError, RunError
 from giveway.fleet.client import Client
 from giveway.fleet.fleet_file import Board
 from giveway.fleet.slots import Slot, listed_with
+from giveway.links import deadlines
 from giveway.links.channel import SilenceError
 from giveway.links.link import LinkLostError, SerialLink
 from giveway.links.ports import searchable_ports
-
-_ANSWER_S = 1.0
 
 
 def other_ports(board: Board, besides: Sequence[str] = ()) -> list[str]:
@@ -37,7 +36,7 @@ def ids_at(ports: Iterable[str], baud: int, is_guest: bool = False) -> dict[str,
         with suppress(RunError), closing(SerialLink(port, baud, is_guest=is_guest)) as link:
             found[port] = None
             with suppress(SilenceError):
-                found[port] = Client(link).hello(_ANSWER_S).id
+                found[port] = Client(link).hello(deadlines.HELLO_S).id
 
     with ThreadPoolExecutor(max(1, len(distinct))) as pool:
         list(pool.map(ask, distinct.values()))

@@ -6,6 +6,7 @@ from typing import TypeVar
 from giveway.engine.records import Words
 from giveway.errors import GivewayError, InputError, RunError
 from giveway.fleet.client import Client, Identity, RefusedError, require_this_build
+from giveway.links import deadlines
 from giveway.links.channel import AtReplError, SilenceError
 from giveway.links.codec import whole
 from giveway.links.link import LinkLostError
@@ -15,7 +16,6 @@ from giveway_core.messages import NO_MEMORY, NO_SESSION, NO_TABLES
 Answer = TypeVar("Answer")
 
 MAX_RESTORES = 5  # In a row, with no request served in between.
-RETURN_S = 5.0  # How long a USB port may stay away after its board has reset.
 
 
 class Member:
@@ -64,7 +64,7 @@ class Member:
     def _restore(self, failure: RunError, shadow: Words) -> None:
         client = self.client
         if client.slot.refresh() or isinstance(failure, LinkLostError):
-            client.channel.link.reopen(RETURN_S)
+            client.channel.link.reopen(deadlines.PORT_RETURN_S)
         identity = client.restart() if isinstance(failure, AtReplError) else client.identify()
         client.slot.admit(identity.id)
         self.identity = identity

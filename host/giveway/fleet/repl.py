@@ -1,10 +1,11 @@
 """Stopping and starting the firmware by typing at a board's REPL."""
 
 from giveway.fleet.firmware.build import MAIN
+from giveway.links import deadlines
 from giveway.links.channel import PROMPT, AtReplError, Channel, SilenceError
 
 CTRL_A, CTRL_B, CTRL_C, CTRL_D = b"\x01", b"\x02", b"\x03", b"\x04"
-START_UP_S = 10.0
+START_UP_S = deadlines.START_UP_S
 
 _RAW_BANNER = b"raw REPL; CTRL-B to exit"
 _ATTEMPTS = 3
@@ -16,8 +17,8 @@ def restart_firmware(channel: Channel) -> None:
     A soft reset from the raw REPL skips main.py, which may be a program that drives the motors.
     """
     for _ in range(_ATTEMPTS):
-        channel.type(CTRL_C + CTRL_C, PROMPT, 0.1)
-        if _RAW_BANNER in channel.type(b"\r" + CTRL_A, _RAW_BANNER, 0.5):
+        channel.type(CTRL_C + CTRL_C, PROMPT, deadlines.PROMPT_S)
+        if _RAW_BANNER in channel.type(b"\r" + CTRL_A, _RAW_BANNER, deadlines.RAW_REPL_S):
             break
     else:
         raise SilenceError("neither the firmware nor a MicroPython REPL answers")

@@ -6,18 +6,17 @@ from collections.abc import Callable, Generator
 from typing import TypeVar
 
 from giveway.errors import RunError
+from giveway.links import deadlines
 from giveway.links.codec import END, Frame, from_wire, to_wire
 from giveway.links.link import Link
-from giveway.links.timer import LONGEST_S, RetryTimer
+from giveway.links.timer import RetryTimer
 from giveway.links.urls import SEAL_BYTES
 from giveway_core.messages import DONE
 
 Answer = TypeVar("Answer")
 Pending = Generator[None, None, Answer]  # Yields while it waits, so that others can take turns.
 
-PATIENCE_S = 3.0
 PROMPT = b"\n>>> "
-CALL_EVERY_S = 0.1
 _SLOW_TRIES, _SLOW_CALLS = 12, 4  # That a slow radio gets on top of the patience.
 _CONSOLE_BYTES = 4096
 
@@ -68,7 +67,7 @@ class Channel:
         """For `busy_s` the robot may be deaf with the work, and nothing is sent to it."""
         wire, timer, url = self._logged(request), self.timer, self.link.url
         copies = 1 if url.is_wireless else timer.copies
-        timeout_s = PATIENCE_S + _SLOW_TRIES * url.exchange_s(len(wire))
+        timeout_s = deadlines.ANSWER_S + _SLOW_TRIES * url.exchange_s(len(wire))
         self.requests += 1
         self.retries += copies - 1
         self._waited_s = 0.0
@@ -104,7 +103,9 @@ class Channel:
             if is_final(reply):
                 return reply
 
-    def call(self, request: Frame, timeout_s: float, every_s: float = CALL_EVERY_S) -> Frame:
+    def call(
+        self, request: Frame, timeout_s: float, every_s: float = deadlines.HELLO_EVERY_S
+    ) -> Frame:
         """Ask a board that may still be starting. Its silence says nothing about the link."""
         wire = self._logged(request)
         timeout_s += _SLOW_CALLS * self.link.url.exchange_s(len(wire))
@@ -119,11 +120,11 @@ class Channel:
         self._waited_s = 0.0
         return (
             self._waited_s
-            if awaited(self._try(self._logged(request), request, LONGEST_S))
+            if awaited(self._try(self._logged(request), request, deadlines.LONGEST_RETRY_S))
             else None
         )
 
-    def type(self, keys: bytes, until: bytes, timeout_s: float = PATIENCE_S) -> bytes:
+    def type(self, keys: bytes, until: bytes, timeout_s: float = deadlines.ANSWER_S) -> bytes:
         """Type at the REPL. Return what the board prints until `until` appears, or time is up."""
         self.link.send(keys)
         text, self._partial = self._partial, b""

@@ -30,6 +30,8 @@ HELLO_EVERY_S = 0.1 * SCALE
 HELLO_S = 1.0 * SCALE  # For firmware that is already running.
 SAVE_S = 2.0 * SCALE  # While an RP2 writes its flash, its UART loses what arrives.
 STOP_S = 2.0 * SCALE
+STOP_EVERY_S = 0.02 * SCALE
+WRITE_S = 0.5 * SCALE  # For room in a serial port's buffer.
 
 # Boards that start, or that have gone away.
 START_UP_S = 10.0 * SCALE

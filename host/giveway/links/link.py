@@ -8,6 +8,7 @@ from typing import Protocol
 import serial
 
 from giveway.errors import RunError
+from giveway.links import deadlines
 from giveway.links.urls import DEFAULT_BAUD, LinkUrl
 
 POLL_S = 0.0005
@@ -107,7 +108,8 @@ class SerialLink:
 
     def _open(self, timeout_s: float) -> None:
         give_up = time.monotonic() + timeout_s
-        write_s = None if self.name.startswith("rfc2217:") else 0.5  # That protocol refuses one.
+        # That protocol refuses a timeout for writes.
+        write_s = None if self.name.startswith("rfc2217:") else deadlines.WRITE_S
         while True:
             try:
                 self._port = serial.serial_for_url(

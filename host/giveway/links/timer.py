@@ -1,10 +1,9 @@
 """How long to wait for an answer: long on a clean link, barely a round trip on a lossy one."""
 
+from giveway.links import deadlines
 from giveway.links.link import POLL_S
 
-LONGEST_S = 0.5
-_FIRST_GUESS_S = 0.02
-_WASTE_S = 0.0002  # What waiting for lost frames may add to the average exchange.
+_WASTE_S = 0.0002 * deadlines.SCALE  # What waiting for lost frames may add to the average exchange.
 _MEMORY = 32  # Tries over which the loss is averaged.
 _RISE, _FALL = 1.1, 0.97  # These balance where a quarter of the round trips take longer.
 _BACK_OFF = 1.3
@@ -16,7 +15,7 @@ class RetryTimer:
     """It follows a quantile of the round trips, which an occasional stall does not move."""
 
     def __init__(self) -> None:
-        self.round_trip_s = _FIRST_GUESS_S
+        self.round_trip_s = deadlines.FIRST_RETRY_S
         self.loss = 0.0
 
     @property
@@ -26,10 +25,10 @@ class RetryTimer:
 
     def timeout_s(self, attempt: int) -> float:
         needed = 1.5 * self.round_trip_s + POLL_S
-        affordable = _WASTE_S / max(self.loss, _WASTE_S / LONGEST_S)
+        affordable = _WASTE_S / max(self.loss, _WASTE_S / deadlines.LONGEST_RETRY_S)
         # A few losses in a row are chance. More suggest that the robot is busy.
         patience = max(needed, affordable) * _BACK_OFF ** min(max(attempt - 2, 0), 30)
-        return max(needed, min(LONGEST_S, patience))
+        return max(needed, min(deadlines.LONGEST_RETRY_S, patience))
 
     def missed(self) -> None:
         self.loss += (1 - self.loss) / _MEMORY
@@ -42,4 +41,4 @@ class RetryTimer:
 
     def answered_twice(self) -> None:
         """A repeat was needless: the link is slower than it seemed."""
-        self.round_trip_s = min(self.round_trip_s * _RISE, LONGEST_S)
+        self.round_trip_s = min(self.round_trip_s * _RISE, deadlines.LONGEST_RETRY_S)

@@ -75,7 +75,7 @@ def test_a_replacement_on_a_radio_is_named_in_the_fleet_file(enter, monkeypatch)
     go_on()
     dead.unplug()
     lab.file.write_text(lab.file.read_text().replace(dead.id, spare.id))
-    monkeypatch.setattr("giveway.links.channel.PATIENCE_S", 1.0)
+    monkeypatch.setattr("giveway.links.deadlines.ANSWER_S", 1.0)
     assert go_on()[0][0] == spare.id
 
 

@@ -105,7 +105,7 @@ def test_a_robot_and_a_gateway_that_reboot_rejoin(lab, monkeypatch):
         for board in filter(None, (lab.emulators[1], lab.gateway)):
             board.unplug()
             board.plug()
-        monkeypatch.setattr("giveway.links.channel.PATIENCE_S", 1.0)
+        monkeypatch.setattr("giveway.links.deadlines.ANSWER_S", 1.0)
         finish(simulation, fleet)
     assert fleet.members[1].restores >= 1
 
@@ -196,7 +196,7 @@ def test_a_robot_whose_radio_falls_silent_is_marked_stale(monkeypatch):
     with emulated_fleet(1, "espnow") as lab, open_fleet(lab.boards) as fleet:
         fleet.load(simulation.state)
         lab.emulators[0].unplug()
-        monkeypatch.setattr("giveway.links.channel.PATIENCE_S", 0.3)
+        monkeypatch.setattr("giveway.links.deadlines.ANSWER_S", 0.3)
         fleet.timeout_s = 60
 
         def rescue():
@@ -226,7 +226,7 @@ storage.save = save
 
 
 def test_nothing_is_sent_during_a_save_and_a_lost_one_is_repeated(monkeypatch):
-    monkeypatch.setattr("giveway.fleet.client.FLASH_S", 30)
+    monkeypatch.setattr("giveway.links.deadlines.SAVE_S", 30)
     with (
         emulated_fleet(1, files={"boot.py": DEAF_WHILE_SAVING}) as lab,
         open_client(lab.boards[0]) as client,
@@ -238,7 +238,7 @@ def test_nothing_is_sent_during_a_save_and_a_lost_one_is_repeated(monkeypatch):
         assert [*lab.emulators[0].folder.glob("giveway/*/*")]
 
         link = client.channel.link
-        monkeypatch.setattr("giveway.fleet.client.FLASH_S", 0.1)
+        monkeypatch.setattr("giveway.links.deadlines.SAVE_S", 0.1)
         link.send = lambda _lost: delattr(link, "send")
         assert client.request(SAVE, (2, 0)) != first
 

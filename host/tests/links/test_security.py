@@ -186,7 +186,7 @@ def test_the_host_takes_no_altered_or_recorded_reply(lab, monkeypatch):
             return altered + (recording if arrivals else [])
 
         monkeypatch.setattr(tap, "receive", meddling)
-        monkeypatch.setattr("giveway.links.channel.PATIENCE_S", 1.0)
+        monkeypatch.setattr("giveway.links.deadlines.ANSWER_S", 1.0)
         with pytest.raises(SilenceError):
             client.request(TICK, A_TICK)
         with pytest.raises(SilenceError):
