@@ -12,7 +12,7 @@ from giveway.engine.spec import Spec
 from giveway.files.text import printable
 from giveway.reports import figures, floor_svg, repeat
 from giveway.reports.health import vitals
-from giveway.reports.markup import asset, render
+from giveway.reports.markup import Templates
 from giveway.reports.repeat import as_typed
 from giveway.runs import describe
 from giveway.runs.stored import StoredRun
@@ -29,7 +29,7 @@ def html(run: StoredRun) -> str:
         else {}
     )
     toml = None if repeat.is_built_in(world) else world.to_toml()
-    return render(
+    return Templates().render(
         "report",
         run=run,
         file=printable(run.path.name),
@@ -43,7 +43,6 @@ def html(run: StoredRun) -> str:
         conflicts=_picture(figures.conflict_map(run)),
         films=[_film(run, title, episode) for title, episode in ends.items()],
         fleet=list(map(vitals, run.facts.get("health", ()))),
-        asset=asset,
     )
 
 

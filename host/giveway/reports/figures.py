@@ -1,7 +1,7 @@
 """A run's figures, for a notebook or a paper. They need no display, and pyplot never sees them."""
 
 from collections import Counter
-from itertools import cycle, product
+from itertools import cycle
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
@@ -16,19 +16,18 @@ from numpy.typing import NDArray
 from giveway.engine.spec import Trained
 from giveway.errors import InputError
 from giveway.files.text import printable
-from giveway.reports.floor_svg import COLOURS, MOST_LABELLED_SIDE, robot_colour
+from giveway.reports.floor_axes import INK, MOST_NAMED_ROBOTS, draw_floor, has_room_for_labels
+from giveway.reports.floor_svg import COLOURS
 from giveway.runs.curves import MEASURES, bound_line, bounds_of, curve_points, spans_decades
 from giveway.runs.interactions import contested_cells
 from giveway.runs.stored import StoredRun
 from giveway.worlds import World
-from giveway.worlds.floor import BLOCKED, STEPS
+from giveway.worlds.floor import STEPS
 from giveway.worlds.names import robot_name
 
 if TYPE_CHECKING:
     from giveway.runs.running import Result
 
-MOST_NAMED_ROBOTS = 8
-_INK = "#17212b"
 _PLAIN = "{x:,.10g}"
 
 
@@ -58,7 +57,7 @@ def learning_curves(run: "StoredRun | Result", *others: "StoredRun | Result") ->
     steps = panels[0]
     name, corners = bound_line(bounds_of(run.spec, run.summary), last)
     if corners:
-        steps.plot(*zip(*corners, strict=True), ":", color=_INK, label=name)
+        steps.plot(*zip(*corners, strict=True), ":", color=INK, label=name)
     if spans_decades([y for line in steps.lines for y in np.asarray(line.get_ydata())]):
         steps.set_yscale("log")
         steps.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
@@ -80,7 +79,7 @@ def lookout_map(run: Trained) -> Figure:
     counts = np.zeros(len(world.positions))
     counts[list(owners)] = [robots.total() for robots in owners.values()]
     axes = _counted(world, counts, "YlOrBr", "Augmented entries")
-    if _is_roomy(world) and run.spec.robots <= MOST_NAMED_ROBOTS:
+    if has_room_for_labels(world) and run.spec.robots <= MOST_NAMED_ROBOTS:
         for cell, robots in owners.items():
             names = " ".join(map(robot_name, robots)) if len(robots) <= 2 else f"{len(robots)}+"
             axes.text(*world.positions[cell], names, ha="center", va="center", weight="bold")
@@ -91,7 +90,7 @@ def conflict_map(run: StoredRun) -> Figure:
     """The cells that vetoed moves led to, in the episodes that the file keeps move by move."""
     world, counts = run.spec.world, contested_cells(map(run.film, run.traced_episodes), run.spec)
     axes = _counted(world, counts, "Reds", "Vetoed moves")
-    for cell in np.flatnonzero(counts * _is_roomy(world)):
+    for cell in np.flatnonzero(counts * has_room_for_labels(world)):
         axes.text(*world.positions[cell], f"{counts[cell]:,}", ha="center", va="center", size=9)
     return _whole(axes)
 
@@ -108,7 +107,7 @@ def policy_map(run: Trained, robot: int = 0) -> Figure:
     best = (values == values.max(axis=1, keepdims=True)) & is_known[:, None]
     for step, cells in zip(STEPS, best.T, strict=False):
         xs, ys = np.array(world.positions)[cells].T
-        axes.quiver(xs, ys, *step, angles="xy", units="xy", scale=2.5, width=0.045, color=_INK)
+        axes.quiver(xs, ys, *step, angles="xy", units="xy", scale=2.5, width=0.045, color=INK)
     return _whole(axes)
 
 
@@ -117,40 +116,16 @@ def _label(run: Trained) -> str:
     return run.spec.method + file
 
 
-def _is_roomy(world: World) -> bool:
-    return max(world.width, world.height) <= MOST_LABELLED_SIDE
-
-
 def _whole(axes: Axes) -> Figure:
     assert isinstance(axes.figure, Figure)
     return axes.figure
 
 
 def _floor(world: World) -> Axes:
-    cell = min(0.65, (7 if _is_roomy(world) else 10) / world.width, 6.5 / world.height)
+    cell = min(0.65, (7 if has_room_for_labels(world) else 10) / world.width, 6.5 / world.height)
     size = cell * world.width + 1.5, max(2.2, cell * world.height + 0.6)
     axes = Figure(size, layout="compressed").subplots()
-    blocked = [[symbol == BLOCKED for symbol in row] for row in world.rows]
-    shades = ListedColormap(["#fbfcfd", "#4a5766" if _is_roomy(world) else "#c3cbd4"])
-    axes.imshow(blocked, cmap=shades, vmin=0, vmax=1, interpolation="none")
-    for (x, y), (far_x, far_y) in world.walls:
-        ends = [far_x - 0.5, x + 0.5], [far_y - 0.5, y + 0.5]
-        axes.plot(*ends, color=_INK, linewidth=3, zorder=3)
-    if len(world.tasks) <= MOST_NAMED_ROBOTS:
-        goals = Counter(task.goal for task in world.tasks)
-        for (robot, task), is_start in product(enumerate(world.tasks), (True, False)):
-            if at := task.start if is_start else task.goal:
-                is_shared = not is_start and goals[at] > 1
-                name = (
-                    "G"
-                    if is_shared
-                    else robot_name(robot)
-                    if is_start
-                    else robot_name(robot).lower()
-                )
-                corner = at[0] + (-0.3 if is_start else 0.3), at[1] - 0.28
-                colour = _INK if is_shared else robot_colour(robot)
-                axes.text(*corner, name, color=colour, ha="center", va="center", size=9)
+    draw_floor(axes, world)
     for axis in axes.xaxis, axes.yaxis:
         axis.set_major_locator(MaxNLocator(12, integer=True))
     return axes
@@ -177,7 +152,7 @@ def _shade(
     xs, ys = np.array(world.positions).T
     grid[ys, xs] = values
     # On a small floor, the dark end is left out so that what is written on it can be read.
-    span = (0.15, 0.62) if _is_roomy(world) else (0.4, 1)
+    span = (0.15, 0.62) if has_room_for_labels(world) else (0.4, 1)
     shades = ListedColormap(colormaps[palette](np.linspace(*span)))
     image = axes.imshow(grid, cmap=shades, vmin=0 if is_count else None, interpolation="none")
     ticks = MaxNLocator(5, integer=is_count)

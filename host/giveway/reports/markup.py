@@ -1,31 +1,36 @@
-"""HTML from the templates in assets/. Whatever is filled in is escaped."""
+"""Rendering the HTML templates that the report and the console use."""
 
-from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from giveway.reports.floor_svg import robot_colour
 from giveway.worlds.names import robot_name
 
-
-def render(template: str, **values: object) -> str:
-    return _environment().get_template(f"{template}.html").render(values)
+ASSETS = Path(__file__).with_name("assets")
 
 
-def asset(name: str) -> str:
-    return files("giveway.console").joinpath("assets", name).read_text(encoding="utf-8")
+class Templates:
+    """The report's templates, styles and scripts, and those in any further folders."""
 
+    def __init__(self, *folders: Path) -> None:
+        self._loader = FileSystemLoader([*folders, ASSETS])
+        self._environment = Environment(
+            loader=self._loader,
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self._environment.globals.update(
+            asset=self.asset, robot_colour=robot_colour, robot_name=robot_name
+        )
 
-@cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("giveway.console", "assets"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    environment.globals.update(robot_colour=robot_colour, robot_name=robot_name)
-    return environment
+    def render(self, template: str, **values: object) -> str:
+        """Fill in a template. Every value is escaped."""
+        return self._environment.get_template(f"{template}.html").render(values)
+
+    def asset(self, name: str) -> str:
+        """Return the text of a style sheet or a script."""
+        return self._loader.get_source(self._environment, name)[0]

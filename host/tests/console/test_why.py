@@ -8,10 +8,10 @@ from giveway.console.evidence import evidence
 from giveway.console.overlays import OVERLAYS, overlay
 from giveway.console.source import Replay
 from giveway.console.viewer import Viewer
+from giveway.console.web.templates import TEMPLATES
 from giveway.console.why import why
 from giveway.engine.state import Episode
 from giveway.methods.two_observe import threshold
-from giveway.reports.markup import render
 from giveway.runs.curves import Curves, bound_line, bounds_of
 from giveway.runs.interactions import contested_cells, incidents
 from giveway.worlds import parse_world
@@ -52,10 +52,10 @@ def test_every_method_can_be_explained(tmp_path, world, method, episodes, words)
         for tick in range(min(40, len(source.film(episode).moves) + 1)):
             for viewer.robot in 0, 1:
                 viewer.go(episode, tick)
-                pages.append(render("why", why=why(viewer, viewer.moment)))
+                pages.append(TEMPLATES.render("why", why=why(viewer, viewer.moment)))
     viewer.go(source.traced_episodes[-1])
     for viewer.cell in set(source.run.tables[1].entry_cells.tolist()):
-        pages.append(render("why", why=why(viewer, viewer.moment)))
+        pages.append(TEMPLATES.render("why", why=why(viewer, viewer.moment)))
     assert words in "".join(pages)
     assert "nan" not in "".join(pages)
     for viewer.overlay in OVERLAYS[1:]:

@@ -9,11 +9,11 @@ from nicegui import ui
 
 from giveway.console.draft import MOST_SIDE, TOOLS
 from giveway.console.trial import MOST_EPISODES, tried
+from giveway.console.web.templates import TEMPLATES
 from giveway.console.web.widgets import FloorElement, Panel, box, button, choices, text
 from giveway.errors import GivewayError
 from giveway.methods import METHODS
 from giveway.reports import floor_svg
-from giveway.reports.markup import render
 from giveway.worlds import BUILT_IN, load_world
 
 if TYPE_CHECKING:
@@ -85,7 +85,9 @@ class EditorView:
             clock=f"{width} \N{MULTIPLICATION SIGN} {height} cells",
             caption=_HINTS[draft.tool],
         )
-        await self._chips.show(html=render("chips", robots=len(tasks), chosen=draft.robot))
+        await self._chips.show(
+            html=TEMPLATES.render("chips", robots=len(tasks), chosen=draft.robot)
+        )
         if self._checked != (drawing, draft.name):
             self._checked = drawing, draft.name
             self._sides[0].value, self._sides[1].value = width, height

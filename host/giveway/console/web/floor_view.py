@@ -9,12 +9,12 @@ from nicegui import ui
 from giveway.console.overlays import OVERLAYS, overlay
 from giveway.console.tiles import tiles
 from giveway.console.viewer import Moment, Viewer
+from giveway.console.web.templates import TEMPLATES
 from giveway.console.web.timeline import Timeline
 from giveway.console.web.widgets import FloorElement, Panel, box, choices, text
 from giveway.console.why import Why, why
 from giveway.engine.setup import closed_cells
 from giveway.reports import floor_svg
-from giveway.reports.markup import render
 from giveway.runs.interactions import Interaction, incidents
 from giveway.worlds import Position
 from giveway.worlds.names import robot_name
@@ -38,7 +38,7 @@ class FloorView:
                 self._tiles = Panel()
                 with box("card stack stage"):
                     self._floor = FloorElement(self._pick)
-                    ui.html(render("legend"), sanitize=False)
+                    ui.html(TEMPLATES.render("legend"), sanitize=False)
                     self._timeline = Timeline(viewer, page.touch)
             with box("stack side", "aside"):
                 with box("card stack"):
@@ -59,7 +59,7 @@ class FloorView:
             self._explained = shown
             self._timeline.refresh(moment)
             layers, panels = await asyncio.to_thread(self._explanations, moment)
-            chips = render("chips", robots=source.spec.robots, chosen=viewer.robot)
+            chips = TEMPLATES.render("chips", robots=source.spec.robots, chosen=viewer.robot)
             await asyncio.gather(
                 self._floor.show(**layers),
                 self._chips.show(html=chips),
@@ -100,8 +100,8 @@ class FloorView:
         picture_over, caption = overlay(self._viewer, moment)
         layers = {"overlay": picture_over, "caption": caption, "notes": self._notes(found)}
         return layers, [
-            (self._why, render("why", why=found)),
-            (self._tiles, render("tiles", tiles=tiles(self._viewer.source, moment))),
+            (self._why, TEMPLATES.render("why", why=found)),
+            (self._tiles, TEMPLATES.render("tiles", tiles=tiles(self._viewer.source, moment))),
             (self._incidents, self._nearby_incidents(moment)),
         ]
 
@@ -137,7 +137,7 @@ class FloorView:
         here = (
             each for each in passed if each.episode == episode and tick < each.tick + each.ticks
         )
-        return render(
+        return TEMPLATES.render(
             "incidents",
             incidents=found[first : first + MOST_INCIDENTS],
             left_out=max(0, len(found) - MOST_INCIDENTS),

@@ -15,10 +15,10 @@ from giveway.console.web.controls import Controls
 from giveway.console.web.editor_view import EditorView
 from giveway.console.web.floor_view import FloorView
 from giveway.console.web.learning_view import LearningView
+from giveway.console.web.templates import TEMPLATES
 from giveway.console.web.widgets import Panel, View, box, text
 from giveway.errors import GivewayError
 from giveway.reports.health import Vitals
-from giveway.reports.markup import render
 
 FRAME_S = 0.09
 THOROUGH_S = 0.5
@@ -97,7 +97,7 @@ class Page:
             self._mode.set_text(MODES[source.mode])
             self._mode.classes(replace=f"mode {source.mode}")
             alarming = self.fleet if source.mode != "replay" else []
-            await self._alerts.show(html=render("alerts", source=source, fleet=alarming))
+            await self._alerts.show(html=TEMPLATES.render("alerts", source=source, fleet=alarming))
         if is_thorough:
             await asyncio.to_thread(self.look_around)
 
@@ -180,4 +180,4 @@ class FleetView:
     async def refresh(self, is_thorough: bool) -> None:
         if is_thorough:
             await asyncio.to_thread(self._page.look_around)
-            await self._table.show(html=render("health", fleet=self._page.fleet))
+            await self._table.show(html=TEMPLATES.render("health", fleet=self._page.fleet))

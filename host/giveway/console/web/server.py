@@ -14,8 +14,8 @@ from giveway.console.draft import Draft
 from giveway.console.open_runs import OpenRuns
 from giveway.console.web.gate import Gate
 from giveway.console.web.page import Page
+from giveway.console.web.templates import TEMPLATES
 from giveway.errors import GivewayError
-from giveway.reports.markup import asset
 
 _ICON = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path d="M2 3h12L8 14z" '
@@ -38,8 +38,8 @@ def serve(open_runs: OpenRuns, address: Address, until: Callable[[], object] | N
 
     @ui.page("/")
     async def console() -> None:
-        ui.add_css(asset("shared.css") + asset("console.css"))
-        ui.add_head_html(f"<script>{asset('stop.js')}</script>")
+        ui.add_css(TEMPLATES.asset("shared.css") + TEMPLATES.asset("console.css"))
+        ui.add_head_html(f"<script>{TEMPLATES.asset('stop.js')}</script>")
         page = Page(open_runs, draft)
         await ui.context.client.connected(timeout=60)
         await page.keep_fresh()

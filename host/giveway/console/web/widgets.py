@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, Protocol
 
 from nicegui import ui
 from nicegui.dependencies import register_library
 
-ASSETS = Path(__file__).parent.parent / "assets"
+from giveway.console.web.templates import ASSETS
+from giveway.reports import markup
+
 PAINT_PATIENCE_S = 5.0
 
-_FLOOR = ASSETS / "floor.js"
+_FLOOR = markup.ASSETS / "floor.js"
 register_library(_FLOOR, import_name="giveway-floor", max_time=_FLOOR.stat().st_mtime)
 
 
