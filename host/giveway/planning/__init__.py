@@ -1,7 +1,7 @@
 """Planning for a fleet, delivered as rows and augmented entries that need no clock or memory."""
 
-from giveway.planning.planner import optimum, plan
+from giveway.planning.planner import find_paths, optimum, plan
 from giveway.planning.policy import Policy, Table
 from giveway.planning.problem import NoPlan, Problem
 
-__all__ = ["NoPlan", "Policy", "Problem", "Table", "optimum", "plan"]
+__all__ = ["NoPlan", "Policy", "Problem", "Table", "find_paths", "optimum", "plan"]

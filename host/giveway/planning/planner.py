@@ -61,6 +61,16 @@ def optimum(
     return None if routes is None else total_steps(routes) / len(ints(problem.starts))
 
 
+def find_paths(problem: Problem, seed: int = 0) -> list[Route]:
+    """Return conflict-free paths, one for each robot, without improving them. Raises `NoPlan`."""
+    task = prepare(problem)
+    routes = [Route(ints([start]), ints([0])) for start in ints(problem.starts)]
+    if len(task.names):
+        for name, route in zip(task.names, AnytimeSearch(task, seed).first_routes({}), strict=True):
+            routes[name] = route
+    return routes
+
+
 def _kept(task: Task, stays: tuple[bool, ...], previous: Policy | None) -> dict[int, Route]:
     if previous is None or len(previous.stays) != len(stays):
         return {}
