@@ -12,7 +12,7 @@ _NEGLIGIBLE = 2816  # e^-11 rounds to nothing.
 
 @micropython.viper
 def next_random(state: ptr16) -> int:
-    """Sixteen bits from xoroshiro32++ (13, 5, 10, 9), whose period is 2^32 - 1."""
+    """Return 16 bits from xoroshiro32++ (13, 5, 10, 9), whose period is 2^32 - 1."""
     low = state[RANDOM]
     high = state[RANDOM + 1]
     total = (low + high) & WORD_MAX
@@ -24,6 +24,7 @@ def next_random(state: ptr16) -> int:
 
 @micropython.viper
 def saturated(value: int) -> int:
+    """Clamp a value to the range of a word."""
     if value < 0:
         value = 0
     elif value > WORD_MAX:
@@ -32,8 +33,8 @@ def saturated(value: int) -> int:
 
 
 @micropython.viper
-def decay(exponent: int) -> int:
-    """e^-x with 15 fractional bits, for x >= 0 with 8."""
+def negative_exp(exponent: int) -> int:
+    """Return e^-x with 15 fractional bits, for an x >= 0 that has 8."""
     result = 0
     if exponent < _NEGLIGIBLE:
         halvings = (exponent * _LOG2_E) >> 7

@@ -4,16 +4,16 @@ The context has three inputs; those that a learner does not need stay at zero. I
 feedback have 8 fractional bits, and weights 11.
 """
 
-from giveway_core.arithmetic import decay, next_random, saturated
+from giveway_core.arithmetic import negative_exp, next_random, saturated
 from giveway_core.layout import AUTOMATON, HALF, ONE, ZERO
 from giveway_core.viper import micropython, ptr16
 
-RATE = AUTOMATON  # Lambda: at most 0.1, to stay inside 31 bits.
-SHARPNESS = AUTOMATON + 1  # 1 / temperature, with 8 fractional bits: at most 8.
-PULL = AUTOMATON + 2  # Lambda times K.
-BOUND = AUTOMATON + 3  # L.
-CHOICE = AUTOMATON + 4
-DOUBT = AUTOMATON + 5  # The probability of the action that was not chosen.
+RATE = AUTOMATON  # The thesis's lambda: at most 0.1, to stay inside 31 bits.
+INVERSE_TEMPERATURE = AUTOMATON + 1  # 1 / temperature, with 8 fractional bits: at most 8.
+PULL = AUTOMATON + 2  # Lambda times K: how hard weights beyond the bound are pulled back.
+BOUND = AUTOMATON + 3  # L, the bound on the weights.
+CHOICE = AUTOMATON + 4  # The last action.
+OTHER_PROBABILITY = AUTOMATON + 5  # The probability of the action that was not chosen.
 CONTEXT = AUTOMATON + 6  # Each input within 32 of zero.
 WEIGHTS = AUTOMATON + 9  # Those of action 0, then those of action 1.
 INPUTS = 3
@@ -24,7 +24,7 @@ WEIGHT_SCALE = 2048
 
 @micropython.viper
 def bounded_weight(state: ptr16, at: int) -> int:
-    """The function h. Inside the bounds it is the weight itself, where the thesis prints 0."""
+    """Return h(weight), the weight clamped to the bound. The thesis misprints 0 inside it."""
     weight = state[at] - ZERO
     bound = state[BOUND]
     if weight > bound:
@@ -36,14 +36,14 @@ def bounded_weight(state: ptr16, at: int) -> int:
 
 @micropython.viper
 def probability(state: ptr16) -> int:
-    """The probability of action 1 in the current context."""
+    """Return the probability of action 1 in the current context."""
     preference = 0
     for index in range(INPUTS):
         against = int(bounded_weight(state, WEIGHTS + index))
         towards = int(bounded_weight(state, WEIGHTS + INPUTS + index))
         preference += (towards - against) * (state[CONTEXT + index] - ZERO)
-    preference = ((preference >> 11) * state[SHARPNESS]) >> 8
-    odds = int(decay(preference if preference > 0 else 0 - preference))
+    preference = ((preference >> 11) * state[INVERSE_TEMPERATURE]) >> 8
+    odds = int(negative_exp(preference if preference > 0 else 0 - preference))
     unlikelier = (odds << 14) // ((ONE + odds) >> 1)
     return ONE - unlikelier if preference > 0 else unlikelier
 
@@ -57,14 +57,14 @@ def decide(state: ptr16, exploring: int) -> int:
         draw = int(next_random(state))
     choice = int(draw >> 1 < chance)
     state[CHOICE] = choice
-    state[DOUBT] = ONE - chance if choice else chance
+    state[OTHER_PROBABILITY] = ONE - chance if choice else chance
     return choice
 
 
 @micropython.viper
 def reinforce(state: ptr16, feedback: int) -> None:
     """Follow the gradient of the last choice, and pull stray weights back to their bounds."""
-    gain = (((state[RATE] * state[DOUBT]) >> 12) * state[SHARPNESS]) >> 8
+    gain = (((state[RATE] * state[OTHER_PROBABILITY]) >> 12) * state[INVERSE_TEMPERATURE]) >> 8
     gain = (gain * feedback) >> 8
     if state[CHOICE]:
         gain = 0 - gain

@@ -1,6 +1,6 @@
 """Choosing an action from a row of values: greedy, epsilon-greedy or Boltzmann."""
 
-from giveway_core.arithmetic import decay, next_random
+from giveway_core.arithmetic import negative_exp, next_random
 from giveway_core.layout import ACTIONS, EPSILON, INVERSE_TEMPERATURE
 from giveway_core.values import best_value
 from giveway_core.viper import micropython, ptr16
@@ -8,7 +8,7 @@ from giveway_core.viper import micropython, ptr16
 
 @micropython.viper
 def greedy(state: ptr16, row: int) -> int:
-    """The best action, with ties broken at random."""
+    """Return the best action, with ties broken at random."""
     best = -1
     ties = 0
     action = 0
@@ -35,12 +35,14 @@ def greedy(state: ptr16, row: int) -> int:
 
 @micropython.viper
 def boltzmann(state: ptr16, row: int) -> int:
-    """An action drawn in proportion to e^(value / temperature)."""
+    """Draw an action in proportion to e^(value / temperature)."""
     best = int(best_value(state, row))
     total = 0
     chosen = 0
     for action in range(state[ACTIONS]):
-        weight = int(decay(((best - state[row + action]) * state[INVERSE_TEMPERATURE]) >> 12))
+        weight = int(
+            negative_exp(((best - state[row + action]) * state[INVERSE_TEMPERATURE]) >> 12)
+        )
         total += weight
         # Each action takes over with its share of the weight so far, so one pass is enough.
         draw = int(next_random(state))
@@ -51,6 +53,7 @@ def boltzmann(state: ptr16, row: int) -> int:
 
 @micropython.viper
 def choose(state: ptr16, row: int, exploring: int) -> int:
+    """Choose by the state's exploration settings, or greedily if not `exploring`."""
     action = -1
     if exploring:
         if state[INVERSE_TEMPERATURE]:

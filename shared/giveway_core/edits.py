@@ -27,7 +27,7 @@ from giveway_core.viper import micropython, ptr16
 
 @micropython.viper
 def find_entry(state: ptr16, cell: int, robot: int, other_cell: int) -> int:
-    """Where this entry is; or, if it is absent, minus where it belongs."""
+    """Return an entry's offset or, if it is absent, minus the offset at which it belongs."""
     entry = int(first_entry(state, cell))
     end = int(first_entry(state, cell + 1))
     key = (robot << 16) | other_cell
@@ -42,7 +42,7 @@ def find_entry(state: ptr16, cell: int, robot: int, other_cell: int) -> int:
 
 
 @micropython.viper
-def _recount(state: ptr16, cell: int, change: int) -> None:
+def _shift_index(state: ptr16, cell: int, change: int) -> None:
     for at in range(INDEX + cell + 1, INDEX + state[CELLS] + 1):
         state[at] += change
 
@@ -54,7 +54,7 @@ def _remove(state: ptr16, cell: int, entry: int) -> None:
     copy_words(state, entry, state, entry + size, end - size - entry)
     for at in range(end - size, end):
         state[at] = 0  # So that equal lists have equal checksums.
-    _recount(state, cell, -1)
+    _shift_index(state, cell, -1)
 
 
 @micropython.viper
@@ -85,14 +85,14 @@ def _put(state: ptr16, edit: ptr16, cell: int, source: int) -> None:
         while at > entry:
             at -= 1
             state[at + size] = state[at]
-        _recount(state, cell, 1)
+        _shift_index(state, cell, 1)
     copy_words(state, entry, edit, source, size)
     state[entry + TAG] &= WORD_MAX ^ IN_USE
 
 
 @micropython.viper
 def operation_words(state: ptr16, operation: int) -> int:
-    """The length of an operation, or 0 if this table cannot take it."""
+    """Return the length of an operation, or 0 if this table cannot take it."""
     if operation == PUT and state[CAPACITY] > 0:
         return 2 + state[ENTRY_WORDS]
     if operation == SET_ROW:
@@ -102,7 +102,10 @@ def operation_words(state: ptr16, operation: int) -> int:
 
 @micropython.viper
 def apply_edit(state: ptr16, edit: ptr16, words: int) -> int:
-    """Return 0, or the reason for refusing. Each operation raises the list's version by one."""
+    """Apply an edit's operations and return 0, or return the reason for refusing them all.
+
+    Each operation raises the list's version by one.
+    """
     at = 1
     while at + 1 < words:
         size = int(operation_words(state, edit[at]))

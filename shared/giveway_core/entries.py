@@ -20,9 +20,9 @@ from giveway_core.viper import micropython, ptr16
 
 @micropython.viper
 def next_match(state: ptr16, tick: ptr16, words: int, entry: int, end: int) -> int:
-    """The first entry before `end` whose robot the tick shows on its cell, or else 0.
+    """Return the first entry before `end` whose robot the tick shows on its cell, or else 0.
 
-    Entries and sightings are both in order of robot, so one pass over each is enough.
+    Entries and observations are both in order of robot, so one pass over each is enough.
     """
     match = 0
     seen = SEEN + 1
@@ -39,8 +39,11 @@ def next_match(state: ptr16, tick: ptr16, words: int, entry: int, end: int) -> i
 
 
 @micropython.viper
-def release(state: ptr16, learning: int) -> int:
-    """The entry that the last move was chosen from, or 0. It gains confidence; the rest lose."""
+def update_confidence(state: ptr16, learning: int) -> int:
+    """Raise the confidence of the entry that the last move used, and lower the cell's others.
+
+    Returns that entry, which is no longer marked IN_USE, or 0 if the move used none.
+    """
     used = 0
     entry = int(first_entry(state, state[LAST_CELL]))
     end = int(first_entry(state, state[LAST_CELL] + 1))

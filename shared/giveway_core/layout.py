@@ -1,4 +1,4 @@
-"""Where everything lies in a learner's state: one buffer of unsigned 16-bit words.
+"""The layout of a learner's state, which is one buffer of unsigned 16-bit words.
 
     header | index of the entries by cell | local rows | augmented entries
 
@@ -61,19 +61,20 @@ IN_USE = 0x200  # Applied to the move that awaits its reward.
 
 @micropython.viper
 def local_row(state: ptr16, cell: int) -> int:
+    """Return the offset of a cell's Q-values, which ignore the other robots."""
     return INDEX + 1 + state[CELLS] + cell * state[ACTIONS]
 
 
 @micropython.viper
 def first_entry(state: ptr16, cell: int) -> int:
-    """Where a cell's entries begin. They end where those of the next cell begin."""
+    """Return the offset of a cell's entries. They end where those of the next cell begin."""
     entries = INDEX + 1 + state[CELLS] * (1 + state[ACTIONS])
     return entries + state[INDEX + cell] * state[ENTRY_WORDS]
 
 
 @micropython.viper
 def state_words(shape: ptr16) -> int:
-    """The size of a state with this shape, or 0 if no learner could have it."""
+    """Return the size of a state with this shape, or 0 if no learner could have it."""
     actions = shape[ACTIONS]
     width = shape[ENTRY_WORDS] - ROW
     if shape[VERSION] != LAYOUT_VERSION or shape[CELLS] == 0 or shape[CELLS] == NOWHERE:
@@ -85,7 +86,7 @@ def state_words(shape: ptr16) -> int:
 
 @micropython.viper
 def is_sound(state: ptr16) -> bool:
-    """Whether every word that kernels use as an index stays inside the buffer."""
+    """Check that every word that kernels use as an index stays inside the buffer."""
     cells = state[CELLS]
     for cell in range(cells):
         if state[INDEX + cell] > state[INDEX + cell + 1]:

@@ -18,8 +18,8 @@ def best_value(state: ptr16, row: int) -> int:
 
 
 @micropython.viper
-def backed_up(state: ptr16, reward: int, future: int) -> int:
-    """reward + gamma * future, rounded towards zero: else small values would never fade."""
+def td_target(state: ptr16, reward: int, future: int) -> int:
+    """Return reward + gamma * future, rounded towards zero so that small values can fade."""
     discounted = (future - ZERO) * state[GAMMA]
     if discounted < 0:
         discounted += ONE - 1

@@ -1,4 +1,4 @@
-"""The names that MicroPython's compiler knows by their spelling, for CPython.
+"""CPython versions of the names that MicroPython's viper compiler has built in.
 
 Here a kernel is a plain function over bounds-checked memory, which the host can hand to Numba.
 This module never reaches a robot.

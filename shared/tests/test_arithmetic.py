@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from giveway_core.arithmetic import decay, next_random, saturated
+from giveway_core.arithmetic import negative_exp, next_random, saturated
 from giveway_core.layout import ONE, RANDOM
 from giveway_core.viper import ptr16
 
@@ -55,10 +55,10 @@ def test_the_generator_has_the_full_period():
 
 
 def test_decay_is_within_three_ten_thousandths_of_the_exponential_and_never_rises():
-    values = [decay(exponent) for exponent in range(4000)]
+    values = [negative_exp(exponent) for exponent in range(4000)]
     assert max(abs(value / ONE - math.exp(-x / 256)) for x, value in enumerate(values)) < 3e-4
     assert values == sorted(values, reverse=True)
-    assert (values[0], decay(2**30)) == (ONE, 0)
+    assert (values[0], negative_exp(2**30)) == (ONE, 0)
 
 
 @given(st.integers(-(2**30), 2**30))

@@ -28,24 +28,25 @@ AUTOMATA = st.fixed_dictionaries(
         "weights": arrays(multiples(WEIGHT_SCALE, -0.5, 0.5) | multiples(WEIGHT_SCALE, -15, 15), 6),
         "context": arrays(multiples(INPUT_SCALE, -4, 4), 3),
         "rate": multiples(ONE, 0.001, 0.1),
-        "sharpness": multiples(256, 1 / 16, 8),
+        "inverse_temperature": multiples(256, 1 / 16, 8),
         "pull": multiples(ONE, 0, 1),  # Lambda times K.
         "bound": multiples(WEIGHT_SCALE, 0.1, 15),
     }
 )
 
 
-def loaded(tables, weights, context, rate, sharpness, pull, bound):
+def loaded(tables, weights, context, rate, inverse_temperature, pull, bound):
     words = tables.words
     tables.weights[:] = ZERO + weights * WEIGHT_SCALE
     words[automaton.CONTEXT : automaton.CONTEXT + 3] = ZERO + context * INPUT_SCALE
     words[automaton.RATE], words[automaton.PULL] = rate * ONE, pull * ONE
-    words[automaton.SHARPNESS], words[automaton.BOUND] = sharpness * 256, bound * WEIGHT_SCALE
+    words[automaton.INVERSE_TEMPERATURE] = inverse_temperature * 256
+    words[automaton.BOUND] = bound * WEIGHT_SCALE
     return ptr16(words)
 
 
-def probabilities(weights, context, sharpness, bound, **_):
-    preferences = np.clip(weights, -bound, bound).reshape(2, 3) @ context * sharpness
+def probabilities(weights, context, inverse_temperature, bound, **_):
+    preferences = np.clip(weights, -bound, bound).reshape(2, 3) @ context * inverse_temperature
     odds = np.exp(preferences - preferences.max())
     return odds / odds.sum()
 
@@ -53,7 +54,7 @@ def probabilities(weights, context, sharpness, bound, **_):
 def updated(choice, feedback, **gla):
     """u + lambda r d ln g / du + lambda K (h(u) - u)."""
     surprise = np.eye(2)[choice] - probabilities(**gla)
-    gradient = np.outer(surprise, gla["context"]).ravel() * gla["sharpness"]
+    gradient = np.outer(surprise, gla["context"]).ravel() * gla["inverse_temperature"]
     stray = np.clip(gla["weights"], -gla["bound"], gla["bound"]) - gla["weights"]
     return gla["weights"] + gla["rate"] * feedback * gradient + gla["pull"] * stray
 
@@ -70,13 +71,19 @@ def test_an_update_is_within_a_hundredth_of_the_largest_step(blank, gla, feedbac
     state = loaded(tables, **gla)
     choice = automaton.decide(state, 1)
     automaton.reinforce(state, round(feedback * INPUT_SCALE))
-    largest_step = gla["rate"] * gla["sharpness"] * abs(gla["context"]).max()
+    largest_step = gla["rate"] * gla["inverse_temperature"] * abs(gla["context"]).max()
     expected = np.clip(updated(choice, feedback, **gla), -16, 16)
     found = (tables.weights - float(ZERO)) / WEIGHT_SCALE
     assert found == pytest.approx(expected, abs=largest_step / 100 + 4 / WEIGHT_SCALE)
 
 
-PLAIN = {"context": np.array([1, 1, 0]), "rate": 0.1, "sharpness": 2, "pull": 0, "bound": 10}
+PLAIN = {
+    "context": np.array([1, 1, 0]),
+    "rate": 0.1,
+    "inverse_temperature": 2,
+    "pull": 0,
+    "bound": 10,
+}
 
 
 def test_choices_follow_the_probability_unless_frozen(blank):

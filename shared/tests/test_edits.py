@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from giveway.links.codec import Frame, to_wire
 from giveway_core import layout, sequencing
 from giveway_core.edits import apply_edit
-from giveway_core.entries import next_match, release
+from giveway_core.entries import next_match, update_confidence
 from giveway_core.frames import FRAME_WORDS, OVERHEAD_BYTES
 from giveway_core.messages import DROP, EDIT, MALFORMED, MESSAGE_WORDS, PART, PUT, SET_ROW, STALE
 from giveway_core.viper import ptr8, ptr16
@@ -123,7 +123,7 @@ def test_confidence_rises_with_use_falls_without_and_saturates(blank):
     applied(tables, words_of(tables, [(PUT, c, other, 0, trust, 0, 0) for c, other, trust in keys]))
     tables.slots[0, layout.TAG] |= layout.IN_USE
     state = ptr16(tables.words)
-    assert release(state, 1) == layout.first_entry(state, 1)
+    assert update_confidence(state, 1) == layout.first_entry(state, 1)
     assert [entry.confidence for entry in tables.entries] == [0xFFFF, 43, 0, 50]
-    assert release(state, 0) == 0
+    assert update_confidence(state, 0) == 0
     assert [entry.confidence for entry in tables.entries] == [0xFFFF, 43, 0, 50]

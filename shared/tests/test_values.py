@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from giveway_core.layout import ONE, SCRATCH, WORD_MAX, ZERO
 from giveway_core.learners import augmented
 from giveway_core.messages import RESTING, TERMINATED, TRUNCATED
-from giveway_core.values import backed_up, best_value, learn
+from giveway_core.values import best_value, learn, td_target
 from giveway_core.viper import ptr16
 
 WORDS = st.integers(0, WORD_MAX) | st.sampled_from([0, 1, ZERO, WORD_MAX - 1, WORD_MAX])
@@ -19,7 +19,7 @@ RATES = st.integers(1, ONE)
 def test_an_update_is_within_two_units_and_saturates(blank, value, reward, row, alpha, gamma):
     state = ptr16(blank(ALPHA=alpha, GAMMA=gamma).words)  # A store that wrapped would raise.
     state[SCRATCH : SCRATCH + 6] = np.array([*row, value], np.uint16).data
-    learn(state, SCRATCH + 5, backed_up(state, reward, best_value(state, SCRATCH)))
+    learn(state, SCRATCH + 5, td_target(state, reward, best_value(state, SCRATCH)))
     target = np.clip(reward + gamma / ONE * (max(row) - ZERO), 0, WORD_MAX)
     assert state[SCRATCH + 5] == pytest.approx(value + alpha / ONE * (target - value), abs=2)
 

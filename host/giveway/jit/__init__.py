@@ -20,12 +20,12 @@ def kernel(function: Function) -> Function:
 
 
 def compiled(function: Function) -> Function:
-    """The kernel as machine code, from the cache if none of its sources have changed."""
+    """Return the kernel as machine code, from the cache if none of its sources have changed."""
     return cast("Function", _compiled(function))
 
 
 def working_time() -> float:
-    """A clock in seconds that stands still while machine code is being compiled or loaded."""
+    """Return the time in seconds on a clock that stops while code is compiled or loaded."""
     backend = sys.modules.get(f"{__name__}.backend")
     return time.perf_counter() - (backend.compile_seconds() if backend else 0.0)
 

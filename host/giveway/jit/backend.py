@@ -1,4 +1,4 @@
-"""Hands kernels to Numba, with a disk cache that is keyed on everything they depend on.
+"""The calls to Numba, with a disk cache that is keyed on everything they depend on.
 
 Numba's own cache misses changes to callees in other files, and sits beside the sources, which may
 be read-only.
@@ -59,7 +59,7 @@ def _reachable(root: FunctionType) -> list[FunctionType]:
 
 
 def _referenced(function: FunctionType) -> Iterator[object]:
-    """The globals and closed-over values that a function uses, and those of modules it names."""
+    """Yield a function's globals and closed-over values, and those it takes from modules."""
     names = sorted(set(_names(function.__code__)))
     for value in (function.__globals__.get(name) for name in names):
         yield value

@@ -20,7 +20,7 @@ def configure_automaton(tables: Tables, settings: AutomatonSettings) -> None:
     """Its first input is left to the learner, and its second is the constant 1."""
     words, rate = tables.words, settings.gla_rate
     words[automaton.RATE] = fixed_point("gla_rate", rate)
-    words[automaton.SHARPNESS] = round(INPUT_SCALE / settings.gla_temperature)
+    words[automaton.INVERSE_TEMPERATURE] = round(INPUT_SCALE / settings.gla_temperature)
     words[automaton.PULL] = fixed_point("gla_rate * gla_pull", rate * settings.gla_pull)
     words[automaton.BOUND] = fixed_point("gla_bound", settings.gla_bound, WEIGHT_SCALE)
     words[automaton.CONTEXT : automaton.WEIGHTS] = ZERO, ZERO + INPUT_SCALE, ZERO

@@ -26,7 +26,7 @@ from giveway.methods.statistics.returns import toll
 from giveway_core.choice import choose
 from giveway_core.layout import ACTIONS, INDEX, RANDOM, ZERO
 from giveway_core.messages import FLAGS, RESTING, SEEN
-from giveway_core.values import backed_up, best_value, learn
+from giveway_core.values import best_value, learn, td_target
 from giveway_core.viper import ptr16
 
 MAX_BYTES = 2**30
@@ -87,7 +87,7 @@ def _decide(state: State, memory: Memory, number: int) -> None:
     if team.pending and not clock.is_frozen:
         reward = ZERO + (tolls + goals * is_done) // present
         future = ZERO if is_done else best_value(table, row)
-        learn(table, team.pending, backed_up(table, reward, future))
+        learn(table, team.pending, td_target(table, reward, future))
     team.pending = 0
     if is_deciding and not clock.is_closing:
         team.orders = choose(table, row, int(not clock.is_frozen))

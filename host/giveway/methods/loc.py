@@ -52,7 +52,11 @@ def relay(state: State, memory: Memory) -> bool:
     is_answering = False
     for index in range(len(state.robots)):
         robot = state.robots[index]
-        if state.clock[0].phase == 1 and robot.awaits_reward and robot.reply_words == loc.LOOKS:
+        if (
+            state.clock[0].phase == 1
+            and robot.awaits_reward
+            and robot.reply_words == loc.PERCEPTION_REPLY_WORDS
+        ):
             memory.has_asked[index] = robot.has_looked = True
             other = _nearest(state, memory, index)
             if other != NOBODY:

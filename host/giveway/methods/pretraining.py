@@ -17,7 +17,7 @@ from giveway.jit import compiled, kernel
 from giveway.methods.settings import Settings
 from giveway_core.choice import choose
 from giveway_core.layout import ACTIONS, RANDOM, ZERO, local_row
-from giveway_core.values import backed_up, best_value, learn
+from giveway_core.values import best_value, learn, td_target
 from giveway_core.viper import ptr16
 
 _UNTRIED = -2
@@ -73,7 +73,7 @@ def _target(learner: ptr16, solo: Solo, cell: int, destination: int) -> int:
     future = ZERO
     if landing != solo.goal:
         future = best_value(learner, local_row(learner, landing))
-    return backed_up(learner, reward, future)
+    return td_target(learner, reward, future)
 
 
 @kernel

@@ -138,14 +138,14 @@ def _ask_to_give_way(state: State, memory: Memory, index: int) -> bool:
     if memory.talks[index].has_given_way:
         return False
     actions = int(state.learners[index, ACTIONS])
-    clashing = 0
+    colliding = 0
     for action in range(actions):
-        clashing |= int(_rival(state, memory, index, action) != NOBODY) << action
-    if clashing == (1 << actions) - 1:
+        colliding |= int(_rival(state, memory, index, action) != NOBODY) << action
+    if colliding == (1 << actions) - 1:
         return False
     memory.talks[index].has_given_way = True
     open_request(state, index)
-    tell(state, index, clashing)
+    tell(state, index, colliding)
     return True
 
 

@@ -10,9 +10,10 @@ actions. Otherwise exploring, which costs something everywhere, would make every
 
 from typing import NamedTuple
 
+import numpy as np
 from pydantic import Field
 
-from giveway.engine.journal import EDITED_CELL, OPERANDS, OPERATION, Evidence, Key, is_listed
+from giveway.engine.journal import Evidence, Key, is_listed
 from giveway.engine.loop import Kernels
 from giveway.engine.records import Records
 from giveway.engine.spec import Spec
@@ -23,13 +24,14 @@ from giveway.methods.base import Test
 from giveway.methods.coordination.contexts import Contexts, is_context, within
 from giveway.methods.coordination.team import Team, hand_over, is_new_tick, new_team, write_requests
 from giveway.methods.coordination.utility import add_return, utile_states
+from giveway.methods.edits import build_edits, join_edits
 from giveway.methods.statistics import student
 from giveway.methods.statistics.windows import Windows, empty_windows, needs_room
 from giveway.methods.value_rules import MAX_DISTANCE, RuleSettings, ValueRules
 from giveway_core.arithmetic import saturated
 from giveway_core.layout import OTHER_CELL, ROW, TAG, ZERO
 from giveway_core.learners import cooperative
-from giveway_core.learners.cooperative import STAND_IN, td_error
+from giveway_core.learners.cooperative import FIXED_LOCAL_VALUE, td_error
 from giveway_core.messages import PUT
 from giveway_core.viper import ptr16
 
@@ -129,23 +131,21 @@ class Utile(ValueRules[UtileSettings]):
                 halves += [(key, evidence), (Key(*key[2:], *key[:2]), evidence)]
             else:
                 self.memory.team.tally[0].rules_without_room += 1
-        edits = Edit.zeros(len(halves))
-        for edit, (key, evidence) in zip(edits, halves, strict=True):
-            edit.episode, edit.tick, edit.robot = clock.episode, clock.tick, key.robot
-            edit.test, edit.statistic, edit.freedom, edit.mean, edit.expected = evidence
-            edit.words[[OPERATION, EDITED_CELL]] = PUT, key.cell
-            edit.words[[OPERANDS + TAG, OPERANDS + OTHER_CELL]] = key.other, key.other_cell
-            edit.words[OPERANDS + ROW :] = _first_half(tables, key)
-        return edits
+        keys = np.array([key for key, _ in halves], int).reshape(-1, len(Key._fields))
+        entries = np.zeros((len(halves), tables[0].slots.shape[1]), np.uint16)
+        robots, cells, entries[:, TAG], entries[:, OTHER_CELL] = keys.T
+        entries[:, ROW:] = np.reshape([_first_half(tables, key) for key, _ in halves], (-1, 1))
+        figures = {name: [getattr(each, name) for _, each in halves] for name in Evidence._fields}
+        return join_edits([build_edits(PUT, robots, cells, entries, **figures)], clock)
 
 
 def _first_half(tables: list[Tables], key: Key) -> int:
     """New rules leave the state's value as it was. Higher, they would lure the robots there."""
-    stand_in = int(tables[key.robot].words[STAND_IN])
-    if not stand_in:
+    fixed_local_value = int(tables[key.robot].words[FIXED_LOCAL_VALUE])
+    if not fixed_local_value:
         return ZERO
     own, others = tables[key.robot].rows[key.cell], tables[key.other].rows[key.other_cell]
-    return saturated(ZERO + (int(own.max()) + int(others.max())) // 2 - stand_in)
+    return saturated(ZERO + (int(own.max()) + int(others.max())) // 2 - fixed_local_value)
 
 
 METHOD = Utile

@@ -11,7 +11,7 @@ from giveway.methods.settings import ListSettings, fixed_point
 from giveway.worlds.pursuit import Pursuit
 from giveway_core.layout import SHAPE_WORDS, WORD_MAX, ZERO, first_entry
 from giveway_core.learners import cooperative
-from giveway_core.learners.cooperative import HALF_LIFE, HALVINGS, LOCAL_PACE, STAND_IN
+from giveway_core.learners.cooperative import FIXED_LOCAL_VALUE, HALF_LIFE, HALVINGS, LOCAL_PACE
 from giveway_core.viper import ptr16
 
 MAX_DISTANCE = 10
@@ -45,7 +45,7 @@ class ValueRules(QLearning[OwnSettings]):
         if isinstance(self.spec.world, Pursuit):
             # Rules replace the local values here, as in the paper. On a grid they add to them, or
             # robots would lose their way in every corridor. Whole rules start at `first_value`.
-            tables.words[STAND_IN] = ZERO + round(self.game.first_value / 2 * self.scale)
+            tables.words[FIXED_LOCAL_VALUE] = ZERO + round(self.game.first_value / 2 * self.scale)
         return tables
 
     def findings(self, tables: list[Tables]) -> dict[str, Any]:

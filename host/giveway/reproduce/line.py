@@ -43,7 +43,7 @@ def learn(game: Game, watched: Floats, seed: int) -> Lesson:
     automata[..., automaton.RATE] = fixed_point("rate", RATE)
     automata[..., automaton.PULL] = fixed_point("pull", RATE * PULL)
     automata[..., automaton.BOUND] = BOUND * WEIGHT_SCALE
-    automata[..., automaton.SHARPNESS] = INPUT_SCALE / TEMPERATURE
+    automata[..., automaton.INVERSE_TEMPERATURE] = INPUT_SCALE / TEMPERATURE
     for agent, gate in np.ndindex(2, game.gates):
         words = automata[agent, gate]
         words[RANDOM : RANDOM + 2] = streams.seed_words(seed, streams.ROBOT, agent, gate)

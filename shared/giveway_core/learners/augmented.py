@@ -1,11 +1,11 @@
-"""Q-learning in which an augmented state, where one matches, stands in for the local state.
+"""Q-learning in which an augmented state, where one matches, replaces the local state.
 
 This is the robot's half of CQ- and FCQ-learning (thesis algorithms 7 to 10). With an empty list it
 is independent Q-learning.
 """
 
 from giveway_core.choice import choose
-from giveway_core.entries import next_match, release
+from giveway_core.entries import next_match, update_confidence
 from giveway_core.layout import (
     IN_USE,
     LAST_ACTION,
@@ -19,12 +19,12 @@ from giveway_core.layout import (
     local_row,
 )
 from giveway_core.messages import CELL, FLAGS, FROZEN, RESTING, REWARD, SEEN, TERMINATED
-from giveway_core.values import backed_up, best_value, learn
+from giveway_core.values import best_value, learn, td_target
 from giveway_core.viper import micropython, ptr16
 
 CODE = 0
 
-LEARNS_LOCALLY = 1  # Otherwise local rows are trusted: never updated, never explored.
+LEARNS_LOCALLY = 1  # Otherwise local rows are never updated, and never explored.
 BOOTSTRAPS_FROM_ENTRIES = 2  # Otherwise from the next local row, even where an entry matches.
 
 
@@ -41,7 +41,7 @@ def step(state: ptr16, tick: ptr16, words: int, reply: ptr16) -> int:
         match = int(next_match(state, tick, words, first, end))
 
     if state[LAST_CELL] != NOWHERE:
-        used = int(release(state, learning))
+        used = int(update_confidence(state, learning))
         if learning and (used or state[OPTIONS] & LEARNS_LOCALLY):
             future = ZERO
             if flags & TERMINATED == 0:
@@ -51,7 +51,7 @@ def step(state: ptr16, tick: ptr16, words: int, reply: ptr16) -> int:
             last_row = used + ROW
             if used == 0:
                 last_row = int(local_row(state, state[LAST_CELL]))
-            target = int(backed_up(state, tick[REWARD], future))
+            target = int(td_target(state, tick[REWARD], future))
             learn(state, last_row + state[LAST_ACTION], target)
 
     if flags & RESTING:

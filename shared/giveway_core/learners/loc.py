@@ -5,7 +5,7 @@ move. If it then perceives a robot, a later phase names that one, and their entr
 """
 
 from giveway_core.choice import choose
-from giveway_core.entries import next_match, release
+from giveway_core.entries import next_match, update_confidence
 from giveway_core.layout import (
     ACTIONS,
     IN_USE,
@@ -21,13 +21,13 @@ from giveway_core.layout import (
 )
 from giveway_core.learners.augmented import step as q_learning
 from giveway_core.messages import CELL, FLAGS, FROZEN, PHASE_SHIFT, REWARD, SEEN, TERMINATED
-from giveway_core.values import backed_up, best_value, learn
+from giveway_core.values import best_value, learn, td_target
 from giveway_core.viper import micropython, ptr16
 
 CODE = 3
 
 MOVE = OWN  # What was done in place of COORDINATE.
-LOOKS = 2  # The length of a reply that asks for active perception.
+PERCEPTION_REPLY_WORDS = 2  # The length of a reply that asks for active perception.
 
 
 @micropython.viper
@@ -40,14 +40,14 @@ def _choose_move(state: ptr16, row: int, exploring: int) -> None:
 
 @micropython.viper
 def _learn_entry(state: ptr16, tick: ptr16, learning: int) -> None:
-    """Equation 3.2: an entry bootstraps from the local table."""
-    used = int(release(state, learning))
+    """Update the entry that was used. It bootstraps from the local table (equation 3.2)."""
+    used = int(update_confidence(state, learning))
     if used and learning and state[MOVE] < state[ACTIONS]:
         future = ZERO
         if tick[FLAGS] & TERMINATED == 0:
             row = int(local_row(state, tick[CELL]))
             future = int(best_value(state, row))
-        target = int(backed_up(state, tick[REWARD], future))
+        target = int(td_target(state, tick[REWARD], future))
         learn(state, used + ROW + state[MOVE], target)
 
 
@@ -75,4 +75,4 @@ def step(state: ptr16, tick: ptr16, words: int, reply: ptr16) -> int:
     _choose_move(state, row, 0)
     reply[0] = state[MOVE]
     reply[1] = coordinate
-    return LOOKS
+    return PERCEPTION_REPLY_WORDS

@@ -1,4 +1,4 @@
-"""2Observe (thesis algorithm 6): an automaton on the distance to another robot says when to talk.
+"""2Observe (thesis algorithm 6): an automaton decides from a distance whether to coordinate.
 
 In the first phase the robot says what it intends, and whether it will coordinate. If it is then
 asked to give way, a later phase lists the actions that would collide, and it takes the best other.
@@ -27,25 +27,25 @@ DISTANCE = SEEN + 1  # To the nearest robot in sight, or 0 if there is none.
 RIGHT = 1
 WRONG = 2
 
-CLASHING = SEEN  # What a later phase sees: a bit for each action that would collide.
+COLLIDING = SEEN  # What a later phase sees: a bit for each action that would collide.
 COORDINATES = 1  # The word of the reply that says so.
 
 CENTRE = 2  # With the raw distance as its input, the automaton nearly always coordinates.
 
 
 @micropython.viper
-def _give_way(state: ptr16, clashing: int) -> None:
+def _give_way(state: ptr16, colliding: int) -> None:
     row = int(local_row(state, state[LAST_CELL]))
     for action in range(state[ACTIONS]):
-        state[SCRATCH + action] = 0 if (clashing >> action) & 1 else state[row + action] | 1
+        state[SCRATCH + action] = 0 if (colliding >> action) & 1 else state[row + action] | 1
     state[LAST_ACTION] = int(greedy(state, SCRATCH))
 
 
 @micropython.viper
 def step(state: ptr16, tick: ptr16, words: int, reply: ptr16) -> int:
     if tick[FLAGS] >> PHASE_SHIFT:
-        if words > CLASHING and state[LAST_CELL] != NOWHERE:
-            _give_way(state, tick[CLASHING])
+        if words > COLLIDING and state[LAST_CELL] != NOWHERE:
+            _give_way(state, tick[COLLIDING])
         reply[0] = state[LAST_ACTION]
         return 1
 

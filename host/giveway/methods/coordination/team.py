@@ -32,11 +32,11 @@ from giveway_core.layout import (
     local_row,
 )
 from giveway_core.learners.cooperative import (
-    ADVICE,
+    BEST_ACTION,
+    FIXED_LOCAL_VALUE,
     PARTNER,
     PARTNER_ERROR,
     PAST_TERMS,
-    STAND_IN,
     TERM_WORDS,
     TERMS,
     td_error,
@@ -133,7 +133,7 @@ def _tell_past(state: State, graph: Graph, index: int) -> None:
 @kernel
 def _tell_present(state: State, team: Team, index: int) -> None:
     graph, robot, request = team.graph, state.robots[index], ptr16(state.requests[index])
-    request[ADVICE] = graph.actions[index]
+    request[BEST_ACTION] = graph.actions[index]
     for slot in range(graph.degrees[index]):
         partner = graph.partners[index, slot]
         _tell_term(state, index, partner, state.robots[partner].cell, graph.actions[partner])
@@ -185,5 +185,5 @@ def _pay_pair(graph: Graph, index: int, learner: ptr16, row: int) -> None:
 @kernel
 def _pay_alone(team: Team, index: int, learner: ptr16, cell: int) -> None:
     for action in range(team.graph.own.shape[1]):
-        value = learner[STAND_IN] or learner[local_row(learner, cell) + action]
+        value = learner[FIXED_LOCAL_VALUE] or learner[local_row(learner, cell) + action]
         team.graph.own[index, action] = value - ZERO + _TIE_BREAK * next_random(ptr16(team.stream))

@@ -15,5 +15,5 @@ _STUCK_FAILURE_RATE = 0.99
 
 @kernel
 def failure_evidence(failures: int, moves: int) -> float:
-    """The log likelihood ratio of one more failed move, after so many among so many."""
+    """Return the log likelihood ratio of one more failure, after `failures` in `moves` moves."""
     return math.log(_STUCK_FAILURE_RATE * (moves + 2) / (failures + 1))
