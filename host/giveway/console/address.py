@@ -9,29 +9,34 @@ import webbrowser
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from giveway.errors import InputError
+from giveway.errors import InputError, option
 
 
 @dataclass(frozen=True)
 class Address:
+    """The listening socket, and the secrets in the console's URL, which `AccessControl` checks."""
+
     host: str
     listener: socket.socket
-    room: str = field(default_factory=lambda: f"/{secrets.token_hex(4)}")
+    prefix: str = field(default_factory=lambda: f"/{secrets.token_hex(4)}")
     token: str = field(default_factory=lambda: secrets.token_urlsafe(18))
-    ticket: str = field(default_factory=lambda: secrets.token_urlsafe(18))
+    one_time_token: str = field(default_factory=lambda: secrets.token_urlsafe(18))
 
     def url(self, token: str) -> str:
         host = socket.gethostname() if self.host in ("0.0.0.0", "::") else self.host
         host = f"[{host}]" if ":" in host else host
-        return f"http://{host}:{self.listener.getsockname()[1]}{self.room}/?token={token}"
+        return f"http://{host}:{self.listener.getsockname()[1]}{self.prefix}/?token={token}"
 
     def announce(self, in_browser: bool) -> None:
+        """Print the URL, and open it in a browser if asked to."""
         print(f"The console is at {self.url(self.token)}", flush=True)
         if not is_loopback(self.host):
             warning = "It is not encrypted, and anyone who learns this address can move the robots."
             print(warning, file=sys.stderr)
         if in_browser:
-            threading.Thread(target=_open, args=(self.url(self.ticket),), daemon=True).start()
+            threading.Thread(
+                target=_open, args=(self.url(self.one_time_token),), daemon=True
+            ).start()
 
 
 def is_loopback(host: str) -> bool:
@@ -48,8 +53,8 @@ def listen(host: str, port: int) -> Address:
         return Address(host, socket.create_server((host, port), family=family))
     except (OSError, TypeError) as error:
         raise InputError(
-            f"--host {host} --port {port}: cannot listen there ({error}). "
-            "Name an address of this machine and a free port, or leave both out."
+            f"{option('host', host)} {option('port', port)}: cannot listen there ({error}).",
+            "Name an address of this machine and a free port, or leave both out.",
         ) from None
 
 

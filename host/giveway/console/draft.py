@@ -45,17 +45,20 @@ class Draft:
         return len(self.drawing.rows[0]), len(self.drawing.rows)
 
     def world(self) -> World:
-        """Raises an `InputError` that says what is missing."""
+        """Return the drawing as a world, or raise an `InputError` that says what is missing."""
         origin = self._origin
         for robot, task in enumerate(self.drawing.tasks):
             if task.goal is None and not (origin and task in origin.tasks):
-                raise InputError(f"Robot {robot_name(robot)} has no goal. Draw one with Goal.")
+                raise InputError(f"Robot {robot_name(robot)} has no goal.", "Draw one with Goal.")
         parts = {"name": self.name, **vars(self.drawing)}
         return replace(origin, **parts) if origin else World(**parts)
 
     def start_from(self, world: World | None) -> None:
         if world and (type(world) is not World or max(world.width, world.height) > MOST_SIDE):
-            raise InputError(f"The editor takes plain floors of up to {MOST_SIDE} cells a side.")
+            raise InputError(
+                f"The editor takes plain floors of up to {MOST_SIDE} cells a side.",
+                "Edit this world as text.",
+            )
         self._origin = world
         drawing = world and Drawing(world.rows, world.walls, world.tasks, world.changes)
         self._change(**vars(drawing or self._blank))
@@ -107,7 +110,7 @@ class Draft:
             self.robot, self.tool = len(tasks), "Goal"
 
     def remove_robot(self) -> None:
-        """Changes for it go too, and those for later robots follow them down."""
+        """Remove the chosen robot and its changes, and renumber the robots after it."""
         gone, tasks = self.robot, self.drawing.tasks
         if len(tasks) > 1:
             changes = (
@@ -134,7 +137,7 @@ class Draft:
             with path.open("w" if is_own else "x", encoding="utf-8", newline="\n") as file:
                 file.write(text)
         except OSError as error:
-            raise InputError(f"{path}: {error.strerror}. Give the world another name.") from None
+            raise InputError(f"{path}: {error.strerror}.", "Give the world another name.") from None
         self._saved[path] = text
         return path
 

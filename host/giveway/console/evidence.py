@@ -14,13 +14,17 @@ _RULES = {
 
 
 def signed(value: float) -> str:
+    """Format a value to two decimals, with a true minus sign."""
     return f"{round(value, 2) + 0:g}".replace("-", "\N{MINUS SIGN}")
 
 
 def evidence(
     method: str, edits: Sequence[ListEdit], entry: Entry, before: tuple[int, int]
 ) -> list[str]:
-    """`edits` are those of one robot and cell, and `before` is an episode and a tick."""
+    """Return sentences that say why and when an entry was pushed.
+
+    `edits` are those of one robot and cell, and `before` is an episode and a tick.
+    """
     wanted = "put", entry.other, entry.other_cell
     puts = [edit for edit in edits if (edit.operation, edit.other, edit.other_cell) == wanted]
     earlier = [edit for edit in puts if (edit.episode, edit.tick) <= before]
@@ -31,7 +35,7 @@ def evidence(
     pushed = f"Pushed {when} episode {edit.episode + 1:,}."
     if edit.p_value is None:
         return [_RULES.get(edit.test, f"Rule: {edit.test}."), pushed]
-    return [_samples(method, edit), _verdict(edit), pushed]
+    return [_samples(method, edit), _test_result(edit), pushed]
 
 
 def _samples(method: str, edit: ListEdit) -> str:
@@ -51,7 +55,7 @@ def _samples(method: str, edit: ListEdit) -> str:
     return f"The samples averaged {mean}, against {expected}."
 
 
-def _verdict(edit: ListEdit) -> str:
+def _test_result(edit: ListEdit) -> str:
     name, statistic = f"{edit.test[0].upper()}{edit.test[1:]} test", edit.statistic
     if statistic is None or abs(statistic) == float("inf"):
         return f"{name}: the samples were all alike, so p = 0."

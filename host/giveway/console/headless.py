@@ -19,13 +19,16 @@ _QUIET = "--disable-background-networking", "--disable-component-update", "--dis
 
 @contextmanager
 def chromium() -> Iterator["Browser"]:
+    """Start the system's Chromium, without a window."""
     program = next(filter(None, map(shutil.which, _BROWSERS)), None)
     if not program:
-        raise RunError("Chromium is not on the PATH. Run scripts/install-system-packages.")
+        raise RunError("Chromium is not on the PATH.", "Run scripts/install-system-packages.")
     try:
         from playwright.sync_api import sync_playwright
     except ModuleNotFoundError:
-        raise RunError("Driving a browser needs Playwright. Run: pip install playwright") from None
+        raise RunError(
+            "Driving a browser needs Playwright.", "Run: pip install playwright"
+        ) from None
     with sync_playwright() as playwright:
         options = [*_QUIET, "--disable-gpu"]
         with closing(playwright.chromium.launch(executable_path=program, args=options)) as browser:

@@ -15,33 +15,35 @@ if TYPE_CHECKING:
     from giveway.runs.running import Run
 
 WATCHABLE_PACE = 6.0
-BROWSER_PATIENCE_S = 10.0
-PAGE_PATIENCE_S = 2.0  # For an open page to turn to a later run.
+BROWSER_TIMEOUT_S = 10.0
+PAGE_TIMEOUT_S = 2.0  # For an open page to turn to a later run.
 
 
 class OpenConsole:
-    """It shows every run of this process that it is given, and ends with the process."""
+    """A console in a child process, which shows this process's runs and ends with it."""
 
     def __init__(self) -> None:
         command = [sys.executable, "-P", "-m", "giveway", "monitor", "--child-of", str(os.getpid())]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=sys.__stderr__)
-        self._patience_s = BROWSER_PATIENCE_S
+        self._timeout_s = BROWSER_TIMEOUT_S
         atexit.register(self.process.communicate)  # It ends when its input does.
 
-    def present(self, run: "Run", name: str = "unsaved") -> None:
-        """Simulated robots that have no pace get one that can be watched; the console can change
-        it. So that the first moves are seen, this waits a few seconds for a page to open."""
+    def show(self, run: "Run", name: str = "unsaved") -> None:
+        """Show a run, and wait a few seconds for a page to open, so that its first moves are seen.
+
+        Simulated robots that have no pace get one that can be watched.
+        """
         if not run.recorder:
             run.record(Path(scratch_folder(), f"{name}.run"))
         if not run.control.pace and not run.place.is_lab:
             run.control.set_pace(WATCHABLE_PACE)
         run.start_server()
-        give_up, self._patience_s = time.monotonic() + self._patience_s, PAGE_PATIENCE_S
-        while not run.trace_buffer.is_watched and time.monotonic() < give_up and self._is_open:
+        deadline, self._timeout_s = time.monotonic() + self._timeout_s, PAGE_TIMEOUT_S
+        while not run.trace_buffer.is_watched and time.monotonic() < deadline and self._is_open:
             time.sleep(0.05)
 
     def wait(self) -> None:
-        """Call it after the run, to keep the console open as a replay until Ctrl-C."""
+        """Keep the console open after the run, as a replay, until Ctrl-C."""
         if self._is_open and sys.stderr.isatty():
             print("The console stays open for a replay. Press Ctrl-C to end it.", file=sys.stderr)
             sys.stdout.flush()
@@ -56,13 +58,13 @@ class OpenConsole:
 def open_console(run: "Run") -> OpenConsole:
     """Open a browser on a run."""
     console = OpenConsole()
-    console.present(run)
+    console.show(run)
     return console
 
 
 @cache
 def scratch_folder() -> Path:
-    """It lasts as long as this process."""
+    """Return a temporary folder that lasts as long as this process."""
     folder = TemporaryDirectory(prefix="giveway-")
     atexit.register(folder.cleanup)
     return Path(folder.name)

@@ -5,85 +5,85 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from giveway.console.attachment import Attachment
+from giveway.console.live_source import LiveSource
 from giveway.console.source import Replay, Source
 from giveway.errors import GivewayError, InputError
 from giveway.runs.live.client import stop_live_runs
 from giveway.runs.live.registry import Endpoint, endpoints
 
 NO_PROCESS = -1
-LOOK_EVERY_S = 0.2
-CLOSING_LOOKS = 15  # A run that was killed never closes its file.
+SCAN_EVERY_S = 0.2
+MOST_REPLAY_ATTEMPTS = 15  # A run that was killed never closes its file.
 
 
 class OpenRuns:
-    """A live run keeps its place when it ends and its file takes over."""
+    """A list of live runs and replays. A live run that ends is replaced by its replay."""
 
-    def __init__(self, welcomes: int | None = None) -> None:
-        """It takes in every new live run, or those of the process that it `welcomes`."""
+    def __init__(self, process: int | None = None) -> None:
+        """Scanning adds every new live run, or only those of one `process`."""
         self.sources: list[Source] = []
-        self.latest = 0  # The place of the run that a page opens with.
-        self._welcomes = welcomes
-        self._met: set[Endpoint] = set()
-        self._closing: dict[int, int] = {}
-        self._turn = threading.Lock()
-        self._looked_at = -LOOK_EVERY_S
+        self.latest = 0  # The index of the run that a page opens with.
+        self._process = process
+        self._attached: set[Endpoint] = set()
+        self._replay_attempts: dict[int, int] = {}
+        self._lock = threading.Lock()
+        self._scanned_at = -SCAN_EVERY_S
 
     @classmethod
     def of(cls, paths: list[Path], process: int | None = None) -> "OpenRuns":
-        """With these run files, or else the live runs. A file still being written is live."""
+        """Open these run files, or else the live runs. A file still being written is live."""
         open_runs = cls(NO_PROCESS if paths else process)
         live = {endpoint.file: endpoint for endpoint in endpoints() if endpoint.file}
         for path in paths:
             endpoint = live.get(str(path.resolve()))
-            open_runs.add(Attachment(endpoint) if endpoint else Replay(path))
+            open_runs.add(LiveSource(endpoint) if endpoint else Replay(path))
         if not paths:
-            open_runs.look_around()
+            open_runs.scan()
         return open_runs
 
     @property
     def names(self) -> dict[int, str]:
-        return {place: source.name for place, source in enumerate(self.sources)}
+        return {index: source.name for index, source in enumerate(self.sources)}
 
     def add(self, source: Source) -> int:
         self.sources.append(source)
         return self.sources.index(source)
 
-    def glance_around(self) -> None:
-        """Have `look_around` done meanwhile: a run that does not answer must hold up no page."""
-        if not self._turn.locked():
-            threading.Thread(target=self.look_around, daemon=True).start()
+    def scan_in_background(self) -> None:
+        """Scan in another thread, so that a run that does not answer holds up no page."""
+        if not self._lock.locked():
+            threading.Thread(target=self.scan, daemon=True).start()
 
-    def look_around(self) -> None:
+    def scan(self) -> None:
         """Attach to new runs, and turn those that have ended into replays."""
-        with self._turn:
-            if time.monotonic() - self._looked_at < LOOK_EVERY_S:
+        with self._lock:
+            if time.monotonic() - self._scanned_at < SCAN_EVERY_S:
                 return
             live = endpoints()
-            for place, source in enumerate(self.sources):
-                if isinstance(source, Attachment) and source.endpoint not in live:
+            for index, source in enumerate(self.sources):
+                if isinstance(source, LiveSource) and source.endpoint not in live:
                     source.refresh()
                     if source.file and not source.is_live:
-                        self._close(place, source.file)
+                        self._replace_with_replay(index, source.file)
             for endpoint in live:
-                if endpoint not in self._met and self._welcomes in (None, endpoint.process):
+                if endpoint not in self._attached and self._process in (None, endpoint.process):
                     with suppress(GivewayError):  # It has ended since, or is suspended.
-                        self.latest = self.add(Attachment(endpoint))
-                        self._met.add(endpoint)
-            self._looked_at = time.monotonic()
+                        self.latest = self.add(LiveSource(endpoint))
+                        self._attached.add(endpoint)
+            self._scanned_at = time.monotonic()
 
-    def stop(self, place: int, cause: str) -> list[str]:
-        """Stop the run in this place if it is live, and otherwise every run that has boards."""
-        source = self.sources[place] if 0 <= place < len(self.sources) else None
-        if isinstance(source, Attachment) and source.is_live:
+    def stop(self, index: int, cause: str) -> list[str]:
+        """Stop the run at this index if it is live, and otherwise every run that has boards."""
+        source = self.sources[index] if 0 <= index < len(self.sources) else None
+        if isinstance(source, LiveSource) and source.is_live:
             source.order("stop", cause)
             return [source.name]
         return stop_live_runs(cause)
 
-    def _close(self, place: int, file: Path) -> None:
-        looks = self._closing[place] = self._closing.get(place, 0) + 1
-        if looks <= CLOSING_LOOKS:
+    def _replace_with_replay(self, index: int, file: Path) -> None:
+        attempts = self._replay_attempts[index] = self._replay_attempts.get(index, 0) + 1
+        if attempts <= MOST_REPLAY_ATTEMPTS:
             with suppress(InputError):  # Deleted since. What was seen of it stays.
                 replay = Replay(file)
-                if replay.run.status != "unfinished" or looks == CLOSING_LOOKS:
-                    self.sources[place] = replay
+                if replay.run.status != "unfinished" or attempts == MOST_REPLAY_ATTEMPTS:
+                    self.sources[index] = replay

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from giveway.console.viewer import Moment, Viewer
+from giveway.console.viewer import Snapshot, Viewer
 from giveway.engine.state import WAIT
 from giveway.reports import floor_svg
 from giveway.runs.interactions import contested_cells
@@ -13,19 +13,19 @@ from giveway.worlds.names import robot_name
 OVERLAYS = "Plain", "Policy", "Values", "Look-outs", "Conflicts"
 
 
-def overlay(viewer: Viewer, moment: Moment | None) -> tuple[str, str]:
-    """The SVG, and a caption."""
+def overlay(viewer: Viewer, snapshot: Snapshot | None) -> tuple[str, str]:
+    """Return the viewer's chosen overlay as SVG, and its caption."""
     kind, source, name = viewer.overlay, viewer.source, robot_name(viewer.robot)
     spec, world = source.spec, source.spec.world
     if kind == "Plain":
         return "", ""
     if kind == "Conflicts":
-        counts = contested_cells(map(source.film, source.traced_episodes), spec)
+        counts = contested_cells(map(source.trajectory, source.traced_episodes), spec)
         caption = (
             f"Vetoed moves into each cell, in the {len(source.traced_episodes):,} kept episodes."
         )
         return floor_svg.shading(world, np.where(counts, counts, np.nan), "conflicts"), caption
-    tables = source.tables(viewer.robot, moment.film.episode if moment else 0)
+    tables = source.tables(viewer.robot, snapshot.trajectory.episode if snapshot else 0)
     values, when = tables.values[:, : spec.actions], source.tables_note
     is_known = np.ptp(values, axis=1) > 0
     if kind == "Policy":
@@ -39,11 +39,11 @@ def overlay(viewer: Viewer, moment: Moment | None) -> tuple[str, str]:
     watched: dict[int, set[int]] = defaultdict(set)
     for entry in tables.entries:
         watched[entry.cell].add(entry.other)
-    labels = {cell: _few(sorted(others)) for cell, others in watched.items()}
+    labels = {cell: _short_list(sorted(others)) for cell, others in watched.items()}
     caption = f"Where {name} looks out, and for whom, {when}."
     nowhere = f"{name} looks out nowhere, {when}."
-    return floor_svg.signs(world, labels, "lookouts"), caption if labels else nowhere
+    return floor_svg.outlines(world, labels, "lookouts"), caption if labels else nowhere
 
 
-def _few(robots: list[int]) -> str:
+def _short_list(robots: list[int]) -> str:
     return " ".join(map(robot_name, robots)) if len(robots) <= 2 else f"{robot_name(robots[0])}…"

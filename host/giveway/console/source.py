@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from giveway.engine.spec import Spec
 from giveway.engine.tables import Tables
 from giveway.files.text import printable
-from giveway.reports.health import Vitals, vitals
+from giveway.reports.health import RobotHealth, robot_health
 from giveway.runs.curves import Bound, bounds_of, curve_points
 from giveway.runs.edits import ListEdit
 from giveway.runs.stored import read_run
@@ -31,6 +31,8 @@ _PLACES = {"twin": "in the twin", "emulated": "on emulated boards"}
 
 
 class Source(ABC):
+    """A run's settings, trajectories, tables, curves and health."""
+
     mode = "replay"
     is_live = False
     failure: str | None = None
@@ -40,15 +42,15 @@ class Source(ABC):
     rate = 0.0  # Ticks a second, lately.
     ticks = 0  # That a live run had made, when it was last asked.
     traced_episodes: Sequence[int] = ()  # The episodes that can be shown.
-    tables_note: str  # Of which moment `tables` are.
+    tables_note: str  # When `tables` held, in words.
 
     def __init__(self, spec: Spec, on: str, name: str, summary: dict[str, Any] | None) -> None:
         self.spec = spec
         self.on = on
         self.name = printable(name)
-        self.standing = [task.start for task in spec.world.tasks]  # Until a move has been seen.
+        self.positions = [task.start for task in spec.world.tasks]  # Until a move has been seen.
         self.bounds: list[Bound] = []  # They come when a search has found them.
-        threading.Thread(target=self._measure, args=(summary,), daemon=True).start()
+        threading.Thread(target=self._find_bounds, args=(summary,), daemon=True).start()
 
     @property
     def title(self) -> str:
@@ -56,7 +58,7 @@ class Source(ABC):
 
     @property
     def label(self) -> str:
-        """For a legend."""
+        """The run's name in a legend."""
         method = self.spec.method
         return method if self.name == f"{method}.run" else f"{method} ({self.name})"
 
@@ -67,7 +69,7 @@ class Source(ABC):
         return f"{spec.robots} robot{'s' * (spec.robots > 1)} {where}, seed {spec.seed}{plan}"
 
     @abstractmethod
-    def film(self, episode: int) -> Trajectory: ...
+    def trajectory(self, episode: int) -> Trajectory: ...
     @abstractmethod
     def tables(self, robot: int, episode: int) -> Tables: ...
     @abstractmethod
@@ -77,14 +79,16 @@ class Source(ABC):
     @abstractmethod
     def health(self) -> list[dict[str, Any]]: ...
 
-    def fleet(self) -> list[Vitals]:
-        return [vitals(report, self.is_live) for report in self.health()]
+    def fleet(self) -> list[RobotHealth]:
+        return [robot_health(report, self.is_live) for report in self.health()]
 
-    def _measure(self, summary: dict[str, Any] | None) -> None:
+    def _find_bounds(self, summary: dict[str, Any] | None) -> None:
         self.bounds = bounds_of(self.spec, summary)
 
 
 class Replay(Source):
+    """A run that is read from its file."""
+
     tables_note = "at the end of this episode"
 
     def __init__(self, path: Path) -> None:
@@ -92,7 +96,7 @@ class Replay(Source):
         super().__init__(run.spec, run.facts["on"], path.name, run.summary)
         self.file, self.traced_episodes = path.resolve(), run.traced_episodes
         self.failure = run.facts.get("failure")
-        self._film = lru_cache(1024)(run.film)
+        self._trajectory = lru_cache(1024)(run.film)
         self._tables_after = lru_cache(4)(run.tables_after)
         self._edits_where = lru_cache(256)(run.edits_where)
         self._curves = cache(lambda: curve_points(run.spec, run.episodes))
@@ -102,8 +106,8 @@ class Replay(Source):
         status = "" if self.run.status == "finished" else f" ({printable(self.run.status)})"
         return f"{super().subtitle}. {self.name}{status}"
 
-    def film(self, episode: int) -> Trajectory:
-        return self._film(episode)
+    def trajectory(self, episode: int) -> Trajectory:
+        return self._trajectory(episode)
 
     def tables(self, robot: int, episode: int) -> Tables:
         return (

@@ -9,7 +9,7 @@ from giveway.console.viewer import Viewer
 from giveway.console.why import why
 from giveway.engine.state import NOBODY
 from giveway.files.text import printable
-from giveway.reports.health import Vitals
+from giveway.reports.health import RobotHealth
 from giveway.worlds import Position
 from giveway.worlds.drawing import draw
 
@@ -21,9 +21,9 @@ _BY_IMPORTANCE = "Loss", "Retries", "Round trip", "Free memory", "Table", "Batte
 _MOST_ALARM_LINES = 5
 
 
-def screenful(viewer: Viewer, news: str, console: Console, height: int | None) -> list[Text]:
-    """Without a height, nothing is left out but the keys."""
-    source, moment = viewer.source, viewer.moment
+def screen_lines(viewer: Viewer, message: str, console: Console, height: int | None) -> list[Text]:
+    """Return the screen's lines. Without a height, nothing is left out but the keys."""
+    source, snapshot = viewer.source, viewer.snapshot
     fleet = sorted(source.fleet(), key=lambda robot: robot.state == "ok")
     alarms = [f"{robot.name} {robot.state}: {robot.fault}" for robot in fleet if robot.fault]
     if source.mode == "stopped":
@@ -32,18 +32,21 @@ def screenful(viewer: Viewer, news: str, console: Console, height: int | None) -
     wrapped = Text("\n".join(map(printable, alarms)), _ALARM).wrap(console, console.width)
     head = [
         Text(f"{source.title}: {source.subtitle}", "bold"),
-        Text(f"{MODES[source.mode]}  {viewer.clock(moment)}"),
+        Text(f"{MODES[source.mode]}  {viewer.clock(snapshot)}"),
         *(wrapped[: height and _MOST_ALARM_LINES] if alarms else ()),
     ]
-    found = why(viewer, moment)
-    foot = [*Text(" ".join([found.headline, *found.story])).wrap(console, console.width), Text()]
+    found = why(viewer, snapshot)
+    foot = [
+        *Text(" ".join([found.headline, *found.sentences])).wrap(console, console.width),
+        Text(),
+    ]
     health = _health(fleet, console.width)
     if height is None:
         return [*head, *_floor(viewer, console.width, None), *foot[:-1], *health]
     keys = _LIVE_KEYS if source.is_live else _REPLAY_KEYS
     foot = [
         *foot[:2],
-        Text(printable(news), "bold"),
+        Text(printable(message), "bold"),
         Text.assemble(("Esc STOP", _ALARM), "  ", keys),
     ]
     room = max(2, height - len(head) - len(foot))
@@ -55,12 +58,12 @@ def screenful(viewer: Viewer, news: str, console: Console, height: int | None) -
 
 
 def _floor(viewer: Viewer, width: int, height: int | None) -> list[Text]:
-    """Of a floor that is too large, the part round the chosen robot."""
-    world, moment = viewer.source.spec.world, viewer.moment
-    robots: list[Position | None] = list(viewer.source.standing)
-    if moment:
-        move = moment.film.moves[max(0, moment.played - 1)]
-        cells = move["cell" if moment.played else "origin"].copy()
+    """Draw the floor, or the part round the chosen robot if it is too large."""
+    world, snapshot = viewer.source.spec.world, viewer.snapshot
+    robots: list[Position | None] = list(viewer.source.positions)
+    if snapshot:
+        move = snapshot.trajectory.moves[max(0, snapshot.played - 1)]
+        cells = move["cell" if snapshot.played else "origin"].copy()
         cells[~move["is_on_floor"]] = NOBODY
         robots = [None if cell == NOBODY else world.positions[cell] for cell in cells]
     if height is None:
@@ -78,7 +81,7 @@ def _window(middle: int, size: int, whole: int) -> int:
     return max(0, min(middle - size // 2, whole - size))
 
 
-def _health(fleet: list[Vitals], width: int) -> list[Text]:
+def _health(fleet: list[RobotHealth], width: int) -> list[Text]:
     if not fleet:
         return []
     columns = [["", *(robot.name for robot in fleet)], ["State", *(robot.state for robot in fleet)]]

@@ -4,16 +4,16 @@ import numpy as np
 
 from giveway.console.evidence import signed
 from giveway.console.source import Source
-from giveway.console.viewer import Moment
+from giveway.console.viewer import Snapshot
 from giveway.runs.curves import MEASURES, bound_line
 
 
-def tiles(source: Source, moment: Moment | None) -> tuple[str, list[tuple[str, str, str]]]:
-    """Which episodes they are of, and for each measure a name, a figure and a remark."""
+def tiles(source: Source, snapshot: Snapshot | None) -> tuple[str, list[tuple[str, str, str]]]:
+    """Return the episodes covered, in words, and each measure's name, figure and remark."""
     points = source.curves()
     if not len(points):
         return "No episode has ended yet", []
-    shown = moment.film.episode + 1 if moment else points["episode"][-1]
+    shown = snapshot.trajectory.episode + 1 if snapshot else points["episode"][-1]
     point = points[min(np.searchsorted(points["last"], shown), len(points) - 1)]
     first, last = int(2 * point["episode"] - point["last"]), int(point["last"])
     span = f"Episode {last:,}" if first == last else f"Episodes {first:,}\N{EN DASH}{last:,}"

@@ -15,7 +15,8 @@ MOST_EPISODES = 100_000
 _numbers = itertools.count(1)
 
 
-async def tried(world: World, method: str, episodes: int) -> Replay:
+async def run_trial(world: World, method: str, episodes: int) -> Replay:
+    """Learn on a world, and return the replay."""
     folder, name = scratch_folder(), f"trial-{next(_numbers)}-{method}.run"
     (folder / f"{name}.toml").write_text(world.to_toml(), encoding="utf-8")
     options = ["--method", method, "--episodes", str(min(episodes, MOST_EPISODES)), "--out", name]
@@ -28,10 +29,10 @@ async def tried(world: World, method: str, episodes: int) -> Replay:
         stderr=asyncio.subprocess.PIPE,
     )
     try:
-        _, complaint = await process.communicate()
+        _, errors = await process.communicate()
     finally:
         with suppress(ProcessLookupError):
             process.kill()
     if process.returncode:
-        raise RunError(complaint.decode(errors="replace").strip().removeprefix("Error: "))
+        raise RunError(errors.decode(errors="replace").strip().removeprefix("Error: "))
     return await asyncio.to_thread(Replay, folder / name)

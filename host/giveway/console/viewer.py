@@ -9,28 +9,30 @@ from numpy.typing import NDArray
 from giveway.console.source import Source
 from giveway.runs.trajectories import Trajectory
 
-MOST_LEGIBLE_RATE = 9
-RACING_RATE = 120
+SLOW_RATE = 9
+FAST_RATE = 120
 
 
-class Moment(NamedTuple):
-    """The floor after so many of a film's ticks."""
+class Snapshot(NamedTuple):
+    """The floor after so many of a trajectory's ticks."""
 
-    film: Trajectory
+    trajectory: Trajectory
     played: int
 
     @property
     def tick(self) -> int:
-        return int(self.film.moves["tick"][0, 0]) - 1 + self.played
+        return int(self.trajectory.moves["tick"][0, 0]) - 1 + self.played
 
     @property
     def moves(self) -> NDArray[Any] | None:
-        """Each robot's last, if there has been one."""
-        return self.film.moves[self.played - 1] if self.played else None
+        """Each robot's last move, or None before the first tick."""
+        return self.trajectory.moves[self.played - 1] if self.played else None
 
 
 @dataclass
 class Viewer:
+    """The chosen robot, cell, episode, tick and overlay."""
+
     source: Source
     robot: int = 0
     cell: int | None = None  # Explain this, and not the robot's move.
@@ -44,19 +46,19 @@ class Viewer:
             self.episode = self.source.traced_episodes[0]
 
     @property
-    def moment(self) -> Moment | None:
+    def snapshot(self) -> Snapshot | None:
         if not (traced_episodes := self.source.traced_episodes):
             return None
         if self.episode is None:
-            film = self.source.film(traced_episodes[-1])
-            return Moment(film, len(film.moves))
-        film = self.source.film(traced_episodes[self.place])
-        played = self.tick - Moment(film, 0).tick
-        return Moment(film, min(max(played, 0), len(film.moves)))
+            trajectory = self.source.trajectory(traced_episodes[-1])
+            return Snapshot(trajectory, len(trajectory.moves))
+        trajectory = self.source.trajectory(traced_episodes[self.index])
+        played = self.tick - Snapshot(trajectory, 0).tick
+        return Snapshot(trajectory, min(max(played, 0), len(trajectory.moves)))
 
     @property
-    def place(self) -> int:
-        """Among the traced_episodes episodes."""
+    def index(self) -> int:
+        """The index of the episode on show, among the traced episodes."""
         traced_episodes = self.source.traced_episodes
         wanted = (
             len(traced_episodes)
@@ -66,50 +68,52 @@ class Viewer:
         return max(0, min(wanted, len(traced_episodes) - 1))
 
     @property
-    def is_legible(self) -> bool:
+    def is_slow(self) -> bool:
         """Whether the floor moves slowly enough for its moves to be explained."""
         source = self.source
         is_held = self.episode is not None or source.mode != "running"
-        return is_held or min(source.rate, source.pace or source.rate) <= MOST_LEGIBLE_RATE
+        return is_held or min(source.rate, source.pace or source.rate) <= SLOW_RATE
 
     @property
-    def is_racing(self) -> bool:
+    def is_fast(self) -> bool:
         """Whether robots get further between two frames than a trail is long."""
-        return not self.is_legible and self.source.rate > RACING_RATE
+        return not self.is_slow and self.source.rate > FAST_RATE
 
     def go(self, episode: int, tick: int = 0) -> None:
         self.episode, self.tick = episode, tick
 
     def follow(self) -> None:
+        """Keep showing a live run's latest tick."""
         self.episode, self.is_playing = None, False
 
-    def go_to_place(self, place: int) -> None:
+    def go_to_index(self, index: int) -> None:
         if traced_episodes := self.source.traced_episodes:
-            self.go(traced_episodes[min(max(place, 0), len(traced_episodes) - 1)])
+            self.go(traced_episodes[min(max(index, 0), len(traced_episodes) - 1)])
 
     def advance(self, ticks: int) -> None:
-        """Back or forth, into the next film at an end of this one."""
-        if not (moment := self.moment):
+        """Go forwards or back by so many ticks, or into the adjacent traced episode."""
+        if not (snapshot := self.snapshot):
             return
-        traced_episodes, place = self.source.traced_episodes, self.place
-        if ticks > 0 and moment.played == len(moment.film.moves):
-            if place + 1 < len(traced_episodes):
-                self.go(traced_episodes[place + 1])
+        traced_episodes, index = self.source.traced_episodes, self.index
+        if ticks > 0 and snapshot.played == len(snapshot.trajectory.moves):
+            if index + 1 < len(traced_episodes):
+                self.go(traced_episodes[index + 1])
             elif self.source.is_live:
                 self.follow()
             else:
                 self.is_playing = False
-        elif ticks < 0 and moment.played == 0 and place:
-            film = self.source.film(traced_episodes[place - 1])
-            self.go(film.episode, Moment(film, len(film.moves)).tick)
+        elif ticks < 0 and snapshot.played == 0 and index:
+            trajectory = self.source.trajectory(traced_episodes[index - 1])
+            self.go(trajectory.episode, Snapshot(trajectory, len(trajectory.moves)).tick)
         else:
-            self.go(moment.film.episode, moment.tick + ticks)
+            self.go(snapshot.trajectory.episode, snapshot.tick + ticks)
 
-    def clock(self, moment: Moment | None) -> str:
-        if not moment:
+    def clock(self, snapshot: Snapshot | None) -> str:
+        """Say which episode and tick are on show."""
+        if not snapshot:
             return "No move yet"
-        spec, episode = self.source.spec, moment.film.episode
+        spec, episode = self.source.spec, snapshot.trajectory.episode
         if episode < spec.episodes:
-            return f"Episode {episode + 1:,} of {spec.episodes:,}, tick {moment.tick:,}"
+            return f"Episode {episode + 1:,} of {spec.episodes:,}, tick {snapshot.tick:,}"
         number = episode - spec.episodes + 1
-        return f"Evaluation {number:,} of {spec.evaluate:,}, tick {moment.tick:,}"
+        return f"Evaluation {number:,} of {spec.evaluate:,}, tick {snapshot.tick:,}"

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from giveway.console.evidence import evidence, signed
-from giveway.console.viewer import Moment, Viewer
+from giveway.console.viewer import Snapshot, Viewer
 from giveway.engine.state import ACTION_NAMES, NOBODY, WAIT
 from giveway.engine.tables import Entry, Tables
 from giveway.worlds.names import cell_name, robot_name
@@ -21,6 +21,8 @@ Values = NDArray[np.floating[Any]]
 
 
 class Row(NamedTuple):
+    """A row of action values as text, and which of them are highest."""
+
     label: str
     values: list[str]
     best: list[bool]
@@ -36,10 +38,12 @@ class Reason(NamedTuple):
 
 
 @dataclass
-class Why:
+class Explanation:
+    """What the "Why?" panel shows."""
+
     headline: str
     cell: int | None = None
-    story: list[str] = field(default_factory=list)
+    sentences: list[str] = field(default_factory=list)
     actions: tuple[str, ...] = ()
     chosen: int = NOBODY
     rows: list[Row] = field(default_factory=list)
@@ -48,10 +52,13 @@ class Why:
     chances: dict[int, float] = field(default_factory=dict)  # Of coordinating, by distance.
 
 
-def why(viewer: Viewer, moment: Moment | None) -> Why:
-    if viewer.cell is None and not viewer.is_legible:
-        return Why("Too fast to follow.", story=["Pause, slow down, or pick a wait or a cell."])
-    explainer = _Explainer(viewer, moment)
+def why(viewer: Viewer, snapshot: Snapshot | None) -> Explanation:
+    """Explain the chosen cell, or else the chosen robot's last move."""
+    if viewer.cell is None and not viewer.is_slow:
+        return Explanation(
+            "Too fast to follow.", sentences=["Pause, slow down, or pick a wait or a cell."]
+        )
+    explainer = _Explainer(viewer, snapshot)
     found = explainer.of_move() if viewer.cell is None else explainer.of_cell(viewer.cell)
     if explainer.tables.words[LEARNER] == two_observe.CODE:
         reach = int(viewer.source.spec.settings.get("sensor_range", 6))
@@ -60,66 +67,68 @@ def why(viewer: Viewer, moment: Moment | None) -> Why:
 
 
 class _Explainer:
-    def __init__(self, viewer: Viewer, moment: Moment | None) -> None:
-        self.source, self.robot, self.moment = viewer.source, viewer.robot, moment
+    def __init__(self, viewer: Viewer, snapshot: Snapshot | None) -> None:
+        self.source, self.robot, self.snapshot = viewer.source, viewer.robot, snapshot
         self.spec, self.name = viewer.source.spec, robot_name(viewer.robot)
-        self.episode = moment.film.episode if moment else 0
+        self.episode = snapshot.trajectory.episode if snapshot else 0
         self.tables = self.source.tables(self.robot, self.episode)
-        # An entry of pcq corrects the local row. Those of the other methods stand in for it.
-        self.corrects = self.tables.words[LEARNER] == prioritised.CODE
-        self.obeys = self.spec.method.startswith("joint")
+        # An entry of pcq adds_entries the local row. Those of the other methods stand in for it.
+        self.adds_entries = self.tables.words[LEARNER] == prioritised.CODE
+        self.is_centralised = self.spec.method.startswith("joint")
 
-    def of_cell(self, cell: int) -> Why:
+    def of_cell(self, cell: int) -> Explanation:
         local = self.tables.points(self.tables.rows[cell])
         entries = [entry for entry in self.tables.entries if entry.cell == cell]
-        found = self._laid_out(cell, local, entries, (self.episode + 1, 0))
+        found = self._tabulate(cell, local, entries, (self.episode + 1, 0))
         found.headline = f"Robot {self.name} at {self._at(cell)}"
         others = _listed(sorted({robot_name(entry.other) for entry in entries}))
-        found.story = [
+        found.sentences = [
             f"Alone, it would {self._preference(local)}.",
             f"Here it looks out for {others}." if entries else "Here it looks out for nobody.",
             f"These are its tables {self.source.tables_note}.",
         ]
         return found
 
-    def of_move(self) -> Why:
-        if not self.moment or self.moment.moves is None:
-            return Why(f"Robot {self.name} has not moved yet.")
-        move, tick = self.moment.moves[self.robot], self.moment.tick
+    def of_move(self) -> Explanation:
+        if not self.snapshot or self.snapshot.moves is None:
+            return Explanation(f"Robot {self.name} has not moved yet.")
+        move, tick = self.snapshot.moves[self.robot], self.snapshot.tick
         if move["action"] == NOBODY:
             state = "rests on its goal" if move["is_on_floor"] else "is off the floor"
-            return Why(f"Robot {self.name} {state}.")
+            return Explanation(f"Robot {self.name} {state}.")
         cell, action, local = int(move["origin"]), int(move["action"]), move["values"]
-        applied = self.moment.film.entries
+        applied = self.snapshot.trajectory.entries
         entries = [
             Entry(cell, int(e["other"]), int(e["other_cell"]), e["values"], 0, e["is_planned"])
             for e in applied[(applied["tick"] == tick) & (applied["robot"] == self.robot)]
         ]
-        found = self._laid_out(cell, local, entries, (self.episode, tick - 1))
+        found = self._tabulate(cell, local, entries, (self.episode, tick - 1))
         found.chosen, used = action, self._combined(local, entries)
-        if self.corrects and entries:
+        if self.adds_entries and entries:
             found.rows.append(self._row("Sum", used))
         alone = self._best(local)
         is_best = len(used) == len(local) and self._best(used)[action]
-        blamed = [e for e in entries if not self.corrects or min(np.array(e.values)[alone]) < 0]
-        verb = "tried to go" if move["is_held"] or move["hit_wall"] else "went"
-        deed = "waited" if action == WAIT else f"{verb} {ACTION_NAMES[action]}"
-        deed = "rests on its goal" if action == WAIT and cell == move["goal"] else deed
-        found.headline = f"Robot {self.name} {deed}."
+        blamed = [e for e in entries if not self.adds_entries or min(np.array(e.values)[alone]) < 0]
+        verb = "run_trial to go" if move["is_held"] or move["hit_wall"] else "went"
+        what_it_did = "waited" if action == WAIT else f"{verb} {ACTION_NAMES[action]}"
+        what_it_did = (
+            "rests on its goal" if action == WAIT and cell == move["goal"] else what_it_did
+        )
+        found.headline = f"Robot {self.name} {what_it_did}."
         if blamed and is_best and not alone[action]:
             whom = _listed([robot_name(entry.other) for entry in blamed])
             link = "for" if action == WAIT else "to give way to"
-            found.headline = f"Robot {self.name} {deed} {link} {whom}."
+            found.headline = f"Robot {self.name} {what_it_did} {link} {whom}."
             where = _listed([f"{robot_name(e.other)} at {self._at(e.other_cell)}" for e in blamed])
             cause = f"It saw {where}. Alone, it would {self._preference(local)}."
         else:
             cause = self._plain_cause(move, used, bool(entries))
-        found.story = [f"It stood at {self._at(cell)}. {cause}", *_outcome(move)]
+        found.sentences = [f"It stood at {self._at(cell)}. {cause}", *_outcome(move)]
         return found
 
     def _plain_cause(self, move: Any, used: Values, has_entries: bool) -> str:
         best = self._best(used)
-        if self.obeys:
+        if self.is_centralised:
             return "The host chose for it, from a table of joint states."
         if move["phase"] and self.tables.words[LEARNER] == two_observe.CODE:
             return "It would have met another robot. Both coordinated, and the lot fell on it."
@@ -133,19 +142,19 @@ class _Explainer:
             return "It saw another robot, and that did not change its mind."
         return "No entry applied, so it followed its own table."
 
-    def _laid_out(
+    def _tabulate(
         self, cell: int, local: Values, entries: list[Entry], before: tuple[int, int]
-    ) -> Why:
-        found = Why("", cell, left_out=max(0, len(entries) - MOST_ENTRIES))
+    ) -> Explanation:
+        found = Explanation("", cell, left_out=max(0, len(entries) - MOST_ENTRIES))
         found.actions = (*ACTION_NAMES[: self.spec.actions], "look")[: len(local)]
-        found.rows = [] if self.obeys else [self._row("Alone", local)]
+        found.rows = [] if self.is_centralised else [self._row("Alone", local)]
         edits = self.source.edits(self.robot, cell) if entries else []
         for entry in entries[:MOST_ENTRIES]:
             other, place = robot_name(entry.other), self._at(entry.other_cell)
             effect = "chooses together with it"
             if len(entry.values) == len(local):
                 row = self._row(f"{other} at {place}", np.array(entry.values))
-                found.rows.append(row._replace(best=[]) if self.corrects else row)
+                found.rows.append(row._replace(best=[]) if self.adds_entries else row)
                 effect = f"would {self._preference(self._combined(local, [entry]))}"
             rule = f"While {other} is at {place}, {self.name} at {self._at(cell)} {effect}."
             facts = evidence(self.spec.method, edits, entry, before)
@@ -154,7 +163,7 @@ class _Explainer:
 
     def _combined(self, local: Values, entries: list[Entry]) -> Values:
         rows = [np.array(entry.values) for entry in entries]
-        return sum(rows, local) if self.corrects else next(iter(rows), local)
+        return sum(rows, local) if self.adds_entries else next(iter(rows), local)
 
     def _best(self, values: Values) -> NDArray[np.bool_]:
         moves = values[: self.spec.actions]

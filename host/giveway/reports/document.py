@@ -11,18 +11,19 @@ from giveway.engine.setup import closed_cells
 from giveway.engine.spec import Spec
 from giveway.files.text import printable
 from giveway.reports import figures, floor_svg, repeat
-from giveway.reports.health import vitals
+from giveway.reports.health import robot_health
 from giveway.reports.markup import Templates
-from giveway.reports.repeat import as_typed
+from giveway.reports.repeat import placement_options
 from giveway.runs import describe
 from giveway.runs.stored import StoredRun
 
 
 def html(run: StoredRun) -> str:
+    """Return the report of a run, as the text of an HTML file."""
     spec, world = run.spec, run.spec.world
     options = {field.name: getattr(spec, field.name) for field in fields(Spec)}
     options |= {"max_ticks": spec.tick_limit, "start": run.facts.get("started_from")}
-    options |= {"world": world.name, "settings": None, **as_typed(run)}
+    options |= {"world": world.name, "settings": None, **placement_options(run)}
     ends = (
         {"First episode": run.traced_episodes[0], "Last episode": run.traced_episodes[-1]}
         if run.traced_episodes
@@ -35,23 +36,23 @@ def html(run: StoredRun) -> str:
         file=printable(run.path.name),
         failure=list(map(printable, run.facts.get("failure", "").splitlines())),
         sections=describe.figures(spec, run.summary) if run.summary else {},
-        settings={"Run": _shown(options), spec.method: _shown(dict(spec.settings))},
+        settings={"Run": _as_text(options), spec.method: _as_text(dict(spec.settings))},
         command=repeat.command(run),
-        world_file=toml and _address("text/plain;charset=utf-8", toml.encode()),
-        curves=_picture(figures.learning_curves(run)),
-        lookouts=_picture(figures.lookout_map(run)),
-        conflicts=_picture(figures.conflict_map(run)),
-        films=[_film(run, title, episode) for title, episode in ends.items()],
-        fleet=list(map(vitals, run.facts.get("health", ()))),
+        world_file=toml and _data_url("text/plain;charset=utf-8", toml.encode()),
+        curves=_svg_url(figures.learning_curves(run)),
+        lookouts=_svg_url(figures.lookout_map(run)),
+        conflicts=_svg_url(figures.conflict_map(run)),
+        trajectories=[_trajectory(run, title, episode) for title, episode in ends.items()],
+        fleet=list(map(robot_health, run.facts.get("health", ()))),
     )
 
 
-def _shown(settings: dict[str, object]) -> dict[str, str]:
+def _as_text(settings: dict[str, object]) -> dict[str, str]:
     given = ((name, value) for name, value in settings.items() if value not in (None, ""))
     return {name: printable(str(value)) for name, value in given}
 
 
-def _film(run: StoredRun, title: str, episode: int) -> dict[str, object]:
+def _trajectory(run: StoredRun, title: str, episode: int) -> dict[str, object]:
     world, moves = run.spec.world, run.film(episode).moves
     ticks, conflicts = int(moves["tick"][-1, 0]), int(moves["is_vetoed"].any(axis=1).sum())
     is_cut = episode < len(run.episodes) and ticks < run.episodes["makespan"][episode]
@@ -60,17 +61,17 @@ def _film(run: StoredRun, title: str, episode: int) -> dict[str, object]:
     return {
         "title": title,
         "remark": f"Episode {episode + 1:,}: {length}, {conflicts:,} with a conflict",
-        "stage": floor_svg.stage(world.rows, world.walls, run.spec.robots, closed),
-        "clip": floor_svg.clip(world, moves, len(moves)),
+        "background": floor_svg.background(world.rows, world.walls, run.spec.robots, closed),
+        "frames": floor_svg.frames(world, moves, len(moves)),
     }
 
 
-def _picture(figure: Figure) -> str:
+def _svg_url(figure: Figure) -> str:
     drawing = io.BytesIO()
     with rc_context({"svg.hashsalt": "giveway"}):  # The same run gives the same page.
         figure.savefig(drawing, format="svg", bbox_inches="tight", metadata={"Date": None})
-    return _address("image/svg+xml", drawing.getvalue())
+    return _data_url("image/svg+xml", drawing.getvalue())
 
 
-def _address(kind: str, content: bytes) -> str:
+def _data_url(kind: str, content: bytes) -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"

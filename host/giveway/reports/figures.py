@@ -14,7 +14,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodF
 from numpy.typing import NDArray
 
 from giveway.engine.spec import Trained
-from giveway.errors import InputError
+from giveway.errors import InputError, option
 from giveway.files.text import printable
 from giveway.reports.floor_axes import INK, MOST_NAMED_ROBOTS, draw_floor, has_room_for_labels
 from giveway.reports.floor_svg import COLOURS
@@ -32,7 +32,7 @@ _PLAIN = "{x:,.10g}"
 
 
 def learning_curves(run: "StoredRun | Result", *others: "StoredRun | Result") -> Figure:
-    """Steps, conflicts, reward and table use, with the first run's optimum or lower bound."""
+    """Plot steps, conflicts, reward and table use, with the first run's optimum or lower bound."""
     runs = run, *others
     figure = Figure((10, 6), layout="constrained")
     curves = [curve_points(each.spec, each.episodes) for each in runs]
@@ -70,7 +70,7 @@ def learning_curves(run: "StoredRun | Result", *others: "StoredRun | Result") ->
 
 
 def lookout_map(run: Trained) -> Figure:
-    """The augmented states at the end: how many each cell has, and whose they are."""
+    """Map the augmented states at the end: how many each cell has, and whose they are."""
     world = run.spec.world
     owners: dict[int, Counter[int]] = {}
     for robot, tables in enumerate(run.tables):
@@ -78,37 +78,39 @@ def lookout_map(run: Trained) -> Figure:
             owners.setdefault(cell, Counter())[robot] += 1
     counts = np.zeros(len(world.positions))
     counts[list(owners)] = [robots.total() for robots in owners.values()]
-    axes = _counted(world, counts, "YlOrBr", "Augmented entries")
+    axes = _count_map(world, counts, "YlOrBr", "Augmented entries")
     if has_room_for_labels(world) and run.spec.robots <= MOST_NAMED_ROBOTS:
         for cell, robots in owners.items():
             names = " ".join(map(robot_name, robots)) if len(robots) <= 2 else f"{len(robots)}+"
             axes.text(*world.positions[cell], names, ha="center", va="center", weight="bold")
-    return _whole(axes)
+    return _figure_of(axes)
 
 
 def conflict_map(run: StoredRun) -> Figure:
-    """The cells that vetoed moves led to, in the episodes that the file keeps move by move."""
+    """Map the cells that vetoed moves led to, in the episodes that the file keeps move by move."""
     world, counts = run.spec.world, contested_cells(map(run.film, run.traced_episodes), run.spec)
-    axes = _counted(world, counts, "Reds", "Vetoed moves")
+    axes = _count_map(world, counts, "Reds", "Vetoed moves")
     for cell in np.flatnonzero(counts * has_room_for_labels(world)):
         axes.text(*world.positions[cell], f"{counts[cell]:,}", ha="center", va="center", size=9)
-    return _whole(axes)
+    return _figure_of(axes)
 
 
 def policy_map(run: Trained, robot: int = 0) -> Figure:
-    """What each cell is worth to a robot, and its best moves when it is alone."""
+    """Map each cell's value to a robot, and its best moves when it is alone."""
     if not 0 <= robot < run.spec.robots:
-        raise InputError(f"robot={robot}: give 0 to {run.spec.robots - 1}.")
+        raise InputError(
+            f"{option('robot', robot)}: no such robot.", f"Give 0 to {run.spec.robots - 1}."
+        )
     world, values = run.spec.world, run.tables[robot].values[:, : run.spec.actions]
     is_known = np.ptp(values, axis=1) > 0
-    axes = _floor(world)
-    worth = np.where(is_known, values.max(axis=1), np.nan)
-    _shade(axes, world, worth, "BuGn", f"Worth to robot {robot_name(robot)}")
+    axes = _floor_axes(world)
+    best_values = np.where(is_known, values.max(axis=1), np.nan)
+    _shade(axes, world, best_values, "BuGn", f"Value to robot {robot_name(robot)}")
     best = (values == values.max(axis=1, keepdims=True)) & is_known[:, None]
     for step, cells in zip(STEPS, best.T, strict=False):
         xs, ys = np.array(world.positions)[cells].T
         axes.quiver(xs, ys, *step, angles="xy", units="xy", scale=2.5, width=0.045, color=INK)
-    return _whole(axes)
+    return _figure_of(axes)
 
 
 def _label(run: Trained) -> str:
@@ -116,12 +118,12 @@ def _label(run: Trained) -> str:
     return run.spec.method + file
 
 
-def _whole(axes: Axes) -> Figure:
+def _figure_of(axes: Axes) -> Figure:
     assert isinstance(axes.figure, Figure)
     return axes.figure
 
 
-def _floor(world: World) -> Axes:
+def _floor_axes(world: World) -> Axes:
     cell = min(0.65, (7 if has_room_for_labels(world) else 10) / world.width, 6.5 / world.height)
     size = cell * world.width + 1.5, max(2.2, cell * world.height + 0.6)
     axes = Figure(size, layout="compressed").subplots()
@@ -131,8 +133,8 @@ def _floor(world: World) -> Axes:
     return axes
 
 
-def _counted(world: World, counts: NDArray[Any], palette: str, meaning: str) -> Axes:
-    axes = _floor(world)
+def _count_map(world: World, counts: NDArray[Any], palette: str, meaning: str) -> Axes:
+    axes = _floor_axes(world)
     if counts.any():
         _shade(axes, world, np.where(counts, counts, np.nan), palette, meaning, is_count=True)
     else:
@@ -156,4 +158,4 @@ def _shade(
     shades = ListedColormap(colormaps[palette](np.linspace(*span)))
     image = axes.imshow(grid, cmap=shades, vmin=0 if is_count else None, interpolation="none")
     ticks = MaxNLocator(5, integer=is_count)
-    _whole(axes).colorbar(image, ax=axes, label=meaning, ticks=ticks, aspect=25)
+    _figure_of(axes).colorbar(image, ax=axes, label=meaning, ticks=ticks, aspect=25)

@@ -25,17 +25,20 @@ _MM_PER_INCH = 25.4
 
 
 def site_for(world: World, chassis: str, arrival: Any = None) -> Site:
-    """`chassis` is the names of makes, or a fleet file."""
+    """Lay a world out for these robots. `chassis` names their makes, or a fleet file."""
     spec = Spec(world, arrival=arrival)
     if not chassis.lower().endswith(".toml"):
         return Site(spec, simulated_chassis(chassis, spec.robots))
     listed = chassis_of(read_fleet(Path(chassis)).robots[: spec.robots])
     if not listed:
-        raise InputError(f'{chassis} gives no robot a chassis. Add one, such as chassis = "xrp".')
+        raise InputError(
+            f"{chassis} gives no robot a chassis.", 'Add one, such as chassis = "xrp".'
+        )
     return Site(spec, listed)
 
 
 def describe(site: Site) -> str:
+    """Say how large the floor is, and how much tape it takes."""
     width, height = (np.ptp(site.positions, axis=0) + 1) * site.cell_mm / 1000
     bays = f", with {len(site.bays)} bays to park in" if site.bays else ""
     return (
@@ -45,23 +48,25 @@ def describe(site: Site) -> str:
 
 
 def print_site(site: Site, path: Path) -> str | None:
-    """Return why the markers are left out, if they are."""
+    """Write the PDF. Return why the markers are left out, if they are."""
     if path.suffix.lower() != ".pdf" or path.exists():
-        raise InputError(f"--print {path}: name a .pdf file that does not exist yet.")
+        raise InputError(
+            f"The plan cannot be written to {path}.", "Name a .pdf file that does not exist yet."
+        )
     if len(site.positions) > MOST_CELLS:
-        raise InputError(f"--print draws floors of up to {MOST_CELLS:,} cells. Use a smaller map.")
-    plan, lack = _plan(site), None
+        raise InputError(f"A printed plan has at most {MOST_CELLS:,} cells.", "Use a smaller map.")
+    plan, why_no_markers = _plan(site), None
     try:
         pages = [plan, *_markers(site, plan.axes[0])]
     except MissingExtraError as error:
-        pages, lack = [plan], str(error)
+        pages, why_no_markers = [plan], str(error)
     try:
         with PdfPages(path) as pdf:
             for page in pages:
                 pdf.savefig(page)
     except OSError as error:
-        raise InputError(f"--print {path}: {error.strerror}. Name another file.") from None
-    return lack
+        raise InputError(f"{path}: {error.strerror}.", "Name another file.") from None
+    return why_no_markers
 
 
 def _page() -> Figure:

@@ -25,10 +25,10 @@ def robot_colour(robot: int) -> str:
     return COLOURS[robot % len(COLOURS)]
 
 
-def stage(
+def background(
     rows: Sequence[str], walls: Iterable[Wall], robots: int, closed: Iterable[Position] = ()
 ) -> dict[str, Any]:
-    """What floor.js needs before it can show a clip."""
+    """Return what floor.js draws once: the map as SVG, and the robots' names and colours."""
     width, height = len(rows[0]), len(rows)
     blocks = "".join(
         f"M{run.start()} {y}h{len(run[0])}v1h-{len(run[0])}z"
@@ -47,12 +47,15 @@ def stage(
         f'<path class="closed" d="{"".join(f"M{x} {y}h1v1h-1zl1 1m0-1l-1 1" for x, y in closed)}"/>'
         f'<path class="thin" d="{thin}"/><g class="ruler">{xs}</g><g class="ruler rows">{ys}</g>'
     )
-    cast = [[robot_name(robot), robot_colour(robot)] for robot in range(robots)]
-    return {"width": width, "height": height, "ground": ground, "cast": cast}
+    names_and_colours = [[robot_name(robot), robot_colour(robot)] for robot in range(robots)]
+    return {"width": width, "height": height, "ground": ground, "robots": names_and_colours}
 
 
-def clip(floor: Floor, moves: NDArray[Any], played: int) -> dict[str, Any]:
-    """For each of the first ticks of `moves`, and the one before them: a number for each robot."""
+def frames(floor: Floor, moves: NDArray[Any], played: int) -> dict[str, Any]:
+    """Return a frame for the start of `moves`, and for each of its first `played` ticks.
+
+    A frame gives each robot's place (y * width + x), goal, action and mark (VETOED or HELD).
+    """
     places = np.array([*(y * floor.width + x for x, y in floor.positions), NOBODY])
     shown = np.concatenate([moves[:1], moves[:played]])
     shown["cell"][0], shown["action"][0] = shown["origin"][0], NOBODY
@@ -67,17 +70,17 @@ def clip(floor: Floor, moves: NDArray[Any], played: int) -> dict[str, Any]:
     }
 
 
-def still(
+def static_frames(
     width: int, robots: Sequence[Position | None], goals: Sequence[Position | None]
 ) -> dict[str, Any]:
-    """A clip of robots that stand."""
+    """Return a single frame, of robots that have not moved."""
     places = [[at[1] * width + at[0] if at else NOBODY for at in row] for row in (robots, goals)]
     idle = [[NOBODY] * len(robots)]
     return {"places": places[:1], "goals": places[1:], "actions": idle, "marks": idle}
 
 
 def shading(floor: Floor, values: NDArray[Any], kind: str) -> str:
-    """Darker for more, and with the figure where a cell has room. NaN leaves a cell bare."""
+    """Return a heat map of `values`, with the figures if they fit. NaN leaves a cell bare."""
     cells = np.flatnonzero(~np.isnan(values))
     if not len(cells):
         return ""
@@ -89,12 +92,12 @@ def shading(floor: Floor, values: NDArray[Any], kind: str) -> str:
         for shade in np.unique(shades)
     )
     figures = (_text(floor.positions[cell], f"{values[cell]:.3g}") for cell in cells)
-    is_roomy = len(cells) <= MOST_LABELLED_SIDE**2
-    return f'<g class="shading {kind}">{"".join(squares)}{"".join(figures) if is_roomy else ""}</g>'
+    has_room = len(cells) <= MOST_LABELLED_SIDE**2
+    return f'<g class="shading {kind}">{"".join(squares)}{"".join(figures) if has_room else ""}</g>'
 
 
 def arrows(floor: Floor, best: NDArray[np.bool_]) -> str:
-    """`best` is by cell and action. Waiting is two bars."""
+    """Return an arrow for each true `best[cell, action]`, or two bars for waiting."""
     shapes = [
         f"l{0.34 * x:g} {0.34 * y:g}m{0.1 * y - 0.13 * x:g} {0.1 * x - 0.13 * y:g}"
         f"l{0.13 * x - 0.1 * y:g} {0.13 * y - 0.1 * x:g} "
@@ -107,11 +110,11 @@ def arrows(floor: Floor, best: NDArray[np.bool_]) -> str:
     return f'<path class="arrows" d="{"".join(paths)}"/>'
 
 
-def signs(floor: Floor, labels: dict[int, str], kind: str) -> str:
-    """A frame round each of these cells, with a few robots' names in it."""
-    frames = _repeated(floor, labels, "m-.43-.43h.86v.86h-.86z")
+def outlines(floor: Floor, labels: dict[int, str], kind: str) -> str:
+    """Return an outline round each of these cells, with its label inside."""
+    squares = _repeated(floor, labels, "m-.43-.43h.86v.86h-.86z")
     names = "".join(_text(floor.positions[cell], label) for cell, label in labels.items())
-    return f'<g class="signs {kind}"><path d="{frames}"/>{names}</g>'
+    return f'<g class="outlines {kind}"><path d="{squares}"/>{names}</g>'
 
 
 def _repeated(floor: Floor, cells: Iterable[int], shape: str) -> str:

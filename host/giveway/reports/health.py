@@ -12,7 +12,9 @@ MOST_CONSOLE_LINES = 40
 _STALE_REMEDY = "Check its power and its link. The fleet stands still until it is back."
 
 
-class Vitals(NamedTuple):
+class RobotHealth(NamedTuple):
+    """One robot's row of the health table, as text."""
+
     robot: int
     name: str
     state: str  # "ok", "STALE" or "FAULT".
@@ -21,8 +23,8 @@ class Vitals(NamedTuple):
     console: list[str]
 
 
-def vitals(report: dict[str, Any], is_live: bool = False) -> Vitals:
-    """From one item of `Fleet.health`."""
+def robot_health(report: dict[str, Any], is_live: bool = False) -> RobotHealth:
+    """Format one item of `Fleet.health`."""
 
     def figure(key: str, wording: Callable[[Any], str] = str) -> str:
         return UNKNOWN if report.get(key) is None else printable(wording(report[key]))
@@ -48,4 +50,6 @@ def vitals(report: dict[str, Any], is_live: bool = False) -> Vitals:
     fault = fault[:1].upper() + fault[1:]
     console = list(map(printable, (report.get("console") or "").splitlines()))
     robot = int(report["robot"])
-    return Vitals(robot, robot_name(robot), state, figures, fault, console[-MOST_CONSOLE_LINES:])
+    return RobotHealth(
+        robot, robot_name(robot), state, figures, fault, console[-MOST_CONSOLE_LINES:]
+    )

@@ -19,8 +19,11 @@ def is_built_in(world: World) -> bool:
 
 
 def command(run: StoredRun) -> str:
-    """A world that is not built in is called world.toml; `run.spec.world.to_toml()` is its text."""
-    spec, place = run.spec, as_typed(run)
+    """Return the command that repeats a run.
+
+    A world that is not built in is called world.toml; `run.spec.world.to_toml()` is its text.
+    """
+    spec, place = run.spec, placement_options(run)
     options = {
         field.name: getattr(spec, field.name)
         for field in fields(Spec)
@@ -35,8 +38,11 @@ def command(run: StoredRun) -> str:
     return shlex.join(words)
 
 
-def as_typed(run: StoredRun) -> dict[str, Any]:
-    """Where it ran, without the folders that only `--resume` needs: reports are handed on."""
+def placement_options(run: StoredRun) -> dict[str, Any]:
+    """Return the options that say where a run took place, as the user typed them.
+
+    The absolute paths that resuming needs are left out, because reports are handed on.
+    """
     return {**run.facts["place"], "on": run.facts["on"]}
 
 

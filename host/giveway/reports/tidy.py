@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from giveway.engine.state import ACTION_NAMES, NOBODY
-from giveway.errors import InputError
+from giveway.errors import InputError, option
 from giveway.files.text import printable, spreadsheet_cell
 from giveway.reports import TABLES
 from giveway.runs.stored import StoredRun
@@ -28,22 +28,27 @@ _HEALTH_FIGURES = (
 
 
 def table(run: "StoredRun | Result", name: str = "episodes") -> NDArray[Any]:
-    """A structured array. A `Result` has only its episodes, entries and values."""
+    """Return one of `TABLES` as a structured array.
+
+    A `Result` has only its episodes, entries and values.
+    """
     if name not in TABLES:
-        raise InputError(f"--table {name}: no such table. Choose {', '.join(TABLES)}.")
-    if name in (of_all := {"episodes": _episodes, "entries": _entries, "values": _values}):
-        columns = of_all[name](run)
+        raise InputError(f"{option('table', name)}: no such table.", f"Choose {', '.join(TABLES)}.")
+    if name in (in_memory := {"episodes": _episodes, "entries": _entries, "values": _values}):
+        columns = in_memory[name](run)
     elif isinstance(run, StoredRun):
         columns = {"edits": _edits, "moves": _moves, "health": _health}[name](run)
     else:
-        raise InputError(f"Only a run file has {name}. Run with out=FILE, and use read_run(FILE).")
+        raise InputError(
+            f"Only a run file has {name}.", "Run with out=FILE, and use read_run(FILE)."
+        )
     arrays = {name: np.asarray(column) for name, column in columns.items()}
     kinds = [(name, array.dtype) for name, array in arrays.items()]
     return np.asarray(np.rec.fromarrays(arrays.values(), kinds))
 
 
 def write_csv(rows: NDArray[Any], file: TextIO) -> None:
-    """Open the file with `newline=""`."""
+    """Write a table as CSV, to a file that was opened with `newline=""`."""
     writer = csv.writer(file)
     writer.writerow(rows.dtype.names or ())
     for first in range(0, len(rows), _ROWS_AT_ONCE):
@@ -108,12 +113,13 @@ def _edits(run: StoredRun) -> Columns:
 
 
 def _moves(run: StoredRun) -> Columns:
-    """Those of the traced_episodes episodes."""
-    films = [run.film(episode) for episode in run.traced_episodes]
-    if not films:
-        raise InputError(f"{run.name} holds no move yet. Continue it with giveway run --resume.")
-    moves = np.concatenate([film.moves.ravel() for film in films])
-    episodes = np.repeat(run.traced_episodes, [film.moves.size for film in films])
+    trajectories = [run.film(episode) for episode in run.traced_episodes]
+    if not trajectories:
+        raise InputError(f"{run.name} holds no move yet.", "Continue it with giveway run --resume.")
+    moves = np.concatenate([trajectory.moves.ravel() for trajectory in trajectories])
+    episodes = np.repeat(
+        run.traced_episodes, [trajectory.moves.size for trajectory in trajectories]
+    )
     made = np.flatnonzero(moves["action"] != NOBODY)
     moves = moves[made]
     flags = "has_looked", "hit_wall", "is_vetoed", "is_held"
@@ -152,7 +158,7 @@ def _places(
 
 
 def _by_action(run: "StoredRun | Result", rows: ArrayLike) -> Columns:
-    """A row of joint values is by the robot's own action, and then the other's."""
+    """Return a column for each action, or for each pair of own and other's action."""
     values, own = np.asarray(rows, float), ACTION_NAMES[: run.spec.actions]
     if not len(values):
         values = np.zeros((0, len(own)))

@@ -9,8 +9,8 @@ from giveway import GivewayError, started
 from giveway.console.headless import chromium
 from giveway.emulation.fleets import emulated_fleet
 
-PATIENCE_S = 90
-expect.set_options(timeout=1000 * PATIENCE_S)
+TIMEOUT_S = 90
+expect.set_options(timeout=1000 * TIMEOUT_S)
 
 
 class AbandonedError(GivewayError):
@@ -30,7 +30,7 @@ def visit(browser):
     @contextmanager
     def visit(url, width=1400, height=900):
         page = browser.new_page(viewport={"width": width, "height": height})
-        page.set_default_timeout(1000 * PATIENCE_S)
+        page.set_default_timeout(1000 * TIMEOUT_S)
         errors, asked = [], []
         page.on("pageerror", lambda error: errors.append(error))
         page.on("request", lambda request: asked.append(request.url))
@@ -49,7 +49,7 @@ def visit(browser):
 @pytest.fixture(scope="session")
 def until():
     def until(condition):
-        give_up = time.monotonic() + PATIENCE_S
+        give_up = time.monotonic() + TIMEOUT_S
         while not (outcome := condition()):
             assert time.monotonic() < give_up
             time.sleep(0.02)

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from giveway import RunError, Spec, load_world, read_run, run
-from giveway.console.attachment import Attachment
+from giveway.console.live_source import LiveSource
 from giveway.console.open_runs import OpenRuns
 from giveway.runs.curves import curve_points
 from giveway.runs.live.client import GoneError, SilentError, order, stop_live_runs
@@ -22,11 +22,11 @@ SPEC = Spec(load_world("isr"), "cq", episodes=3000, slip=0.05)
 
 def test_a_watched_twin_gives_the_same_result_curves_and_moves(going, until, tmp_path):
     with going(SPEC, out=tmp_path / "a.run") as live:
-        source = Attachment(*endpoints())
+        source = LiveSource(*endpoints())
         for tick in range(1, 6):
             source.order("step")
             until(lambda tick=tick: source.refresh() or source.ticks == tick)
-        first_moves = source.film(0).moves
+        first_moves = source.trajectory(0).moves
         source.order("resume")
         while source.mode != "finished":
             source.refresh(), source.tables(0, 0), source.edits(0, 5), source.curves()
@@ -95,7 +95,7 @@ def test_a_suspended_run_is_silent_and_a_killed_one_is_forgotten(until, tmp_path
             process.kill()
     assert endpoints() == []
     assert not list(Path(os.environ["GIVEWAY_LIVE"]).iterdir())
-    until(lambda: open_runs.look_around() or not open_runs.sources[0].is_live)
+    until(lambda: open_runs.scan() or not open_runs.sources[0].is_live)
 
 
 @pytest.mark.parametrize(

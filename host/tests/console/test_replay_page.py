@@ -90,7 +90,7 @@ def test_names_and_board_output_stay_text_in_every_view(page):
     page.get_by_role("tab", name="Learning").click()
     page.get_by_role("combobox", name="Compare with").click()
     page.get_by_role("option", name="<i>learned.run").click()
-    steps = page.locator(".charts .endpoint").first
+    steps = page.locator(".charts .card").first
     for label in "pcq (planned.run)", "pcq (<i>learned.run)", "optimum":
         expect(steps.locator("text", has_text=label)).to_be_visible()
     assert page.title() == "giveway"
@@ -141,14 +141,14 @@ def test_a_world_is_drawn_saved_and_run(page, folder):
     expect(page.locator("[data-robot='0']")).to_have_attribute("data-at", "8,2")
 
 
-def test_the_report_plays_its_films_and_loads_nothing(folder, visit):
+def test_the_report_plays_its_trajectories_and_loads_nothing(folder, visit):
     stored, file = read_run(folder / "planned.run"), folder / "report.html"
     file.write_text(reports.html(stored), encoding="utf-8")
     with visit(file.as_uri()) as page:
         expect(page.locator("h1")).to_have_text(f"pcq on {NAME}")
         assert page.title() == f"pcq on {NAME}"
         assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 3
-        last = page.locator(".film").last
+        last = page.locator(".trajectory").last
         expect(last.locator("output")).not_to_have_text("tick 0")
         last.get_by_role("slider").fill("19")
         expect(last.locator("[data-robot='0']")).to_have_attribute("data-at", "10,4")

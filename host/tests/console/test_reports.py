@@ -16,10 +16,12 @@ from typer.testing import CliRunner
 
 from giveway import InputError, Spec, load_world, read_run, reports, run, started
 from giveway.cli import app
+from giveway.errors import command_line_spelling
 
 
 def giveway(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+    with command_line_spelling():
+        return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
 
 
 @pytest.fixture(scope="module")

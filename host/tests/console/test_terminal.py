@@ -11,7 +11,7 @@ from rich.console import Console
 
 from giveway import Spec, load_world, run
 from giveway.console.source import Replay
-from giveway.console.text_screen import screenful
+from giveway.console.text_screen import screen_lines
 from giveway.console.viewer import Viewer
 from giveway.worlds import generate
 
@@ -60,7 +60,7 @@ def test_a_large_fleet_fits_a_small_screen_with_its_alarm_as_text(tmp_path):
     source = Replay(tmp_path / "\x1b[2J.run")
     source.run.facts["health"] = [{"robot": robot, "port": "\x1b[2J"} for robot in range(12)]
     source.run.facts["health"][11] |= {"is_stale": True, "fault": "\x1b]0;gone\x07"}
-    lines = screenful(Viewer(source, robot=3), "", Console(width=80), 24)
+    lines = screen_lines(Viewer(source, robot=3), "", Console(width=80), 24)
     text = "\n".join(line.plain for line in lines)
     assert len(lines) == 24
     assert "\x1b" not in text

@@ -49,36 +49,36 @@ def test_every_method_can_be_explained(tmp_path, world, method, episodes, words)
     source = replayed(tmp_path, world, method, episodes)
     viewer, pages = Viewer(source), []
     for episode in source.traced_episodes[-1], source.traced_episodes[1]:
-        for tick in range(min(40, len(source.film(episode).moves) + 1)):
+        for tick in range(min(40, len(source.trajectory(episode).moves) + 1)):
             for viewer.robot in 0, 1:
                 viewer.go(episode, tick)
-                pages.append(TEMPLATES.render("why", why=why(viewer, viewer.moment)))
+                pages.append(TEMPLATES.render("why", why=why(viewer, viewer.snapshot)))
     viewer.go(source.traced_episodes[-1])
     for viewer.cell in set(source.run.tables[1].entry_cells.tolist()):
-        pages.append(TEMPLATES.render("why", why=why(viewer, viewer.moment)))
+        pages.append(TEMPLATES.render("why", why=why(viewer, viewer.snapshot)))
     assert words in "".join(pages)
     assert "nan" not in "".join(pages)
     for viewer.overlay in OVERLAYS[1:]:
-        assert overlay(viewer, viewer.moment)[1]
-    incidents(viewer.moment.film, source.spec)
+        assert overlay(viewer, viewer.snapshot)[1]
+    incidents(viewer.snapshot.trajectory, source.spec)
 
 
 def test_the_automaton_tips_over_at_its_threshold(tmp_path):
     source = replayed(tmp_path, "isr", "2observe", 300)
     viewer = Viewer(source)
     viewer.go(299)
-    reach, chances = threshold(source.run.tables[0]), why(viewer, viewer.moment).chances
+    reach, chances = threshold(source.run.tables[0]), why(viewer, viewer.snapshot).chances
     assert 1 < reach < 6
     assert [chance > 0.5 for chance in chances.values()] == [far < reach for far in range(1, 7)]
 
 
-def test_incidents_account_for_every_vetoed_move(tmp_path):
+def test_interactions_account_for_every_vetoed_move(tmp_path):
     source = replayed(tmp_path, "tunnel-to-goal", "cq", 2)
-    film = source.film(0)
-    conflicts = [each for each in incidents(film, source.spec) if each.is_conflict]
+    trajectory = source.trajectory(0)
+    conflicts = [each for each in incidents(trajectory, source.spec) if each.is_conflict]
     assert sum(each.ticks for each in conflicts) == source.run.episodes["conflicts"][0] > 20
-    counts = contested_cells([film], source.spec)
-    assert counts.sum() == film.moves["is_vetoed"].sum()
+    counts = contested_cells([trajectory], source.spec)
+    assert counts.sum() == trajectory.moves["is_vetoed"].sum()
     assert source.spec.world.positions[counts.argmax()] == (4, 2)
 
     [entry] = source.run.tables[0].entries
@@ -88,12 +88,12 @@ def test_incidents_account_for_every_vetoed_move(tmp_path):
     assert "tick 7 of episode 6." in evidence("cq", again, entry, (5, 7))[-1]
 
 
-def test_a_replay_steps_across_films_and_stops_at_its_ends(tmp_path):
+def test_a_replay_steps_across_trajectories_and_stops_at_its_ends(tmp_path):
     viewer = Viewer(replayed(tmp_path, "bottleneck", "pcq", 2), is_playing=True)
     seen = []
     for step in [-1, *[1] * 41, -1]:
         viewer.advance(step)
-        seen.append((viewer.moment.film.episode, viewer.moment.tick))
+        seen.append((viewer.snapshot.trajectory.episode, viewer.snapshot.tick))
     whole = [(episode, tick) for episode in (0, 1) for tick in range(20)]
     assert seen == [*whole, (1, 19), (1, 19), (1, 18)]
     assert not viewer.is_playing

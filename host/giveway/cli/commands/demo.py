@@ -16,20 +16,20 @@ def demo(
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Flash two emulated robots, and watch them learn to give way at a tunnel.
+    """Flash two emulated robots, and show_progress them learn to give way at a tunnel.
 
     Example: giveway demo
     """
     from rich.console import Console
 
     from giveway.cli.demo.screen import Screen
-    from giveway.cli.demo.script import perform
+    from giveway.cli.demo.script import run_demo
     from giveway.console.launch import OpenConsole
 
     console = OpenConsole() if monitor else None
     with Screen(Console(stderr=as_json, soft_wrap=True)) as screen:
-        results = perform(screen, seed, console)
-    screen.conclude(results)
+        results = run_demo(screen, seed, console)
+    screen.show_results(results)
     if as_json:
         print(json.dumps({name: result.summary for name, result in results.items()}))
     if console:

@@ -30,18 +30,17 @@ def export(
     Example: giveway export first.run --table edits --out edits.csv
     """
     from giveway import read_run
-    from giveway.reports.files import check_free, written
+    from giveway.reports.output import open_output
 
     if as_json and not out:
-        raise InputError("--json needs standard output for itself. Add --out FILE.")
+        raise InputError("--json needs standard output for itself.", "Add --out FILE.")
     rows = reports.table(read_run(run), table)
     if not out:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(newline="")
         reports.write_csv(rows, sys.stdout)
         return
-    check_free(out, force, run)
-    with written(out) as file:
+    with open_output(out, force, run) as file:
         reports.write_csv(rows, file)
     facts = {"out": str(out), "table": table, "rows": len(rows), "columns": rows.dtype.names}
     print(json.dumps(facts) if as_json else f"Wrote {len(rows):,} rows to {printable(str(out))}.")

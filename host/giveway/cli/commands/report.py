@@ -23,12 +23,11 @@ def report(
     Example: giveway report first.run --out first.html
     """
     from giveway import read_run, reports
-    from giveway.reports.files import check_free, written
+    from giveway.reports.output import open_output
 
     stored = read_run(run)
     out = out or run.with_suffix(".html")
-    check_free(out, force, run)
-    with written(out) as file:
+    with open_output(out, force, run) as file:
         file.write(reports.html(stored))
     facts = {"out": str(out), "command": reports.command(stored)}
     print(json.dumps(facts) if as_json else f"Wrote {printable(str(out))}.")

@@ -1,4 +1,4 @@
-"""The demo in a terminal: animated on a screen, and as a few stills when piped."""
+"""The demo in a terminal: animated on a screen, and as a few drawings when piped."""
 
 import time
 
@@ -9,7 +9,7 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from giveway.cli.demo.script import Act
+from giveway.cli.demo.script import Example
 from giveway.engine.simulation import Slice
 from giveway.runs.edits import ListEdit, readable_edits
 from giveway.runs.running import Result, Run
@@ -22,6 +22,8 @@ VETOED_TICK_S = 0.03  # Robots can be stuck for dozens of ticks.
 
 
 class Screen:
+    """The demo's `Display` in a terminal."""
+
     def __init__(self, console: Console) -> None:
         self._console = console
         self._live = Live(console=console, transient=True)
@@ -35,15 +37,15 @@ class Screen:
     def __exit__(self, *_: object) -> None:
         self._live.stop()
 
-    def announce(self, news: str) -> None:
-        self._console.print(Text(news))
+    def announce(self, message: str) -> None:
+        self._console.print(Text(message))
 
-    def begin(self, act: Act) -> None:
-        self._console.print(Text.assemble("\n", (f"{act.name}: ", "bold"), act.story))
+    def begin(self, example: Example) -> None:
+        self._console.print(Text.assemble("\n", (f"{example.name}: ", "bold"), example.description))
         self._live.update(Spinner("dots", "Preparing. The first time, this compiles for a while."))
 
-    def watch(self, act: Act, run: Run, progress: Slice | None) -> None:
-        simulation, world = run.simulation, act.spec.world
+    def show_progress(self, example: Example, run: Run, progress: Slice | None) -> None:
+        simulation, world = run.simulation, example.spec.world
         clock = simulation.state.clock[0]
         if progress is not None:
             for edit in readable_edits(progress.edits, simulation.method):
@@ -57,18 +59,20 @@ class Screen:
             self.announce(
                 "Both want the same cell. The guard vetoes the moves, and scores them -10."
             )
-        episodes = act.spec.episodes
-        stage = f"Episode {simulation.episode + 1} of {episodes}"
-        status = Text(f"{'After learning' if clock.is_frozen else stage}, tick {clock.tick}")
+        episodes = example.spec.episodes
+        progress_text = f"Episode {simulation.episode + 1} of {episodes}"
+        status = Text(
+            f"{'After learning' if clock.is_frozen else progress_text}, tick {clock.tick}"
+        )
         status.append("  conflict" if is_vetoed else "", "bold red")
         bar = ProgressBar(episodes, simulation.episode, width=30)
         self._live.update(Group(floor, status, bar))
-        if self._console.is_terminal and act.is_shown(simulation.episode):
+        if self._console.is_terminal and example.is_shown(simulation.episode):
             self._live.refresh()
             time.sleep(VETOED_TICK_S if is_vetoed else TICK_S)
 
-    def end(self, act: Act, result: Result) -> None:
-        world = act.spec.world
+    def end(self, example: Example, result: Result) -> None:
+        world = example.spec.world
         marks: dict[tuple[int, int], str] = {}
         for robot, tables in enumerate(result.tables):
             name, cells = robot_name(robot), sorted({entry.cell for entry in tables.entries})
@@ -76,9 +80,9 @@ class Screen:
                 marks[position] = f"{marks.get(position, '').rstrip('!')}{name}!"
             places = " ".join(cell_name(world.positions[cell]) for cell in cells)
             self.announce(f"{name} looks out at {places}." if cells else f"{name} never looks.")
-        self._console.print(draw(world, [None] * act.spec.robots, marks))
+        self._console.print(draw(world, [None] * example.spec.robots, marks))
 
-    def conclude(self, results: dict[str, Result]) -> None:
+    def show_results(self, results: dict[str, Result]) -> None:
         table = Table(box=None, padding=(0, 1))
         table.add_column("")
         for heading in "Conflicts\nbefore", "\nafter", "\nin all", "Steps\nbefore", "\nafter":

@@ -18,40 +18,44 @@ from giveway.runs.running import Result, Run
 from giveway.worlds import load_world
 
 WORLD = "tunnel-to-goal"
-HURRIED_PACE = 200
+FAST_PACE = 200
 
 
-class Act(NamedTuple):
+class Example(NamedTuple):
+    """One of the demo's runs."""
+
     name: str
-    story: str
+    description: str
     spec: Spec
 
     def is_shown(self, episode: int) -> bool:
-        """The first episode is watched tick by tick, and so is the one after learning."""
+        """Return whether an episode is shown tick by tick: the first, and that after learning."""
         return episode in (0, self.spec.episodes)
 
 
-class Audience(Protocol):
-    def announce(self, news: str) -> None: ...
-    def begin(self, act: Act) -> None: ...
-    def watch(self, act: Act, run: Run, progress: Slice | None) -> None: ...
-    def end(self, act: Act, result: Result) -> None: ...
+class Display(Protocol):
+    """What shows the demo's progress."""
+
+    def announce(self, message: str) -> None: ...
+    def begin(self, example: Example) -> None: ...
+    def show_progress(self, example: Example, run: Run, progress: Slice | None) -> None: ...
+    def end(self, example: Example, result: Result) -> None: ...
 
 
-def acts(seed: int = 0) -> list[Act]:
+def examples(seed: int = 0) -> list[Example]:
     world = load_world(WORLD)
     return [
-        Act(
+        Example(
             "cq",
             "CQ-learning. Each robot knows its own way, and nothing about the other.",
             Spec(world, "cq", episodes=150, evaluate=1, seed=seed),
         ),
-        Act(
+        Example(
             "pcq --plan off",
             "Our learner, without planning. One conflict is enough to learn from.",
             Spec(world, "pcq", episodes=20, evaluate=1, seed=seed, plan=False),
         ),
-        Act(
+        Example(
             "pcq",
             "Our default. The host foresees the conflict, and pushes the entries beforehand.",
             Spec(world, "pcq", episodes=1, seed=seed),
@@ -59,46 +63,50 @@ def acts(seed: int = 0) -> list[Act]:
     ]
 
 
-def perform(
-    audience: Audience, seed: int = 0, console: OpenConsole | None = None
+def run_demo(
+    display: Display, seed: int = 0, console: OpenConsole | None = None
 ) -> dict[str, Result]:
-    """Play every act, and return the results by name."""
+    """Run every example, and return the results by name."""
     results = {}
-    programme = acts(seed)
-    with _boards(audience, programme[0].spec) as fleet:
-        for act in programme:
-            audience.begin(act)
+    all_examples = examples(seed)
+    with _emulated_fleet(display, all_examples[0].spec) as fleet:
+        for example in all_examples:
+            display.begin(example)
             run = Run(
-                Simulation(create_method(act.spec)), Placement("emulated" if fleet else TWIN), fleet
+                Simulation(create_method(example.spec)),
+                Placement("emulated" if fleet else TWIN),
+                fleet,
             )
             with run.closing:
                 if console:
-                    console.present(run, "-".join(re.findall(r"\w+", act.name)))
-                results[act.name] = _play(act, run, audience, is_paced=console is not None)
-            audience.end(act, results[act.name])
+                    console.show(run, "-".join(re.findall(r"\w+", example.name)))
+                results[example.name] = _run_example(
+                    example, run, display, is_paced=console is not None
+                )
+            display.end(example, results[example.name])
     return results
 
 
-def _play(act: Act, run: Run, audience: Audience, is_paced: bool) -> Result:
-    audience.watch(act, run, None)
+def _run_example(example: Example, run: Run, display: Display, is_paced: bool) -> Result:
+    display.show_progress(example, run, None)
     was_shown = True
     while not run.simulation.is_finished:
-        is_shown = act.is_shown(run.simulation.episode)
+        is_shown = example.is_shown(run.simulation.episode)
         if is_paced and is_shown != was_shown:  # In between, the console's choice stands.
-            run.control.set_pace(WATCHABLE_PACE if is_shown else HURRIED_PACE)
+            run.control.set_pace(WATCHABLE_PACE if is_shown else FAST_PACE)
         was_shown = is_shown
-        audience.watch(act, run, run.advance(1 if is_shown or is_paced else 16))
+        display.show_progress(example, run, run.advance(1 if is_shown or is_paced else 16))
     return run.finish()
 
 
 @contextmanager
-def _boards(audience: Audience, spec: Spec) -> Iterator[Fleet | None]:
+def _emulated_fleet(display: Display, spec: Spec) -> Iterator[Fleet | None]:
     with ExitStack() as stack:
-        audience.announce(f"Flashing the firmware onto {spec.robots} emulated MicroPython boards.")
+        display.announce(f"Flashing the firmware onto {spec.robots} emulated MicroPython boards.")
         try:
             boards = stack.enter_context(open_boards("emulated", spec))
         except EmulationUnavailable as reason:
-            audience.announce(f"{reason} The demo runs on the twin instead.")
+            display.announce(f"{reason} The demo runs on the twin instead.")
             yield None
         else:
             yield stack.enter_context(open_fleet(boards))

@@ -1,32 +1,29 @@
-"""Pause, step, pace and save, for a live run. In a replay their keys play and step the film."""
+"""Pause, step, pace and save, for a live run. In a replay their keys play and step it."""
 
 import asyncio
-from typing import TYPE_CHECKING
 
 from nicegui import ui
 from nicegui.events import KeyEventArguments
 
-from giveway.console.attachment import Attachment
+from giveway.console.live_source import LiveSource
+from giveway.console.web.state import PageState
 from giveway.console.web.widgets import box, button
 from giveway.errors import GivewayError
-
-if TYPE_CHECKING:
-    from giveway.console.web.page import Page
 
 PACES = 1, 3, 6, 20, 100, 1000
 FULL_SPEED = 0
 
 
 class Controls:
-    def __init__(self, page: "Page") -> None:
-        self._page = page
+    def __init__(self, state: PageState) -> None:
+        self._state = state
         self._client = ui.context.client
-        source = page.viewer and page.viewer.source
-        self._run = run = source if isinstance(source, Attachment) else None
+        source = state.viewer and state.viewer.source
+        self._run = run = source if isinstance(source, LiveSource) else None
         self._shown: object = None
         if run:
             with box("row-of"):
-                self._hold = button("Pause", "pause", self.hold_or_go).style("width: 8rem")
+                self._hold = button("Pause", "pause", self.pause_or_resume).style("width: 8rem")
                 self._step = button("Step", "skip_next", self.step)
                 self._save = button("Save", "save", lambda: self.order("save"))
                 self._pace = ui.select({}, on_change=lambda event: self._set_pace(event.value))
@@ -46,35 +43,35 @@ class Controls:
 
     async def press(self, event: KeyEventArguments) -> None:
         is_bare = not (event.modifiers.ctrl or event.modifiers.meta or event.modifiers.alt)
-        action = {"p": self.hold_or_go, "n": self.step}.get(event.key.name.lower())
+        action = {"p": self.pause_or_resume, "n": self.step}.get(event.key.name.lower())
         if action and is_bare and event.action.keydown:
             await action()
 
-    async def hold_or_go(self) -> None:
+    async def pause_or_resume(self) -> None:
         if self._run and self._run.is_live:
             await self.order("pause" if self._run.mode == "running" else "resume")
-        elif viewer := self._page.viewer:
+        elif viewer := self._state.viewer:
             viewer.is_playing = not viewer.is_playing
-            self._page.touch()
+            self._state.request_refresh()
 
     async def step(self) -> None:
         if self._run and self._run.is_live:
             await self.order("step")
-        elif viewer := self._page.viewer:
+        elif viewer := self._state.viewer:
             viewer.advance(1)
-            self._page.touch()
+            self._state.request_refresh()
 
     async def order(self, name: str, *arguments: object) -> None:
-        if self._run and self._page.viewer:
+        if self._run and self._state.viewer:
             if name in ("resume", "step"):
-                self._page.viewer.follow()
+                self._state.viewer.follow()
             with self._client:  # The page may be rebuilt meanwhile.
                 try:
-                    if news := await asyncio.to_thread(self._run.order, name, *arguments):
-                        ui.notify(news)
+                    if message := await asyncio.to_thread(self._run.order, name, *arguments):
+                        ui.notify(message)
                 except GivewayError as error:
                     ui.notify(str(error), type="negative")
-            self._page.touch()
+            self._state.request_refresh()
 
     async def _set_pace(self, pace: float | None) -> None:
         if self._run and pace is not None and (pace or None) != self._run.pace:

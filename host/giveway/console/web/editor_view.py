@@ -3,21 +3,19 @@
 import asyncio
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from nicegui import ui
 
 from giveway.console.draft import MOST_SIDE, TOOLS
-from giveway.console.trial import MOST_EPISODES, tried
+from giveway.console.trial import MOST_EPISODES, run_trial
+from giveway.console.web.state import PageState
 from giveway.console.web.templates import TEMPLATES
 from giveway.console.web.widgets import FloorElement, Panel, box, button, choices, text
 from giveway.errors import GivewayError
 from giveway.methods import METHODS
 from giveway.reports import floor_svg
 from giveway.worlds import BUILT_IN, load_world
-
-if TYPE_CHECKING:
-    from giveway.console.web.page import Page
 
 Field = TypeVar("Field", bound=ui.element)
 
@@ -32,26 +30,26 @@ _HINTS = {
 
 
 class EditorView:
-    def __init__(self, page: "Page") -> None:
-        self._page, self._draft = page, page.draft
+    def __init__(self, state: PageState) -> None:
+        self._state, self._draft = state, state.draft
         self._client = ui.context.client
         self._checked: object = None
-        draft = page.draft
+        draft = state.draft
         with box("split"):
-            with box("card stack stage"):
+            with box("card stack floor-card"):
                 self._floor = FloorElement(self._pick).props("paints")
             with box("stack side", "aside"):
                 with box("card stack"):
                     text("Draw", "h3")
                     self._tools = choices(list(TOOLS), draft.tool, self._setter("tool"))
-                    self._chips = Panel(lambda numbers: self._setter("robot")(*numbers))
+                    self._robot_picker = Panel(lambda numbers: self._setter("robot")(*numbers))
                     with box("row-of"):
                         button("Add robot", "add", lambda: self._do(draft.add_robot))
                         button("Remove", "remove", lambda: self._do(draft.remove_robot))
                         button("Undo", "undo", lambda: self._do(draft.undo))
                     with box("row-of"):
                         self._sides = [self._side("Width"), self._side("Height")]
-                        origins = [_EMPTY, *([_SHOWN] if page.viewer else []), *BUILT_IN]
+                        origins = [_EMPTY, *([_SHOWN] if state.viewer else []), *BUILT_IN]
                         self._origins = _field(ui.select(origins, label="Start from"))
                         self._origins.on_value_change(lambda e: self._do(self._open, e.value))
                     self._verdict = text("").props("role=status")
@@ -60,41 +58,41 @@ class EditorView:
                     with box("row-of"):
                         method = ui.select(list(METHODS), label="Method")
                         episodes = ui.number("Episodes", min=1, max=MOST_EPISODES, precision=0)
-                        self._tie(method, "method")
-                        self._tie(episodes, "episodes")
-                    self._try = button("Run in the twin", "play_arrow", self._try_out)
+                        self._bind(method, "method")
+                        self._bind(episodes, "episodes")
+                    self._trial_button = button("Run in the twin", "play_arrow", self._run_trial)
                 with box("card stack"):
                     text("Keep it", "h3")
-                    self._tie(ui.input("Name"), "name")
+                    self._bind(ui.input("Name"), "name")
                     with box("row-of"):
                         button("Save as TOML", "save", lambda: self._do(self._save))
                         button("Download", "download", lambda: self._do(self._download))
 
-    async def refresh(self, is_thorough: bool) -> None:
-        if not is_thorough:
+    async def refresh(self, is_full: bool) -> None:
+        if not is_full:
             return
         draft, drawing = self._draft, self._draft.drawing
         (width, height), tasks = draft.size, drawing.tasks
         self._tools.value = draft.tool
         await self._floor.show(
-            stage=floor_svg.stage(drawing.rows, drawing.walls, len(tasks)),
-            clip=floor_svg.still(
+            background=floor_svg.background(drawing.rows, drawing.walls, len(tasks)),
+            frames=floor_svg.static_frames(
                 width, [task.start for task in tasks], [task.goal for task in tasks]
             ),
-            looks={"chosen": draft.robot},
+            style={"chosen": draft.robot},
             clock=f"{width} \N{MULTIPLICATION SIGN} {height} cells",
             caption=_HINTS[draft.tool],
         )
-        await self._chips.show(
-            html=TEMPLATES.render("chips", robots=len(tasks), chosen=draft.robot)
+        await self._robot_picker.show(
+            html=TEMPLATES.render("robot_picker", robots=len(tasks), chosen=draft.robot)
         )
         if self._checked != (drawing, draft.name):
             self._checked = drawing, draft.name
             self._sides[0].value, self._sides[1].value = width, height
-            verdict, is_bad = await asyncio.to_thread(self._judged)
+            verdict, is_bad = await asyncio.to_thread(self._check)
             self._verdict.classes(replace="verdict bad" if is_bad else "verdict").set_text(verdict)
 
-    def _judged(self) -> tuple[str, bool]:
+    def _check(self) -> tuple[str, bool]:
         try:
             steps = self._draft.world().lower_bound
         except GivewayError as error:
@@ -114,8 +112,8 @@ class EditorView:
 
     def _open(self, origin: str | None) -> None:
         self._origins.value = None
-        if origin == _SHOWN and self._page.viewer:
-            self._draft.start_from(self._page.viewer.source.spec.world)
+        if origin == _SHOWN and self._state.viewer:
+            self._draft.start_from(self._state.viewer.source.spec.world)
         elif origin:
             self._draft.start_from(None if origin == _EMPTY else load_world(origin))
 
@@ -129,22 +127,22 @@ class EditorView:
     def _download(self) -> None:
         ui.download.content(self._draft.world().to_toml(), self._draft.file_name)
 
-    async def _try_out(self) -> None:
-        draft, page = self._draft, self._page
-        self._try.props("loading")
+    async def _run_trial(self) -> None:
+        draft, state = self._draft, self._state
+        self._trial_button.props("loading")
         with self._client:  # The page may be rebuilt meanwhile.
             try:
                 ui.notify("Running. A method's first run compiles for a while.")
-                replay = await tried(draft.world(), draft.method, int(draft.episodes or 1))
-                page.show(page.open_runs.add(replay), "Floor")
-                if page.viewer:
-                    page.viewer.is_playing = True
+                replay = await run_trial(draft.world(), draft.method, int(draft.episodes or 1))
+                state.show(state.open_runs.add(replay), "Floor")
+                if state.viewer:
+                    state.viewer.is_playing = True
             except GivewayError as error:
                 ui.notify(str(error), type="negative", multi_line=True)
-        if not self._try.is_deleted:
-            self._try.props(remove="loading")
+        if not self._trial_button.is_deleted:
+            self._trial_button.props(remove="loading")
 
-    def _tie(self, field: ui.select | ui.number | ui.input, name: str) -> None:
+    def _bind(self, field: ui.select | ui.number | ui.input, name: str) -> None:
         _field(field).set_value(getattr(self._draft, name))
         field.on_value_change(lambda event: self._setter(name)(event.value))
 
@@ -156,7 +154,7 @@ class EditorView:
             action(*arguments)
         except GivewayError as error:
             ui.notify(str(error), type="negative")
-        self._page.touch()
+        self._state.request_refresh()
 
 
 def _field(field: Field) -> Field:

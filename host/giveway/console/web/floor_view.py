@@ -2,111 +2,120 @@
 
 import asyncio
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from nicegui import ui
 
 from giveway.console.overlays import OVERLAYS, overlay
 from giveway.console.tiles import tiles
-from giveway.console.viewer import Moment, Viewer
+from giveway.console.viewer import Snapshot, Viewer
+from giveway.console.web.state import PageState
 from giveway.console.web.templates import TEMPLATES
 from giveway.console.web.timeline import Timeline
 from giveway.console.web.widgets import FloorElement, Panel, box, choices, text
-from giveway.console.why import Why, why
+from giveway.console.why import Explanation, why
 from giveway.engine.setup import closed_cells
 from giveway.reports import floor_svg
 from giveway.runs.interactions import Interaction, incidents
 from giveway.worlds import Position
 from giveway.worlds.names import robot_name
 
-if TYPE_CHECKING:
-    from giveway.console.web.page import Page
-
 TRAIL_TICKS = 8
-MOST_INCIDENTS = 12
-INCIDENT_TICKS = 200  # They are looked for so far to either side.
+MOST_INTERACTIONS = 12
+INTERACTION_TICKS = 200  # They are looked for so far to either side.
 
 
 class FloorView:
-    def __init__(self, page: "Page", viewer: Viewer) -> None:
-        self._page, self._viewer = page, viewer
+    def __init__(self, state: PageState, viewer: Viewer) -> None:
+        self._state, self._viewer = state, viewer
         self._closed: set[Position] | None = None
-        self._stage: dict[str, Any] = {}
+        self._background: dict[str, Any] = {}
         self._explained: object = None
         with box("split"):
             with box("stack"):
                 self._tiles = Panel()
-                with box("card stack stage"):
+                with box("card stack floor-card"):
                     self._floor = FloorElement(self._pick)
                     ui.html(TEMPLATES.render("legend"), sanitize=False)
-                    self._timeline = Timeline(viewer, page.touch)
+                    self._timeline = Timeline(viewer, state.request_refresh)
             with box("stack side", "aside"):
                 with box("card stack"):
                     text("Robot and overlay", "h3")
-                    self._chips = Panel(lambda numbers: self._choose(*numbers))
-                    choices(list(OVERLAYS), viewer.overlay, self._lay_over)
+                    self._robot_picker = Panel(lambda numbers: self._choose(*numbers))
+                    choices(list(OVERLAYS), viewer.overlay, self._set_overlay)
                 self._why = Panel().classes("card")
-                self._incidents = Panel(lambda numbers: self._visit(*numbers)).classes("card")
+                self._interactions = Panel(lambda numbers: self._go_to(*numbers)).classes("card")
 
-    async def refresh(self, is_thorough: bool) -> None:
+    async def refresh(self, is_full: bool) -> None:
         viewer, source = self._viewer, self._viewer.source
-        self._timeline.play_on()
-        moment = await asyncio.to_thread(lambda: viewer.moment)
-        await self._floor.show(**self._scene(moment))
+        self._timeline.advance_playback()
+        snapshot = await asyncio.to_thread(lambda: viewer.snapshot)
+        await self._floor.show(**self._floor_parts(snapshot))
         # Words keep up with a floor that moves slowly enough to read them.
-        shown = moment and (moment.film.episode, moment.tick)
-        if is_thorough or (viewer.is_legible and shown != self._explained):
+        shown = snapshot and (snapshot.trajectory.episode, snapshot.tick)
+        if is_full or (viewer.is_slow and shown != self._explained):
             self._explained = shown
-            self._timeline.refresh(moment)
-            layers, panels = await asyncio.to_thread(self._explanations, moment)
-            chips = TEMPLATES.render("chips", robots=source.spec.robots, chosen=viewer.robot)
+            self._timeline.refresh(snapshot)
+            layers, panels = await asyncio.to_thread(self._explanations, snapshot)
+            picker = TEMPLATES.render(
+                "robot_picker", robots=source.spec.robots, chosen=viewer.robot
+            )
             await asyncio.gather(
                 self._floor.show(**layers),
-                self._chips.show(html=chips),
+                self._robot_picker.show(html=picker),
                 *(panel.show(html=html) for panel, html in panels),
             )
 
-    def _scene(self, moment: Moment | None) -> dict[str, object]:
+    def _floor_parts(self, snapshot: Snapshot | None) -> dict[str, object]:
         viewer, source = self._viewer, self._viewer.source
         world = source.spec.world
-        closed = closed_cells(world, moment.film.episode if moment else 0)
+        closed = closed_cells(world, snapshot.trajectory.episode if snapshot else 0)
         if closed != self._closed:
             self._closed = closed
-            self._stage = floor_svg.stage(world.rows, world.walls, source.spec.robots, closed)
-        if moment:
-            first = max(0, moment.played - (1 if viewer.is_racing else TRAIL_TICKS))
-            clip = floor_svg.clip(world, moment.film.moves[first:], moment.played - first)
-        else:
-            clip = floor_svg.still(
-                world.width, source.standing, [task.goal for task in world.tasks]
+            self._background = floor_svg.background(
+                world.rows, world.walls, source.spec.robots, closed
             )
-        stale = [robot.robot for robot in self._page.fleet if robot.state == "STALE"]
-        looks = {
+        if snapshot:
+            first = max(0, snapshot.played - (1 if viewer.is_fast else TRAIL_TICKS))
+            frames = floor_svg.frames(
+                world, snapshot.trajectory.moves[first:], snapshot.played - first
+            )
+        else:
+            frames = floor_svg.static_frames(
+                world.width, source.positions, [task.goal for task in world.tasks]
+            )
+        stale = [robot.robot for robot in self._state.fleet if robot.state == "STALE"]
+        style = {
             "chosen": viewer.robot,
             "stale": stale * source.is_live,
-            "glides": viewer.is_legible,
+            "glides": viewer.is_slow,
         }
-        looks["trails"] = not viewer.is_racing
+        style["trails"] = not viewer.is_fast
         is_past = source.is_live and viewer.episode is not None
-        clock = f"Looking back: {viewer.clock(moment).lower()}" if is_past else viewer.clock(moment)
-        return {"stage": self._stage, "clip": clip, "looks": looks, "clock": clock} | {
-            "ticks": source.ticks
-        }
+        clock = (
+            f"Looking back: {viewer.clock(snapshot).lower()}" if is_past else viewer.clock(snapshot)
+        )
+        return {
+            "background": self._background,
+            "frames": frames,
+            "style": style,
+            "clock": clock,
+        } | {"ticks": source.ticks}
 
     def _explanations(
-        self, moment: Moment | None
+        self, snapshot: Snapshot | None
     ) -> tuple[dict[str, str], list[tuple[Panel, str]]]:
-        found = why(self._viewer, moment)
-        picture_over, caption = overlay(self._viewer, moment)
-        layers = {"overlay": picture_over, "caption": caption, "notes": self._notes(found)}
+        found = why(self._viewer, snapshot)
+        overlay_svg, caption = overlay(self._viewer, snapshot)
+        layers = {"overlay": overlay_svg, "caption": caption, "notes": self._notes(found)}
         return layers, [
             (self._why, TEMPLATES.render("why", why=found)),
-            (self._tiles, TEMPLATES.render("tiles", tiles=tiles(self._viewer.source, moment))),
-            (self._incidents, self._nearby_incidents(moment)),
+            (self._tiles, TEMPLATES.render("tiles", tiles=tiles(self._viewer.source, snapshot))),
+            (self._interactions, self._nearby_interactions(snapshot)),
         ]
 
-    def _notes(self, found: Why) -> str:
-        """The cell that is explained, and where the robots were that its entries name."""
+    def _notes(self, found: Explanation) -> str:
+        """Outline the cell that is explained, and the cells that its entries name."""
         world, is_cell = self._viewer.source.spec.world, self._viewer.cell is not None
         if found.cell is None:
             return ""
@@ -116,34 +125,36 @@ class FloorView:
             for reason in found.reasons
             if reason.other_cell < len(world.positions)
         }
-        picked = floor_svg.signs(world, {found.cell: ""}, "picked") if is_cell else ""
-        return floor_svg.signs(world, seen, "seen") + picked
+        picked = floor_svg.outlines(world, {found.cell: ""}, "picked") if is_cell else ""
+        return floor_svg.outlines(world, seen, "seen") + picked
 
-    def _nearby_incidents(self, moment: Moment | None) -> str:
-        """Those of this episode. A live one may have had none yet, so also those of the last."""
+    def _nearby_interactions(self, snapshot: Snapshot | None) -> str:
+        """List this episode's waits and conflicts, and in a live run the last episode's too."""
         viewer, source = self._viewer, self._viewer.source
         found: list[Interaction] = []
-        episode, tick = (moment.film.episode, moment.tick) if moment else (0, 0)
-        if moment:
-            films = [moment.film]
+        episode, tick = (snapshot.trajectory.episode, snapshot.tick) if snapshot else (0, 0)
+        if snapshot:
+            trajectories = [snapshot.trajectory]
             if source.is_live and viewer.episode is None and len(source.traced_episodes) > 1:
-                films.insert(0, source.film(source.traced_episodes[-2]))
-            for film in films:
-                middle = moment.played if film is moment.film else len(film.moves)
-                span = max(0, middle - INCIDENT_TICKS), middle + INCIDENT_TICKS
-                found += incidents(film.cut(*span), source.spec)
+                trajectories.insert(0, source.trajectory(source.traced_episodes[-2]))
+            for trajectory in trajectories:
+                middle = (
+                    snapshot.played if trajectory is snapshot.trajectory else len(trajectory.moves)
+                )
+                span = max(0, middle - INTERACTION_TICKS), middle + INTERACTION_TICKS
+                found += incidents(trajectory.cut(*span), source.spec)
         passed = [each for each in found if (each.episode, each.tick) <= (episode, tick)]
-        first = max(0, min(len(passed) - MOST_INCIDENTS // 2, len(found) - MOST_INCIDENTS))
+        first = max(0, min(len(passed) - MOST_INTERACTIONS // 2, len(found) - MOST_INTERACTIONS))
         here = (
             each for each in passed if each.episode == episode and tick < each.tick + each.ticks
         )
         return TEMPLATES.render(
-            "incidents",
-            incidents=found[first : first + MOST_INCIDENTS],
-            left_out=max(0, len(found) - MOST_INCIDENTS),
+            "interactions",
+            interactions=found[first : first + MOST_INTERACTIONS],
+            left_out=max(0, len(found) - MOST_INTERACTIONS),
             current=next((each for each in here if each.robot == viewer.robot), None),
             episode=episode,
-            is_long=moment and len(moment.film.moves) > INCIDENT_TICKS,
+            is_long=snapshot and len(snapshot.trajectory.moves) > INTERACTION_TICKS,
         )
 
     def _pick(self, x: float, y: float, robot: int, **_: object) -> None:
@@ -152,21 +163,21 @@ class FloorView:
             self._viewer.robot = robot
         is_cell = robot < 0 and world.is_free(position)
         self._viewer.cell = world.cell(position) if is_cell else None
-        self._page.touch()
+        self._state.request_refresh()
 
     def _choose(self, robot: int) -> None:
-        """Choosing the same robot again goes back from a cell to its move."""
+        """Choose a robot. Choosing it again goes back from a cell to its move."""
         if robot == self._viewer.robot:
             self._viewer.cell = None
         self._viewer.robot = robot
-        self._page.touch()
+        self._state.request_refresh()
 
-    def _lay_over(self, kind: str) -> None:
+    def _set_overlay(self, kind: str) -> None:
         self._viewer.overlay = kind
-        self._page.touch()
+        self._state.request_refresh()
 
-    def _visit(self, episode: int, tick: int, robot: int) -> None:
+    def _go_to(self, episode: int, tick: int, robot: int) -> None:
         viewer = self._viewer
         viewer.robot, viewer.cell, viewer.is_playing = robot, None, False
         viewer.go(episode, tick)
-        self._page.touch()
+        self._state.request_refresh()

@@ -3,42 +3,44 @@
 import asyncio
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from nicegui import ui
 
 from giveway.console.source import Replay, Source
 from giveway.console.viewer import Viewer
+from giveway.console.web.state import PageState
 from giveway.console.web.widgets import box, choices, text
 from giveway.errors import InputError
 from giveway.files.text import printable
 from giveway.reports.floor_svg import COLOURS
 from giveway.runs.curves import MEASURES, bound_line, spans_decades
 
-if TYPE_CHECKING:
-    from giveway.console.web.page import Page
-
 MOST_FILES = 200
-_LETTERING = {"fontSize": 14, "color": "#41505f"}
+_TEXT_STYLE = {"fontSize": 14, "color": "#41505f"}
 _AXES = "Logarithmic", "Linear"
 
 
 class LearningView:
-    def __init__(self, page: "Page", viewer: Viewer) -> None:
-        self._page, self._viewer = page, viewer
+    def __init__(self, state: PageState, viewer: Viewer) -> None:
+        self._state, self._viewer = state, viewer
         self._axis = _AXES[0]
         self._charts: dict[str, ui.echart] = {}
-        opened = {source.file for source in page.open_runs.sources}
+        opened = {source.file for source in state.open_runs.sources}
         files = [path for path in sorted(Path.cwd().glob("*.run")) if path.resolve() not in opened]
-        self._rivals: list[int | Path] = [
-            place for place in page.open_runs.names if place != page.place
+        self._others: list[int | Path] = [
+            index for index in state.open_runs.names if index != state.run_index
         ]
-        self._rivals += files[:MOST_FILES]
+        self._others += files[:MOST_FILES]
         names = [
-            printable(rival.name) if isinstance(rival, Path) else page.open_runs.names[rival]
-            for rival in self._rivals
+            printable(other.name) if isinstance(other, Path) else state.open_runs.names[other]
+            for other in self._others
         ]
-        chosen = self._rivals.index(page.rival) if page.rival in self._rivals else None
+        chosen = (
+            self._others.index(state.compared_index)
+            if state.compared_index in self._others
+            else None
+        )
         with box("stack learning"):
             with box("row-of"):
                 label = "Compare with" if names else "No other run in this folder"
@@ -55,11 +57,11 @@ class LearningView:
                         text(title, "h2")
                         self._charts[measure] = ui.echart({}, renderer="svg")
 
-    async def refresh(self, is_thorough: bool) -> None:
-        if is_thorough:
-            page, sources = self._page, [self._viewer.source]
-            if page.rival not in (None, page.place):
-                sources.append(page.open_runs.sources[page.rival or 0])
+    async def refresh(self, is_full: bool) -> None:
+        if is_full:
+            state, sources = self._state, [self._viewer.source]
+            if state.compared_index not in (None, state.run_index):
+                sources.append(state.open_runs.sources[state.compared_index or 0])
             curves = await asyncio.to_thread(lambda: [source.curves() for source in sources])
             for measure, chart in self._charts.items():
                 options = self._options(measure, sources, curves)
@@ -86,17 +88,17 @@ class LearningView:
         values = [value for line in series for _, value in line["data"]]
         is_log = self._axis == _AXES[0]
         is_steep = is_log and measure == "steps" and spans_decades(values)
-        axis = {"axisLabel": _LETTERING, "nameTextStyle": _LETTERING, "nameLocation": "middle"}
+        axis = {"axisLabel": _TEXT_STYLE, "nameTextStyle": _TEXT_STYLE, "nameLocation": "middle"}
         scale: dict[str, Any] = {"type": "value", "min": None}
-        scale["axisLabel"] = _LETTERING | {"showMinLabel": True}
+        scale["axisLabel"] = _TEXT_STYLE | {"showMinLabel": True}
         if is_steep:  # With room below the optimum.
             scale = {"type": "log", "min": math.floor(0.75 * min(values)) or None}
-            scale["axisLabel"] = _LETTERING | {"showMinLabel": False}
+            scale["axisLabel"] = _TEXT_STYLE | {"showMinLabel": False}
         return {
             "animation": False,
             "aria": {"enabled": True},
             "grid": {"left": 56, "right": 28, "top": 36, "bottom": 48},
-            "legend": {"top": 0, "right": 20, "textStyle": _LETTERING, "itemWidth": 34},
+            "legend": {"top": 0, "right": 20, "textStyle": _TEXT_STYLE, "itemWidth": 34},
             "tooltip": {"trigger": "axis", "renderMode": "richText"},
             "xAxis": axis
             | {"type": "log" if is_log else "value", "min": int(is_log), "max": float(last)}
@@ -106,18 +108,18 @@ class LearningView:
         }
 
     async def _compare(self, choice: int | None) -> None:
-        page, rival = self._page, None if choice is None else self._rivals[choice]
+        state, other = self._state, None if choice is None else self._others[choice]
         try:
-            if isinstance(rival, Path):
-                rival = page.open_runs.add(await asyncio.to_thread(Replay, rival))
-            page.rival = rival
+            if isinstance(other, Path):
+                other = state.open_runs.add(await asyncio.to_thread(Replay, other))
+            state.compared_index = other
         except InputError as error:
             ui.notify(str(error), type="negative")
-        page.touch()
+        state.request_refresh()
 
     def _scale(self, axis: str) -> None:
         self._axis = axis
-        self._page.touch()
+        self._state.request_refresh()
 
 
 def _line(name: str, points: list[Any], colour: str, dashes: str) -> dict[str, Any]:

@@ -12,8 +12,9 @@ from nicegui import ui
 from giveway.console.address import Address
 from giveway.console.draft import Draft
 from giveway.console.open_runs import OpenRuns
-from giveway.console.web.gate import Gate
+from giveway.console.web.access import AccessControl
 from giveway.console.web.page import Page
+from giveway.console.web.state import PageState
 from giveway.console.web.templates import TEMPLATES
 from giveway.errors import GivewayError
 
@@ -24,14 +25,14 @@ _ICON = (
 
 
 def serve(open_runs: OpenRuns, address: Address, until: Callable[[], object] | None = None) -> None:
-    """Call it once in a process. It ends when `until` returns."""
+    """Serve the console until Ctrl-C, or until `until` returns. A process can do so once."""
     draft = Draft()
     app = FastAPI(openapi_url=None)
 
-    @app.post(f"{address.room}/stop/{{place}}")
-    def stop(place: int) -> dict[str, str]:
+    @app.post(f"{address.prefix}/stop/{{run_index}}")
+    def stop(run_index: int) -> dict[str, str]:
         try:
-            stopped = open_runs.stop(place, "Pressed in the console")
+            stopped = open_runs.stop(run_index, "Pressed in the console")
         except GivewayError as error:
             return {"failure": str(error)}
         return {"news": f"Stopped {'; '.join(stopped)}." if stopped else "No robots are running."}
@@ -40,13 +41,13 @@ def serve(open_runs: OpenRuns, address: Address, until: Callable[[], object] | N
     async def console() -> None:
         ui.add_css(TEMPLATES.asset("shared.css") + TEMPLATES.asset("console.css"))
         ui.add_head_html(f"<script>{TEMPLATES.asset('stop.js')}</script>")
-        page = Page(open_runs, draft)
+        page = Page(PageState(open_runs, draft))
         await ui.context.client.connected(timeout=60)
-        await page.keep_fresh()
+        await page.refresh_until_closed()
 
     ui.run_with(
         app,
-        mount_path=address.room,
+        mount_path=address.prefix,
         title="giveway",
         favicon=_ICON,
         language="en-US",
@@ -56,15 +57,15 @@ def serve(open_runs: OpenRuns, address: Address, until: Callable[[], object] | N
         gzip_middleware_factory=None,
         show_welcome_message=False,
     )
-    gate = Gate(app, address.host, address.room, address.token, address.ticket)
+    gate = AccessControl(app, address.host, address.prefix, address.token, address.one_time_token)
     options = {"log_level": "error", "proxy_headers": False, "ws_per_message_deflate": False}
     server = uvicorn.Server(uvicorn.Config(gate, timeout_graceful_shutdown=2, **options))  # type: ignore[arg-type]
 
-    def end_in_time() -> None:
+    def exit_when_told() -> None:
         if until:
             until()
             server.should_exit = True
 
-    threading.Thread(target=end_in_time, daemon=True).start()
+    threading.Thread(target=exit_when_told, daemon=True).start()
     with suppress(KeyboardInterrupt):
         asyncio.run(server.serve([address.listener]))

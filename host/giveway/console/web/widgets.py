@@ -10,7 +10,7 @@ from nicegui.dependencies import register_library
 from giveway.console.web.templates import ASSETS
 from giveway.reports import markup
 
-PAINT_PATIENCE_S = 5.0
+PAINT_TIMEOUT_S = 5.0
 
 _FLOOR = markup.ASSETS / "floor.js"
 register_library(_FLOOR, import_name="giveway-floor", max_time=_FLOOR.stat().st_mtime)
@@ -19,11 +19,13 @@ register_library(_FLOOR, import_name="giveway-floor", max_time=_FLOOR.stat().st_
 class View(Protocol):
     """What a tab shows."""
 
-    async def refresh(self, is_thorough: bool) -> None:
-        """Only what must be prompt, unless `is_thorough`."""
+    async def refresh(self, is_full: bool) -> None:
+        """Redraw what must be prompt, or everything if `is_full`."""
 
 
-class _Scene(ui.element):
+class _UpdatedElement(ui.element):
+    """An element whose `show` sends the browser only the parts that changed."""
+
     def __init__(self, on_pick: Callable[..., object] | None = None) -> None:
         super().__init__()
         self._shown: dict[str, Any] = {}
@@ -31,19 +33,19 @@ class _Scene(ui.element):
             self.on("pick", lambda event: on_pick(**event.args))
 
     async def show(self, **parts: object) -> None:
-        news = {name: part for name, part in parts.items() if self._shown.get(name) != part}
-        if news:
+        changed = {name: part for name, part in parts.items() if self._shown.get(name) != part}
+        if changed:
             with suppress(TimeoutError):  # A hidden tab paints nothing.
-                if await self.run_method("show", news, timeout=PAINT_PATIENCE_S):
-                    self._shown |= news
+                if await self.run_method("show", changed, timeout=PAINT_TIMEOUT_S):
+                    self._shown |= changed
 
 
-class FloorElement(_Scene, component=ASSETS / "floor_element.js"):
-    """Takes the parts that floor_element.js names."""
+class FloorElement(_UpdatedElement, component=ASSETS / "floor_element.js"):
+    """The floor with its robots. `show` takes the parts that floor_element.js names."""
 
 
-class Panel(_Scene, component=ASSETS / "panel_element.js"):
-    """Takes `html` from a template."""
+class Panel(_UpdatedElement, component=ASSETS / "panel_element.js"):
+    """A piece of HTML. `show` takes `html`, rendered from a template."""
 
 
 def box(classes: str, tag: str = "div") -> ui.element:

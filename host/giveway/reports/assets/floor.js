@@ -1,4 +1,4 @@
-// Draws robots on a floor, for the console and the report. picture.py makes what it is given.
+// Draws robots on a floor, for the console and the report. floor_svg.py makes what it is given.
 
 const STEPS = [[0, -1], [1, 0], [0, 1], [-1, 0]];
 const WAIT = 4, VETOED = 1, HELD = 2;
@@ -30,20 +30,20 @@ export class Floor {
     this.trails = shape(this.moving, "g");
     this.cursor = shape(this.moving, "path", { class: "cursor" });
     this.robots = set(box.appendChild(document.createElement("div")), { class: "robots", "aria-hidden": true });
-    new ResizeObserver(() => this.stage && this.frame()).observe(box);
+    new ResizeObserver(() => this.background && this.fit()).observe(box);
   }
 
-  build(stage) {
-    const isResized = stage.width !== this.stage?.width || stage.height !== this.stage?.height;
-    this.stage = stage;
-    this.ground.innerHTML = stage.ground;
+  build(background) {
+    const isResized = background.width !== this.background?.width || background.height !== this.background?.height;
+    this.background = background;
+    this.ground.innerHTML = background.ground;
     for (const layer of [this.goals, this.trails, this.robots]) layer.replaceChildren();
-    this.cast = stage.cast.map(([name, colour], index) => this.actor(name, colour, index));
-    this.box.parentNode.style.setProperty("--aspect", (stage.width + 1) / (stage.height + 1));
-    isResized ? this.zoomTo(1) : this.frame();
+    this.sprites = background.robots.map(([name, colour], index) => this.addSprite(name, colour, index));
+    this.box.parentNode.style.setProperty("--aspect", (background.width + 1) / (background.height + 1));
+    isResized ? this.zoomTo(1) : this.fit();
   }
 
-  actor(name, colour, index) {
+  addSprite(name, colour, index) {
     const goal = shape(this.goals, "g", { class: "goal", color: colour });
     const plate = shape(goal, "g", { class: "sized" });
     shape(plate, "rect", { x: -0.4, y: -0.4, width: 0.8, height: 0.8, rx: 0.12 });
@@ -68,21 +68,21 @@ export class Floor {
   }
 
   centre(place) {
-    return [(place % this.stage.width) + 0.5, Math.floor(place / this.stage.width) + 0.5];
+    return [(place % this.background.width) + 0.5, Math.floor(place / this.background.width) + 0.5];
   }
 
-  show(clip, at, { chosen = -1, stale = [], glides = false, trails = true } = {}) {
-    this.places = clip.places[at];
-    this.cast.forEach((actor, index) => {
-      const place = this.places[index], goal = clip.goals[at][index];
-      const action = clip.actions[at][index], mark = clip.marks[at][index];
+  show(frames, at, { chosen = -1, stale = [], glides = false, trails = true } = {}) {
+    this.places = frames.places[at];
+    this.sprites.forEach((sprite, index) => {
+      const place = this.places[index], goal = frames.goals[at][index];
+      const action = frames.actions[at][index], mark = frames.marks[at][index];
       const emphasis = index === chosen ? "chosen" : "";
-      const isShared = clip.goals[at].some((other, whose) => other === goal && whose !== index);
-      set(actor.goal, { class: `goal ${emphasis} ${goal < 0 ? "away" : isShared ? "shared" : ""}` });
+      const isShared = frames.goals[at].some((other, whose) => other === goal && whose !== index);
+      set(sprite.goal, { class: `goal ${emphasis} ${goal < 0 ? "away" : isShared ? "shared" : ""}` });
       if (goal >= 0) {
-        set(actor.goal, { transform: `translate(${this.centre(goal)})` });
-        const name = isShared ? "G" : actor.name.toLowerCase();
-        if (actor.goalName.textContent !== name) actor.goalName.textContent = name;
+        set(sprite.goal, { transform: `translate(${this.centre(goal)})` });
+        const name = isShared ? "G" : sprite.name.toLowerCase();
+        if (sprite.goalName.textContent !== name) sprite.goalName.textContent = name;
       }
       const states = [
         emphasis,
@@ -91,35 +91,35 @@ export class Floor {
         mark === HELD && "held",
         action === WAIT && "waiting",
         stale.includes(index) && "stale",
-        glides && this.isNear(place, actor.place) && "gliding",
+        glides && this.isNear(place, sprite.place) && "gliding",
       ];
-      set(actor.robot, { class: ["robot", ...states.filter(Boolean)].join(" ") });
-      if (place >= 0 && place !== actor.place) {
+      set(sprite.robot, { class: ["robot", ...states.filter(Boolean)].join(" ") });
+      if (place >= 0 && place !== sprite.place) {
         const [x, y] = this.centre(place);
-        actor.robot.style.transform = `translate(calc(${x} * var(--cell)), calc(${y} * var(--cell)))`;
-        actor.robot.dataset.at = `${x - 0.5},${y - 0.5}`;
+        sprite.robot.style.transform = `translate(calc(${x} * var(--cell)), calc(${y} * var(--cell)))`;
+        sprite.robot.dataset.at = `${x - 0.5},${y - 0.5}`;
       }
-      actor.place = place;
-      const heading = this.heading(clip, at, index) ?? (at ? actor.heading : undefined);
-      actor.heading = heading;
-      set(actor.nose, { transform: heading === undefined ? "scale(0)" : `rotate(${90 * heading})` });
-      set(actor.veto, { transform: `rotate(${90 * (heading ?? 0)})` });
-      set(actor.trail, { points: trails ? this.trail(clip, at, index).join(" ") : "", class: `trail ${emphasis}` });
+      sprite.place = place;
+      const heading = this.heading(frames, at, index) ?? (at ? sprite.heading : undefined);
+      sprite.heading = heading;
+      set(sprite.nose, { transform: heading === undefined ? "scale(0)" : `rotate(${90 * heading})` });
+      set(sprite.veto, { transform: `rotate(${90 * (heading ?? 0)})` });
+      set(sprite.trail, { points: trails ? this.trail(frames, at, index).join(" ") : "", class: `trail ${emphasis}` });
     });
   }
 
-  heading(clip, at, index) {
+  heading(frames, at, index) {
     for (let tick = at; tick > 0; tick--) {
-      const action = clip.actions[tick][index];
+      const action = frames.actions[tick][index];
       if (STEPS[action]) return action;
     }
   }
 
-  trail(clip, at, index) {
+  trail(frames, at, index) {
     const points = [];
-    for (let tick = at, last = clip.places[at][index]; tick >= Math.max(0, at - TRAIL_TICKS); tick--) {
-      if (!this.isNear(last, clip.places[tick][index])) break;
-      last = clip.places[tick][index];
+    for (let tick = at, last = frames.places[at][index]; tick >= Math.max(0, at - TRAIL_TICKS); tick--) {
+      if (!this.isNear(last, frames.places[tick][index])) break;
+      last = frames.places[tick][index];
       points.push(this.centre(last));
     }
     return points;
@@ -131,20 +131,20 @@ export class Floor {
   }
 
   zoomTo(zoom, around) {
-    const { width, height } = this.stage, before = this.zoom;
+    const { width, height } = this.background, before = this.zoom;
     this.zoom = Math.min(Math.max(1, zoom), Math.max(1, Math.max(width, height) / 6));
     this.middle = around
       ? around.map((at, axis) => at + ((this.middle[axis] - at) * before) / this.zoom)
       : this.zoom > 1 ? this.middle : [width / 2, height / 2];
-    this.frame();
+    this.fit();
   }
 
   // Fit the view to the box, the zoom and the middle.
-  frame() {
-    const { width, height } = this.stage, pixels = [this.box.clientWidth, this.box.clientHeight];
+  fit() {
+    const { width, height } = this.background, pixels = [this.box.clientWidth, this.box.clientHeight];
     if (!pixels[0] || !pixels[1]) return;
-    const fit = Math.min((pixels[0] - 2 * RULER_PIXELS) / width, (pixels[1] - 2 * RULER_PIXELS) / height, MOST_CELL_PIXELS);
-    this.cellPixels = fit * this.zoom;
+    const unzoomed = Math.min((pixels[0] - 2 * RULER_PIXELS) / width, (pixels[1] - 2 * RULER_PIXELS) / height, MOST_CELL_PIXELS);
+    this.cellPixels = unzoomed * this.zoom;
     this.span = pixels.map((side) => side / this.cellPixels);
     const margin = RULER_PIXELS / this.cellPixels;
     this.middle = [width, height].map((side, axis) => {
@@ -167,7 +167,7 @@ export class Floor {
     const centre = this.centre(place);
     if (place >= 0 && this.span && centre.some((at, axis) => Math.abs(at - this.middle[axis]) > 0.45 * this.span[axis])) {
       this.middle = centre;
-      this.frame();
+      this.fit();
     }
   }
 

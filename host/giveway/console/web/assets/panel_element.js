@@ -4,8 +4,8 @@ export default {
   template: `<div @click="click" @pointerdown="isPressed = true" @pointerup="release" @pointerleave="release"></div>`,
   data: () => ({ isPressed: false }),
   methods: {
-    show(scene) {
-      this.html = scene.html;
+    show(parts) {
+      this.html = parts.html;
       if (!this.isPressed) this.fill(); // A click needs its button to outlast the press.
       return true;
     },

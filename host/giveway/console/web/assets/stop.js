@@ -3,12 +3,12 @@
 history.replaceState(null, "", location.pathname); // A projector must not show the token.
 
 async function emergencyStop() {
-  const place = document.querySelector("[data-place]")?.dataset.place ?? 0;
+  const run = document.querySelector("[data-run]")?.dataset.run ?? 0;
   let answer = { failure: "The console does not answer. Run giveway stop, or cut the robots' power." };
   const doubt = "The stop is not confirmed yet. If a robot is in danger, cut its power.";
   const warning = setTimeout(() => Quasar.Notify.create({ message: doubt, type: "negative" }), 1500);
   try {
-    answer = await (await fetch(`stop/${place}`, { method: "POST", keepalive: true })).json();
+    answer = await (await fetch(`stop/${run}`, { method: "POST", keepalive: true })).json();
   } finally {
     clearTimeout(warning);
     if (answer.failure) {

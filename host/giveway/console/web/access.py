@@ -23,46 +23,50 @@ _HEADERS = {
 }
 
 
-class Gate:
-    """It stands before every request, the WebSocket's included.
+class AccessControl:
+    """Middleware that refuses every request without the token, the WebSocket's included.
 
-    Browsers share cookies between ports, so the cookie is tied to `room`, a path that other
-    servers on the machine cannot guess. `ticket` works once, because the command line of the
-    browser that it opens is visible to other users.
+    Browsers share cookies between ports, so the cookie is tied to `prefix`, a path that other
+    servers on the machine cannot guess. The browser is opened with `one_time_token`, because
+    other users can read its command line.
     """
 
-    def __init__(self, app: ASGIApp, host: str, room: str, token: str, ticket: str) -> None:
+    def __init__(
+        self, app: ASGIApp, host: str, prefix: str, token: str, one_time_token: str
+    ) -> None:
         self._app = app
         self._host = host
-        self._room = room
+        self._prefix = prefix
         self._token = token
-        self._ticket: str | None = ticket
+        self._one_time_token: str | None = one_time_token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
         request = HTTPConnection(scope)
         is_own = self._is_own_host(request) and _is_own_origin(request)
-        has_token = is_own and self._redeem(request.query_params.get("token", ""))
+        has_token = is_own and self._accept_token(request.query_params.get("token", ""))
         if not has_token and not (is_own and self._has_cookie(request)):
             if scope["type"] == "websocket":
                 return await send({"type": "websocket.close", "code": 1008})
             refusal = "Refused. Open the address that giveway monitor printed, token and all."
             return await PlainTextResponse(refusal, 403)(scope, receive, send)
 
-        async def send_guarded(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(_HEADERS)
                 if has_token:
-                    cookie = f"{COOKIE}={self._token}; Path={self._room}; HttpOnly; SameSite=Strict"
+                    cookie = (
+                        f"{COOKIE}={self._token}; Path={self._prefix}; HttpOnly; SameSite=Strict"
+                    )
                     headers.append("Set-Cookie", cookie)
             await send(message)
 
-        return await self._app(scope, receive, send_guarded)
+        return await self._app(scope, receive, send_with_headers)
 
     def _is_own_host(self, request: HTTPConnection) -> bool:
-        """Another name may be a stranger's, pointed at this machine. A tunnel changes the port."""
+        """Check the Host header, against DNS rebinding. Any port will do, as tunnels change it."""
         name = None
         with suppress(ValueError):
             name = urlsplit(f"//{request.headers.get('host', '')}").hostname
@@ -74,9 +78,9 @@ class Gate:
         )
         return name in ("localhost", *public)
 
-    def _redeem(self, offer: str) -> bool:
-        if self._ticket and _matches(offer, self._ticket):
-            self._ticket = None
+    def _accept_token(self, offer: str) -> bool:
+        if self._one_time_token and _matches(offer, self._one_time_token):
+            self._one_time_token = None
             return True
         return _matches(offer, self._token)
 

@@ -13,7 +13,7 @@ from giveway.engine.state import WAIT
 @pytest.fixture(scope="module")
 def recorded(tmp_path_factory):
     spec = Spec(load_world("isr"), "cq", episodes=1234, evaluate=3, slip=0.05)
-    path = tmp_path_factory.mktemp("films") / "isr.run"
+    path = tmp_path_factory.mktemp("trajectories") / "isr.run"
     return run(spec, out=path), read_run(path)
 
 
@@ -24,7 +24,7 @@ def test_recording_changes_no_result(recorded):
     assert (unrecorded.episodes == result.episodes).all()
 
 
-def test_films_thin_out_but_keep_both_ends(recorded):
+def test_trajectories_thin_out_but_keep_both_ends(recorded):
     _, stored = recorded
     assert stored.traced_episodes == [
         *range(100),
@@ -40,7 +40,7 @@ def test_films_thin_out_but_keep_both_ends(recorded):
         stored.film(101)
 
 
-def test_each_film_agrees_with_its_episode(recorded):
+def test_each_trajectory_agrees_with_its_episode(recorded):
     result, stored = recorded
     for number in stored.traced_episodes:
         moves, episode = stored.film(number).moves, result.episodes[number]
@@ -50,7 +50,7 @@ def test_each_film_agrees_with_its_episode(recorded):
         assert (moves["origin"][1:] == moves["cell"][:-1]).all()
 
 
-def test_the_last_film_has_the_final_tables(recorded):
+def test_the_last_trajectory_has_the_final_tables(recorded):
     result, stored = recorded
     checksums = [tables.checksum for tables in result.tables]
     assert [tables.checksum for tables in stored.tables_after(1236)] == checksums
@@ -58,17 +58,21 @@ def test_the_last_film_has_the_final_tables(recorded):
 
 
 @pytest.mark.parametrize("plan", [True, False])
-def test_a_film_holds_what_each_choice_was_made_from(tmp_path, plan):
+def test_a_trajectory_holds_what_each_choice_was_made_from(tmp_path, plan):
     run(Spec(load_world("bottleneck"), episodes=30, plan=plan), out=tmp_path / "a.run")
-    film = read_run(tmp_path / "a.run").film(29)
-    values = film.moves["values"].copy()
+    trajectory = read_run(tmp_path / "a.run").film(29)
+    values = trajectory.moves["values"].copy()
     alone = values.argmax(axis=2)
-    np.add.at(values, (film.entries["tick"] - 1, film.entries["robot"]), film.entries["values"])
-    chosen = np.take_along_axis(values, film.moves["action"][..., None], 2)[..., 0]
-    has_acted = film.moves["action"] >= 0
+    np.add.at(
+        values,
+        (trajectory.entries["tick"] - 1, trajectory.entries["robot"]),
+        trajectory.entries["values"],
+    )
+    chosen = np.take_along_axis(values, trajectory.moves["action"][..., None], 2)[..., 0]
+    has_acted = trajectory.moves["action"] >= 0
     assert (chosen == values.max(axis=2))[has_acted].all()
-    assert ((film.moves["action"] == WAIT) & (alone != WAIT)).any()
-    assert set(film.entries["is_planned"]) == {plan}
+    assert ((trajectory.moves["action"] == WAIT) & (alone != WAIT)).any()
+    assert set(trajectory.entries["is_planned"]) == {plan}
 
 
 def test_a_reader_does_not_hold_up_the_run(tmp_path, monkeypatch):

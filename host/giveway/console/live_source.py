@@ -1,0 +1,142 @@
+"""Reading a live run from the console's process."""
+
+import threading
+import time
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from giveway.console.source import Source
+from giveway.engine.spec import Spec
+from giveway.engine.tables import Tables
+from giveway.runs.curves import Curves
+from giveway.runs.edits import ListEdit
+from giveway.runs.live.client import GoneError, RunClient, SilentError, order
+from giveway.runs.live.registry import Endpoint
+from giveway.runs.trajectories import MOST_MOVES, Trajectory
+from giveway.worlds.load import restore_world
+from giveway_core.layout import is_sound
+from giveway_core.viper import ptr16
+
+MOST_TRAJECTORIES = 200
+MOST_MOVES_KEPT = 4 * MOST_MOVES
+POLL_S = 0.03
+CACHE_S = 0.2  # For so long, an answer serves every page that asks.
+SILENT_S = 3.0
+RATE_WINDOW_S = 1.0
+
+
+class LiveSource(Source):
+    """A run that is going on. It is asked only for what someone is looking at."""
+
+    tables_note = "now"
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+        self._client = RunClient(endpoint)
+        profile = self._client.ask("profile")
+        options = profile["options"]
+        options["world"] = restore_world(options["world"], endpoint.title)
+        options["order"] = options["order"] and tuple(options["order"])
+        super().__init__(Spec(**options), profile["on"], endpoint.title, None)
+        self.mode, self.is_live = "running", True
+        self._scale = profile["scale"]
+        self._trajectories: dict[int, Trajectory] = {}
+        self._cache: dict[tuple[object, ...], tuple[float, Any]] = {}
+        self._tables = [Tables(words, self._scale) for words in profile["learners"]]
+        self._tick_counts: deque[tuple[float, int]] = deque()
+        self._lock = threading.Lock()
+        self._asked_at = -POLL_S
+        self._no_curves = Curves(self.spec).points
+
+    @property
+    def label(self) -> str:
+        return f"{self.spec.method} (live)"
+
+    def refresh(self) -> None:
+        """Fetch the run's mode and its latest moves."""
+        with self._lock:
+            if self.is_live and time.monotonic() - self._asked_at >= POLL_S:
+                self._asked_at = time.monotonic()
+                try:
+                    self._apply_update(self._client.ask("pulse", self.ticks, timeout_s=SILENT_S))
+                except SilentError:
+                    self.mode = "silent"
+                except GoneError:
+                    self.mode, self.is_live = "ended", False
+
+    def order(self, name: str, *arguments: object) -> Any:
+        """Send a command: pause, resume, step, pace, save, stop or clear."""
+        return order(self.endpoint, name, *arguments)
+
+    def trajectory(self, episode: int) -> Trajectory:
+        trajectories = self._trajectories
+        return trajectories.get(episode) or trajectories[min(trajectories)]
+
+    def tables(self, robot: int, episode: int) -> Tables:
+        words = self._ask_cached(None, "tables", robot)
+        if words is not None and is_sound(ptr16(words)):
+            self._tables[robot] = Tables(words, self._scale)
+        return self._tables[robot]
+
+    def edits(self, robot: int, cell: int) -> list[ListEdit]:
+        return list(map(ListEdit._make, self._ask_cached([], "edits", robot, cell)))
+
+    def curves(self) -> NDArray[Any]:
+        points: NDArray[Any] = self._ask_cached(self._no_curves, "curves")
+        return points
+
+    def health(self) -> list[dict[str, Any]]:
+        return list(self._ask_cached([], "health"))
+
+    def _ask_cached(self, default: object, name: str, *arguments: int) -> Any:
+        """Return the run's answer, or its last one if that is recent or the run is silent."""
+        asked_at, answer = self._cache.get((name, *arguments), (-CACHE_S, default))
+        if self.is_live and self.mode != "silent" and time.monotonic() - asked_at >= CACHE_S:
+            with suppress(GoneError, SilentError):
+                answer = self._client.ask(name, *arguments, timeout_s=SILENT_S)
+                self._cache[name, *arguments] = time.monotonic(), answer
+        return answer
+
+    def _apply_update(self, pulse: dict[str, Any]) -> None:
+        self.cause, self.pace = pulse["cause"], pulse["pace"]
+        positions = self.spec.world.positions
+        self.positions = [positions[cell] if cell >= 0 else None for cell in pulse["cells"]]
+        self.file = pulse["file"] and Path(pulse["file"])
+        self._add_trajectories([Trajectory(*parts) for parts in pulse["films"]])
+        self.ticks, self.mode = pulse["ticks"], pulse["mode"]
+        now, counts = time.monotonic(), self._tick_counts
+        counts.append((now, self.ticks))
+        while len(counts) > 2 and counts[1][0] < now - RATE_WINDOW_S:
+            counts.popleft()
+        self.rate = (self.ticks - counts[0][1]) / max(RATE_WINDOW_S, now - counts[0][0])
+        if pulse["is_over"]:
+            for name in "curves", "health":
+                self._cache[name,] = 0, self._client.ask(name)
+            self.mode = "finished" if self.mode == "finished" else "ended"
+            self.is_live = False
+            self._client.close()
+
+    def _add_trajectories(self, fresh: list[Trajectory]) -> None:
+        trajectories = dict(self._trajectories)  # Pages read the old one meanwhile.
+        for trajectory in fresh:
+            trajectories[trajectory.episode] = _joined(
+                trajectories.get(trajectory.episode), trajectory
+            )
+        moves = sum(trajectory.moves.size for trajectory in trajectories.values())
+        while len(trajectories) > MOST_TRAJECTORIES or moves > MOST_MOVES_KEPT:
+            moves -= trajectories.pop(min(trajectories)).moves.size
+        self._trajectories, self.traced_episodes = trajectories, sorted(trajectories)
+
+
+def _joined(earlier: Trajectory | None, later: Trajectory) -> Trajectory:
+    """Join two trajectories if no tick lies between them. A long one loses its beginning."""
+    if earlier is None or earlier.moves["tick"][-1, 0] + 1 != later.moves["tick"][0, 0]:
+        return later
+    moves = np.concatenate([earlier.moves, later.moves])
+    trajectory = Trajectory(later.episode, moves, np.concatenate([earlier.entries, later.entries]))
+    return trajectory.cut(max(0, len(moves) - MOST_MOVES // moves.shape[1]), len(moves))

@@ -1,0 +1,46 @@
+"""What one browser tab has chosen to show. The page and its views share it."""
+
+import asyncio
+
+from giveway.console.draft import Draft
+from giveway.console.open_runs import OpenRuns
+from giveway.console.viewer import Viewer
+from giveway.reports.health import RobotHealth
+
+TABS = "Floor", "Learning", "Fleet", "Editor"
+
+
+class PageState:
+    """Views change it and call `request_refresh`; the page then redraws them."""
+
+    def __init__(self, open_runs: OpenRuns, draft: Draft) -> None:
+        self.open_runs = open_runs
+        self.draft = draft
+        self.run_index = open_runs.latest
+        self.viewer = Viewer(open_runs.sources[self.run_index]) if open_runs.sources else None
+        self.tab = TABS[0]
+        self.fleet: list[RobotHealth] = []
+        # The run whose curves are laid over those on show.
+        self.compared_index = 1 if len(open_runs.sources) > 1 and not open_runs.latest else None
+        self.times_shown = 0
+        self.refresh_requested = asyncio.Event()
+
+    def request_refresh(self) -> None:
+        """Have the page redrawn at once, and in full."""
+        self.refresh_requested.set()
+
+    def show(self, run_index: int, tab: str | None = None) -> None:
+        """Turn to one of the open runs."""
+        self.run_index, self.viewer = run_index, Viewer(self.open_runs.sources[run_index])
+        self.times_shown += 1
+        self.open_tab(tab or self.tab)
+
+    def open_tab(self, tab: str) -> None:
+        self.tab = tab
+        self.request_refresh()
+
+    def poll(self) -> None:
+        """Look for new runs, and ask for the fleet's health. This may block."""
+        self.open_runs.scan_in_background()
+        if self.viewer:
+            self.fleet = self.viewer.source.fleet()
