@@ -10,7 +10,7 @@ from giveway_robot.session import Session
 from giveway_robot.settings import read_settings
 
 _IDLE_MS = 100
-_PULSE_MS = 200
+_HANG_CHECK_MS = 200
 
 
 def run() -> None:
@@ -28,28 +28,28 @@ def run() -> None:
 
 
 def _drive(settings: "dict[str, Any]", session: Session, latch: Latch) -> None:
+    from giveway_robot.chassis.calibration_commands import CalibrationCommands
     from giveway_robot.chassis.clock import every
-    from giveway_robot.chassis.driver import Driver
-    from giveway_robot.chassis.workshop import Workshop
+    from giveway_robot.chassis.drive_server import DriveServer
 
     chassis = settings["chassis"]
     adapter = __import__(chassis["adapter"], None, None, ("Chassis",)).Chassis(chassis)
-    end_checks = None
+    stop_timer = None
     try:
         adapter.halt()  # The last program may have left them turning.
-        driver = Driver(adapter, chassis, session, latch)
-        Workshop(driver)
-        end_checks = every(_PULSE_MS, driver.supervisor.check_pulse)
+        server = DriveServer(adapter, chassis, session, latch)
+        CalibrationCommands(server)
+        stop_timer = every(_HANG_CHECK_MS, server.supervisor.check_for_hang)
         links = _listen(settings, session)
         while True:
-            driver.serve(links)
+            server.serve(links)
     finally:
         try:
             adapter.halt()
         except KeyboardInterrupt:  # Tools send Ctrl-C twice.
             adapter.halt()
-        if end_checks:
-            end_checks()
+        if stop_timer:
+            stop_timer()
 
 
 def _listen(settings: "dict[str, Any]", session: Session) -> Links:

@@ -1,8 +1,11 @@
-"""What host and robot say to each other about motors. Signed words are two's complement."""
+"""The messages that drive and stop motors. Signed words are two's complement."""
 
 # Addressed to anyone, and answered by robots with or without a chassis.
 STOP = 16  # cause -> id, the cause that is latched
 CLEAR = 17  # -> id, 0
+
+# Addressed to anyone, and answered by robots with a chassis.
+CONTROL_PERIOD = 28  # -> the longest time between two control steps with the motors on (ms)
 
 # In a session. Up to TRAVEL, the answer is a report, which waits for a manoeuvre to end.
 PLACE = 18  # heading, cell (mm), the silence that ends a manoeuvre (ms; 0 for none)
@@ -12,9 +15,9 @@ REPORT = 21
 CORRECT = 22  # Where it really is: ahead and left (0.1 mm), and turned left (mrad).
 PULSE = 23  # deadline, left and right power (thousandths, as wired)
 TRAVEL = 24  # deadline, distance (mm), turn to the left (degrees). It ignores lines.
-MEASURES = 25  # -> of the last pulse or travel: wheels (2), gyro, lightest and darkest readings
+MEASUREMENTS = 25  # -> of the last pulse or travel: wheels (2), gyro, lightest and darkest readings
 CALIBRATION = 26  # -> the stored calibration, if any, which is in use from now on
-TUNE = 27  # whether to store it, and a calibration to use
+SET_CALIBRATION = 27  # whether to store it, and a calibration to use
 
 # Why a robot is stopped. The first cause is kept until CLEAR.
 NOT_STOPPED = 0
@@ -41,7 +44,7 @@ OBSTRUCTED = 3
 BUMPED = 4
 SILENCED = 5
 STOPPED = 6
-STALLED = 7  # From here on it cannot retreat, and needs a hand.
+STALLED = 7  # From here on it cannot retreat, and a person must put it back.
 TIMED_OUT = 8
 FLAT = 9
 LIFTED = 10

@@ -1,10 +1,10 @@
-"""All that the motion layer asks of a chassis. Only the constructor may take long."""
+"""The interface between the motion layer and a chassis. Only the constructor may block."""
 
 from collections.abc import Sequence
 
 
 class Adapter:
-    """The first three methods are required. Signs and scales are left to calibration."""
+    """A chassis. The first three methods are required; calibration finds signs and scales."""
 
     def drive(self, left: float, right: float) -> None:
         """Set each motor's power, from -1 to 1."""

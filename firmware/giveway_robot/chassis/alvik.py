@@ -1,4 +1,4 @@
-"""Arduino's Alvik. A second processor holds the wheels' speeds, and sends what it senses."""
+"""The adapter for Arduino's Alvik, whose carrier board drives the wheels and sends readings."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,7 +15,7 @@ class Chassis(Adapter):
     def __init__(self, _settings: "dict[str, Any]") -> None:
         self._alvik = alvik = ArduinoAlvik()
         alvik.begin()
-        while None in alvik.get_wheels_position() + alvik.get_gyros() + alvik.get_line_sensors():
+        while None in self.wheels() + alvik.get_gyros() + alvik.get_line_sensors():
             sleep_ms(20)
 
     def drive(self, left: float, right: float) -> None:
@@ -25,8 +25,8 @@ class Chassis(Adapter):
         self._alvik.brake()  # `stop` would end the thread that reads the sensors.
 
     def wheels(self) -> "tuple[float, float]":
-        left, right = self._alvik.get_wheels_position()
-        return left / 360, right / 360
+        alvik = self._alvik  # Its `get_wheels_position` converts each angle twice.
+        return alvik.left_wheel.get_position("rev"), alvik.right_wheel.get_position("rev")
 
     def turned(self, seconds: float) -> float:
         rate: float = self._alvik.get_gyros()[2]

@@ -26,7 +26,7 @@ def signed(word: int) -> int:
 
 
 class Calibration:
-    """Without `words`, it holds the figures of the fleet file."""
+    """A robot's measured figures or, without `words`, those of the fleet file."""
 
     def __init__(self, settings: "dict[str, Any]", words: "Sequence[int]") -> None:
         self.words = words
@@ -39,37 +39,41 @@ class Calibration:
         self.track_mm = words[TRACK] / PER_MM
         self.gyro_gain = signed(words[GYRO_GAIN]) / 10_000
         self.sensors_ahead_mm = words[SENSORS_AHEAD] / PER_MM
-        self.shades = [(words[at], words[at + 1]) for at in range(READINGS, len(words) - 1, 2)]
+        self.floor_and_tape = [
+            (words[at], words[at + 1]) for at in range(READINGS, len(words) - 1, 2)
+        ]
 
     def fits(self, settings: "dict[str, Any]") -> bool:
+        """Return whether the figures are plausible for this chassis."""
         return (
             all(abs(sign) == 1 for sign in self.motor_signs + self.encoder_signs)
             and min(self.wheel_mm, self.track_mm) >= 5
-            and len(self.shades) in (0, len(settings["sensors_left_mm"]))
-            and all(light < dark for light, dark in self.shades)
+            and len(self.floor_and_tape) in (0, len(settings["sensors_left_mm"]))
+            and all(light < dark for light, dark in self.floor_and_tape)
         )
 
 
-def recall(settings: "dict[str, Any]") -> Calibration:
+def load_calibration(settings: "dict[str, Any]") -> Calibration:
+    """Return the stored calibration, or the defaults if there is no valid one."""
     try:
         with open(_FILE, "rb") as file:
             data = file.read()
     except OSError:
         data = b""
-    is_whole = data[:4] == _seal(settings, data[4:])
-    return Calibration(settings, array("H", data[4:]) if is_whole else ())
+    is_intact = data[:4] == _checksum(settings, data[4:])
+    return Calibration(settings, array("H", data[4:]) if is_intact else ())
 
 
-def store(settings: "dict[str, Any]", calibration: Calibration) -> None:
+def save_calibration(settings: "dict[str, Any]", calibration: Calibration) -> None:
     data = bytes(array("H", calibration.words))
     if _FOLDER[1:] not in os.listdir("/"):
         os.mkdir(_FOLDER)
     with open(_FILE + ".part", "wb") as file:
-        file.write(_seal(settings, data) + data)
+        file.write(_checksum(settings, data) + data)
     os.rename(_FILE + ".part", _FILE)
 
 
-def _seal(settings: "dict[str, Any]", data: bytes) -> bytes:
-    """It breaks if the file is damaged, or if the board has moved to another kind of chassis."""
+def _checksum(settings: "dict[str, Any]", data: bytes) -> bytes:
+    """Return a CRC that also fails if the board has moved to another kind of chassis."""
     chassis = settings["adapter"] + str(len(settings["sensors_left_mm"]))
     return bytes(array("I", [crc32(data, crc32(chassis.encode()))]))

@@ -1,4 +1,4 @@
-"""The time that the body moves in. The simulator puts its own in its place."""
+"""The clock of the control loop. The simulator replaces this module with its own."""
 
 import sys
 from collections.abc import Callable
@@ -10,7 +10,7 @@ __all__ = ["every", "sleep_ms", "ticks_diff", "ticks_ms"]
 
 
 def every(period_ms: int, callback: "Callable[[object], None]") -> "Callable[[], None]":
-    """Call back between any two bytecodes, or in any sleep. Keep the result, which ends that."""
+    """Start a periodic timer, and return the function that stops it, which must be kept."""
     timer = machine.Timer(0 if sys.platform == "esp32" else -1)
     timer.init(mode=machine.Timer.PERIODIC, period=period_ms, callback=callback)
     return timer.deinit

@@ -23,40 +23,46 @@ from giveway_robot.chassis.tape import Tape
 from giveway_robot.chassis.wheels import Wheels
 
 _RAMP_S = 0.4
-_TURNING = 0.6  # Of the cruising speed.
-_CREEP_MM_S, _CLOSING = 6, 5  # Near its end a move slows to this, plus so much for each mm left.
-_CLOSE_MM = 0.5
+_TURN_SPEED_SHARE = 0.6  # Of the cruising speed.
+_CREEP_MM_S, _APPROACH_GAIN = 6, 5  # A move slows to the first, plus the second for each mm left.
+_TOLERANCE_MM = 0.5
 _SETTLE_S, _REST_S = 0.15, 0.6
-_STEERING, _HOLDING = 5, 8  # Per second.
-_STEEPEST = 0.25  # Radians, at which it heads back to the line.
-_LOOK_EVERY_S = 0.08  # An echo can take 30 ms.
+_HEADING_GAIN, _POSITION_GAIN = 5, 8  # Per second.
+_MAX_STEER_RADIANS = 0.25  # The steepest angle at which it heads back to the line.
+_RANGE_EVERY_S = 0.08
 _KEEP_CLEAR_MM, _BEYOND_MM = 120, 10
 _BLIND_MM = 80
+_LIFTED_MM = 2.5 * TAPE_MM  # All dark for longer than this is no crossing.
 _PULSE_S, _PULSE_TURNS = 0.5, 0.3
 
 
 class MoveError(Exception):
-    """Its argument is the outcome."""
+    """Ends a manoeuvre early. Its argument is the outcome."""
 
 
 class Motion:
+    """The motion controller: turns, straight lines along the tape, and calibration moves."""
+
     def __init__(
         self, adapter: Adapter, settings: "dict[str, Any]", calibration: Calibration
     ) -> None:
         self._adapter = adapter
         self.calibration = calibration
         self.speed: float = settings["speed_mm_s"]
+        self._acceleration = self.speed / _RAMP_S
         self.wheels = Wheels(adapter, settings, calibration)
         self.pose = Pose(0)
-        has_tape = settings["lines"] and calibration.shades
-        self.tape = Tape(settings["sensors_left_mm"], calibration.shades) if has_tape else None
+        has_tape = settings["lines"] and calibration.floor_and_tape
+        self.tape = (
+            Tape(settings["sensors_left_mm"], calibration.floor_and_tape) if has_tape else None
+        )
         self.seconds = 0.0  # Since the last step.
         self.battery = UNKNOWN_BATTERY
-        self.shades: list[list[int]] = []  # Each sensor's extremes during `travel`.
+        self.extremes: list[list[int]] = []  # Each sensor's extremes during `travel`.
         self._dark_mm = 0.0
 
     def time_limit_s(self, distance_mm: int, degrees: int) -> float:
-        turning_mm = radians(abs(degrees)) * self.calibration.track_mm / 2 / _TURNING
+        turning_mm = radians(abs(degrees)) * self.calibration.track_mm / 2 / _TURN_SPEED_SHARE
         return 3 + 1.5 * (abs(distance_mm) + turning_mm) / self.speed
 
     def go(self, cell_mm: int) -> "Iterator[None]":
@@ -70,14 +76,14 @@ class Motion:
         self.pose.ahead -= cell_mm
 
     def retreat(self) -> "Iterator[None]":
-        """Wherever a move broke off, the pose is still measured from the cell that it left."""
+        """Drive back to the cell in which a failed move began, which is the pose's origin."""
         self._begin()
         yield from self._turn()
         yield from self._straight(0, None)
         yield from self._settle()
 
     def rest(self) -> "Iterator[None]":
-        """Stand still, to learn what the gyro then says."""
+        """Stand still, and measure the gyro's bias."""
         self._begin()
         seconds = 0.0
         while seconds < _REST_S:
@@ -99,17 +105,18 @@ class Motion:
         yield from self._wait(2 * _SETTLE_S)
 
     def travel(self, distance_mm: int, degrees: int) -> "Iterator[None]":
+        """Turn and then drive straight, ignoring the tape, for calibration."""
         yield from self.rest()
         self._begin()
         self.pose = Pose(0)
         self.pose.angle = -radians(degrees)
-        self.shades = [[reading, reading] for reading in self._adapter.floor()]
+        self.extremes = [[reading, reading] for reading in self._adapter.floor()]
         for _ in self._turn():
             yield
             for at, reading in enumerate(self._adapter.floor()):
-                self.shades[at] = [
-                    min(self.shades[at][0], reading),
-                    max(self.shades[at][1], reading),
+                self.extremes[at] = [
+                    min(self.extremes[at][0], reading),
+                    max(self.extremes[at][1], reading),
                 ]
         if distance_mm:
             yield from self._straight(distance_mm, None)
@@ -120,16 +127,18 @@ class Motion:
         yield from self._wait(2 * _SETTLE_S)
 
     def wheel_turns(self) -> "tuple[float, float]":
+        """Return each wheel's turns since the manoeuvre began."""
         now, first = self._adapter.wheels(), self.wheels.first_turns
         return now[0] - first[0], now[1] - first[1]
 
-    def has_no_floor(self) -> bool:
-        """With nothing to reflect their light, line sensors all read dark."""
+    def is_all_dark(self) -> bool:
+        """Read the line sensors. All are dark over a crossing, and when the robot is lifted."""
         if self.tape:
             self.tape.read(self._adapter.floor())
         return bool(self.tape and self.tape.is_all_dark)
 
     def is_flat(self) -> bool:
+        """Read the battery, and return whether it is too low to drive."""
         charge = self._adapter.battery()
         self.battery = UNKNOWN_BATTERY if charge is None else max(0, min(100, int(100 * charge)))
         return self.battery < FLAT_PERCENT
@@ -140,57 +149,63 @@ class Motion:
 
     def _turn(self) -> "Iterator[None]":
         pose, half_track = self.pose, self.calibration.track_mm / 2
-        way = -1 if pose.angle > 0 else 1
-        speed = crept = 0.0
-        if abs(pose.angle) < _STEEPEST / 2:
+        direction = -1 if pose.angle > 0 else 1
+        speed = drift_mm = 0.0
+        if abs(pose.angle) < _MAX_STEER_RADIANS / 2:
             return
-        while (arc := -way * pose.angle * half_track) > _CLOSE_MM:
-            speed = self._ramped(speed, _TURNING * self.speed, arc)
-            # Or a robot with a blocked wheel would swing about it, towards its neighbours.
-            self.wheels.drive(-_HOLDING * crept, way * speed / half_track)
+        while (arc := -direction * pose.angle * half_track) > _TOLERANCE_MM:
+            speed = self._ramped(speed, _TURN_SPEED_SHARE * self.speed, arc)
+            # Hold its place: with a blocked wheel it would swing towards its neighbours.
+            self.wheels.drive(-_POSITION_GAIN * drift_mm, direction * speed / half_track)
             yield
-            crept += self._sense()
+            drift_mm += self._sense()
 
     def _straight(self, goal: float, tape: "Tape | None") -> "Iterator[None]":
         pose, reach = self.pose, self.calibration.sensors_ahead_mm
-        way = 1 if goal > pose.ahead else -1
-        aim_mm = max(reach, self.speed * _RAMP_S)
-        speed = unlooked = 0.0
-        sightings = 0
-        while (remaining := way * (goal - pose.ahead)) > _CLOSE_MM:
+        direction = 1 if goal > pose.ahead else -1
+        lookahead_mm = max(reach, self.speed * _RAMP_S)
+        speed = since_ranging_s = 0.0
+        detections = 0
+        while (remaining := direction * (goal - pose.ahead)) > _TOLERANCE_MM:
             speed = self._ramped(speed, self.speed, remaining)
-            wanted = max(-_STEEPEST, min(_STEEPEST, -way * pose.left / aim_mm))
-            self.wheels.drive(way * speed, _STEERING * (wanted - pose.angle))
+            wanted = max(
+                -_MAX_STEER_RADIANS, min(_MAX_STEER_RADIANS, -direction * pose.left / lookahead_mm)
+            )
+            self.wheels.drive(direction * speed, _HEADING_GAIN * (wanted - pose.angle))
+            # Ranging blocks, so it comes after the command and takes the place of the wait.
+            since_ranging_s += self.seconds
+            if since_ranging_s >= _RANGE_EVERY_S:
+                since_ranging_s = 0
+                if self.is_flat():
+                    raise MoveError(FLAT)
+                is_obstructed = direction > 0 and self._is_obstructed(remaining)
+                detections = detections + 1 if is_obstructed else 0
+                if detections > 1:  # One echo may be another robot's.
+                    raise MoveError(OBSTRUCTED)
             yield
             distance = self._sense()
             if tape:
                 pose.follow(tape, distance, reach, goal)
                 if pose.blind_mm > _BLIND_MM:
                     raise MoveError(LOST)
-            if way > 0 and self._adapter.is_bumped():
+            if direction > 0 and self._adapter.is_bumped():
                 raise MoveError(BUMPED)
-            unlooked += self.seconds
-            if unlooked >= _LOOK_EVERY_S:
-                unlooked = 0
-                if self.is_flat():
-                    raise MoveError(FLAT)
-                sightings = sightings + 1 if way > 0 and self._is_barred(remaining) else 0
-                if sightings > 1:  # One echo may be another robot's.
-                    raise MoveError(OBSTRUCTED)
 
-    def _is_barred(self, remaining: float) -> bool:
-        """A wall or a robot beyond the end of the move is no obstacle."""
+    def _is_obstructed(self, remaining: float) -> bool:
+        """Return whether something is close ahead, and short of the end of the move."""
         clearance = self._adapter.clearance_mm()
         return clearance is not None and clearance < min(remaining + _BEYOND_MM, _KEEP_CLEAR_MM)
 
     def _ramped(self, speed: float, cruise: float, remaining: float) -> float:
-        gain = self.speed / _RAMP_S
-        braking = min(sqrt(2 * gain * remaining), _CREEP_MM_S + _CLOSING * remaining)
-        return min(cruise, speed + gain * self.seconds, braking)
+        """Return the next speed of a trapezoidal profile that ends in a creep."""
+        braking = min(
+            sqrt(2 * self._acceleration * remaining), _CREEP_MM_S + _APPROACH_GAIN * remaining
+        )
+        return min(cruise, speed + self._acceleration * self.seconds, braking)
 
     def _settle(self) -> "Iterator[None]":
         yield from self._wait(_SETTLE_S)
-        if self.has_no_floor():
+        if self.is_all_dark():
             raise MoveError(LIFTED)
 
     def _wait(self, seconds: float) -> "Iterator[None]":
@@ -201,12 +216,13 @@ class Motion:
             seconds -= self.seconds
 
     def _sense(self) -> float:
+        """Update the pose, raise on any fault, and return the mm driven since the last step."""
         distance, turn = self.wheels.sense(self.seconds)
         self.pose.advance(distance, turn)
-        is_dark = self.has_no_floor()
+        is_dark = self.is_all_dark()
         self._dark_mm = self._dark_mm + abs(distance) if is_dark else 0
         is_skidding = self.wheels.is_skidding
-        if is_dark and (is_skidding or self._dark_mm > 2.5 * TAPE_MM):
+        if is_dark and (is_skidding or self._dark_mm > _LIFTED_MM):
             raise MoveError(LIFTED)
         if self.wheels.is_stalled:
             raise MoveError(FLAT if self.is_flat() else STALLED)

@@ -1,4 +1,4 @@
-"""Pololu's 3pi+ 2040. Calibration finds the Hyper edition's reversed motors and encoders."""
+"""The adapter for Pololu's 3pi+ 2040. Calibration finds the Hyper edition's reversed motors."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -31,19 +31,21 @@ class Pose:
         self.has_crossed, self._dark_from = False, None
 
     def advance(self, distance: float, turn: float) -> None:
+        """Add one step of odometry."""
         midway = self.angle + turn / 2
         self.ahead += distance * cos(midway)
         self.left += distance * sin(midway)
         self.angle += turn
 
     def follow(self, tape: Tape, distance: float, reach: float, crossing: float) -> None:
-        """Use what sensors `reach` ahead of the axle see, on the way to a `crossing`."""
+        """Correct the pose from line sensors `reach` ahead of the axle, nearing a `crossing`."""
         sensors = self.ahead + reach
+        edge = sensors - distance / 2  # Halfway between two readings, which a pause can part.
         if tape.is_all_dark:
             if self._dark_from is None:
-                self._dark_from = sensors
+                self._dark_from = edge
         elif self._dark_from is not None:
-            error = crossing - (self._dark_from + sensors) / 2
+            error = crossing - (self._dark_from + edge) / 2
             self._dark_from = None
             if abs(error) < _CROSSING_WITHIN_MM and not self.has_crossed:
                 self.ahead += error

@@ -1,4 +1,4 @@
-"""Stepping the manoeuvre that is under way, and ending it when it should not go on."""
+"""The control loop: it steps the current manoeuvre, and aborts it when it must not go on."""
 
 import sys
 import time
@@ -26,7 +26,10 @@ HANG_MS = 300
 
 
 class Supervisor:
-    """Silences go by `time`, and manoeuvres by the body's clock. On a robot they are one."""
+    """Runs one manoeuvre at a time.
+
+    The host's silence is timed by `time`, and manoeuvres by `clock`. Only the simulator parts them.
+    """
 
     def __init__(self, motion: Motion, latch: Latch) -> None:
         self.motion = motion
@@ -34,43 +37,49 @@ class Supervisor:
         self.outcome = UNPLACED  # Of the last manoeuvre, or of this one unless it fails.
         self.steps: Iterator[None] | None = None
         self.silence_ms = 0  # At 0, only a manoeuvre's own time limit applies.
-        self.heard_at = self._watched_at = time.ticks_ms()
+        self.heard_at = self._checked_at = time.ticks_ms()
         self._began_at = self._stepped_at = ticks_ms()
+        self.longest_period_ms = 0  # Between two control steps, with the motors on.
         self._limit_ms = 0
-        self._had_no_floor = False
+        self._was_all_dark = False
 
     def begin(self, steps: "Iterator[None]", limit_s: float) -> None:
-        """A manoeuvre that leaves the motors off needs no limit, and nothing ends it."""
+        """Start a manoeuvre. A limit of 0 is for one with the motors off, which nothing aborts."""
         self.steps, self.outcome = steps, ARRIVED
         self._limit_ms = int(1000 * limit_s)
         self._began_at = self._stepped_at = ticks_ms()
         self.heard_at = time.ticks_ms()
 
     def step(self) -> None:
-        """Call it as often as may be. With a manoeuvre under way, it takes a control period."""
-        if not self.steps and time.ticks_diff(time.ticks_ms(), self._watched_at) < IDLE_MS:
+        """Run one control step and wait out its period or, when idle, check the sensors."""
+        if not self.steps and time.ticks_diff(time.ticks_ms(), self._checked_at) < IDLE_MS:
             return
         now = ticks_ms()
-        self.motion.seconds = ticks_diff(now, self._stepped_at) / 1000
-        self._stepped_at, self._watched_at = now, time.ticks_ms()
+        period_ms = ticks_diff(now, self._stepped_at)
+        if self.motion.wheels.is_driving:
+            self.longest_period_ms = max(self.longest_period_ms, period_ms)
+        self.motion.seconds = period_ms / 1000
+        self._stepped_at, self._checked_at = now, time.ticks_ms()
         try:
             if self.steps:
                 self._advance(self.steps, ticks_diff(now, self._began_at))
             else:
-                self._watch()
+                self._check_idle()
         except MoveError as failure:
-            self._break_off(failure.args[0])
+            self._abort(failure.args[0])
         except Exception as error:  # Such as a sensor's bus failing. The link must outlive it.
             self.motion.wheels.halt()
             if not self.latch.cause:
                 sys.print_exception(error)
             self.latch.trip(BY_EXCEPTION)
             self.steps, self.outcome = None, UNPLACED
-        if self.steps:
-            sleep_ms(max(0, STEP_MS - ticks_diff(ticks_ms(), now)))
+        # On an ESP32 a sleep of 1 to 10 ms spins while it holds the interpreter's lock, which
+        # starves the thread that reads an Alvik's sensors. A sleep of 0 gives that thread a turn.
+        while self.steps and ticks_diff(ticks_ms(), now) < STEP_MS:
+            sleep_ms(0)
 
-    def check_pulse(self, _timer: object) -> None:
-        """For a timer, which still runs while a vendor's library waits for ever.
+    def check_for_hang(self, _timer: object) -> None:
+        """Stop the motors if control steps have ceased. A timer calls it.
 
         The chip's watchdog will not do: once armed, it would reset the board in mid-flash.
         """
@@ -90,16 +99,15 @@ class Supervisor:
             next(steps)
         except StopIteration:
             self.steps = None
-            self._had_no_floor = self.motion.has_no_floor()  # It may stand over a line.
+            self._was_all_dark = self.motion.is_all_dark()  # It may stand over a line.
 
-    def _break_off(self, outcome: int) -> None:
+    def _abort(self, outcome: int) -> None:
         self.motion.wheels.halt()
-        self.begin(self.motion.coast(), 0)
-        self.outcome = outcome
+        self.steps, self.outcome, self._limit_ms = self.motion.coast(), outcome, 0
 
-    def _watch(self) -> None:
+    def _check_idle(self) -> None:
         self.motion.is_flat()
-        has_no_floor = self.motion.has_no_floor()
-        if has_no_floor and not self._had_no_floor and self.outcome < STALLED:
+        is_all_dark = self.motion.is_all_dark()
+        if is_all_dark and not self._was_all_dark and self.outcome < STALLED:
             self.outcome = LIFTED
-        self._had_no_floor = has_no_floor
+        self._was_all_dark = is_all_dark

@@ -8,9 +8,13 @@ _MARGIN = 0.1  # Of the range between floor and tape: nearer to either than this
 
 
 class Tape:
-    def __init__(self, offsets: "Sequence[float]", shades: "Sequence[tuple[int, int]]") -> None:
+    """Finds the line under the sensors, from their calibrated readings for floor and tape."""
+
+    def __init__(
+        self, offsets: "Sequence[float]", floor_and_tape: "Sequence[tuple[int, int]]"
+    ) -> None:
         self._sensors = []
-        for at, (light, dark) in enumerate(shades):
+        for at, (light, dark) in enumerate(floor_and_tape):
             margin = _MARGIN * (dark - light)
             self._sensors.append((at, offsets[at], light + margin, dark - light - 2 * margin))
         self.is_all_dark = False

@@ -1,4 +1,4 @@
-"""Holding each wheel to a speed, and telling from wheels and gyro how the body has moved."""
+"""Speed control for each wheel, and odometry from the encoders and the gyro."""
 
 from math import pi, radians
 from typing import Any
@@ -6,10 +6,10 @@ from typing import Any
 from giveway_robot.chassis.adapter import Adapter
 from giveway_robot.chassis.calibration import Calibration
 
-_CATCH_UP = 8  # Per second: the speed that a wheel adds for each mm that it has fallen behind.
+_LAG_GAIN = 8  # Per second: the speed that a wheel adds for each mm that it has fallen behind.
 _STALL_MM = 25
 _SKID_RADIANS = 0.4
-_SKID_FADE = 0.5  # Per second, so that a slightly wrong track never adds up to a skid.
+_SKID_DECAY = 0.5  # Per second, so that a slightly wrong track never adds up to a skid.
 
 
 class Wheels:
@@ -18,14 +18,19 @@ class Wheels:
     ) -> None:
         self._adapter = adapter
         self._calibration = calibration
+        self._mm_per_turn = [pi * calibration.wheel_mm * sign for sign in calibration.encoder_signs]
         self._top_speed: float = settings["top_speed_mm_s"]
         self._friction: float = settings["friction"]
         self.gyro_bias = 0.0  # Degrees a second.
         self.begin()
 
     @property
+    def is_driving(self) -> bool:
+        return bool(self._left_speed or self._right_speed)
+
+    @property
     def is_stalled(self) -> bool:
-        """A wheel that turns the wrong way counts too."""
+        """Whether a wheel is far behind its command, or turns the wrong way."""
         return abs(self._left_lag) > _STALL_MM or abs(self._right_lag) > _STALL_MM
 
     @property
@@ -33,20 +38,19 @@ class Wheels:
         return abs(self._skid) > _SKID_RADIANS
 
     def begin(self) -> None:
-        """Forget whatever happened while the robot stood."""
+        """Reset the odometry and the controllers, for a new manoeuvre."""
         self._turns = self.first_turns = self._adapter.wheels()
         self._adapter.turned(0)
         self.gyro_degrees = self._skid = self._left_lag = self._right_lag = 0.0
         self._left_speed = self._right_speed = 0.0
 
     def sense(self, seconds: float) -> "tuple[float, float]":
-        """The mm forwards and the radians to the left since the last call."""
+        """Return the mm forwards and the radians to the left since the last call."""
         calibration, before = self._calibration, self._turns
         self._turns = turns = self._adapter.wheels()
-        rim, signs = pi * calibration.wheel_mm, calibration.encoder_signs
-        left = (turns[0] - before[0]) * rim * signs[0]
-        right = (turns[1] - before[1]) * rim * signs[1]
-        if self._left_speed or self._right_speed:
+        left = (turns[0] - before[0]) * self._mm_per_turn[0]
+        right = (turns[1] - before[1]) * self._mm_per_turn[1]
+        if self.is_driving:
             self._left_lag += self._left_speed * seconds - left
             self._right_lag += self._right_speed * seconds - right
         degrees = self._adapter.turned(seconds) - self.gyro_bias * seconds
@@ -54,7 +58,7 @@ class Wheels:
         turn = (right - left) / calibration.track_mm
         if calibration.gyro_gain:
             by_gyro = radians(degrees * calibration.gyro_gain)
-            self._skid += turn - by_gyro - self._skid * _SKID_FADE * seconds
+            self._skid += turn - by_gyro - self._skid * _SKID_DECAY * seconds
             turn = by_gyro
         return (left + right) / 2, turn
 
@@ -71,6 +75,6 @@ class Wheels:
         self._left_speed = self._right_speed = self._left_lag = self._right_lag = 0.0
 
     def _power(self, speed: float, lag: float) -> float:
-        share = (speed + _CATCH_UP * lag) / self._top_speed
+        share = (speed + _LAG_GAIN * lag) / self._top_speed
         power = min(1, self._friction + (1 - self._friction) * abs(share))
         return power if share > 0 else -power

@@ -37,7 +37,7 @@ def test_a_mixed_crowd_learns_as_the_twin_does_and_drives_home(driving, finish_i
     assert summary["moves"] > 100
     assert summary["worst_offset_mm"] < 12
     assert not summary["incidents"]
-    assert [robot["battery"] is None for robot in run.fleet.health()] == [False] * 3 + [True]
+    assert [robot["battery"] is None for robot in run.fleet.health()] == [True, False, False, True]
 
 
 @pytest.mark.long

@@ -74,7 +74,7 @@ def test_a_failed_calibration_names_its_cause_and_keeps_the_old_one():
     grey_tape = {"sensors": [(12, 0.5, 0.55), (-12, 0.5, 0.55)]}
     with connected("xrp", grey_tape) as (drive_client, room):
         old = Calibration(61, 150, 100, floor_and_tape=[(100, 900)] * 2).words()
-        drive_client.client.request(orders.TUNE, [True, *old])
+        drive_client.client.request(orders.SET_CALIBRATION, [True, *old])
         with pytest.raises(RunError, match="Use matt black tape"):
             calibrate(drive_client, SimulatedAssistant(room, 0))
         assert list(drive_client.calibration()) == old

@@ -187,8 +187,8 @@ def test_an_order_that_is_held_up_expires(robot):
         (orders.PLACE, [0]),
         (orders.PULSE, [0, 1001, 0]),
         (orders.TRAVEL, [0, 30_000, 0]),
-        (orders.TUNE, [1, 1, 1]),
-        (orders.TUNE, [1, 1, 1, 1, 1, 0, 0, 0, 0]),
+        (orders.SET_CALIBRATION, [1, 1, 1]),
+        (orders.SET_CALIBRATION, [1, 1, 1, 1, 1, 0, 0, 0, 0]),
     ],
 )
 def test_malformed_orders_are_refused(robot, kind, body):

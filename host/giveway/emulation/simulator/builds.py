@@ -38,10 +38,9 @@ _ON_BOARD = "giveway.emulation.simulator.on_board"
 _PACKAGE = "giveway_body"  # On a board, "giveway" is the folder of saves.
 _PATHS = {
     "boot": "boot.py",
-    "xrp": "lib/XRPLib/defaults.py",
     "alvik": "lib/arduino_alvik.py",
     "pololu": "lib/pololu_3pi_2040_robot/robot.py",
-    **{name: f"lib/{_PACKAGE}/{name}.py" for name in ("body", "senses", "pins")},
+    **{name: f"lib/{_PACKAGE}/{name}.py" for name in ("body", "senses", "pins", "xrp")},
 }
 
 
@@ -93,6 +92,9 @@ def draw_build(chassis: Chassis, random: np.random.Generator) -> Build:
         "range_noise_mm": 3,
         "tape_mm": TAPE_MM - 1,
         "tape_error_mm": 1.5,
+        "collection_ms": 17,
+        "collection_every_ms": 640,  # A free heap of 96 KB, and 1.5 KB allocated in each step.
+        "ranging_ms": 2,  # Apart from the wait for the echo.
         "start_up_s": 0,  # In real time.
     }
 
@@ -104,4 +106,7 @@ def board_files() -> dict[str, bytes]:
         .replace(_ON_BOARD, _PACKAGE)
         .encode()
         for path, source in sources.items()
+    } | {
+        f"lib/XRPLib/{name}.py": f"from {_PACKAGE}.xrp import *".encode()
+        for name in ("board", "encoded_motor", "imu", "rangefinder", "reflectance")
     }

@@ -77,7 +77,7 @@ def calibrate(drive_client: DriveClient, assistant: Assistant) -> Calibration:
     drive_client.calibration()
 
     def measure(kind: int, first: int, second: int) -> _Measures:
-        drive_client.client.request(driving.TUNE, [False, *found.words()])
+        drive_client.client.request(driving.SET_CALIBRATION, [False, *found.words()])
         with assistant.watching():
             awaited(drive_client.place(0, RUN_MM))
             report = awaited(drive_client.order(kind, first, second))
@@ -86,7 +86,7 @@ def calibrate(drive_client: DriveClient, assistant: Assistant) -> Calibration:
                 report.stop_cause
             )
             raise RunError(f"{cause_of(report)}. {remedy.strip()}")
-        left, right, gyro, *readings = drive_client.client.request(driving.MEASURES)
+        left, right, gyro, *readings = drive_client.client.request(driving.MEASUREMENTS)
         extremes = list(zip(readings[::2], readings[1::2], strict=True))
         return _Measures(
             [_signed(left) / 1000, _signed(right) / 1000], _signed(gyro) / 10, extremes
@@ -99,7 +99,7 @@ def calibrate(drive_client: DriveClient, assistant: Assistant) -> Calibration:
     if chassis.lines:
         _find_shades(found, extremes, len(chassis.sensors_left_mm))
         found.sensors_ahead_mm = assistant.sensors_ahead_mm(chassis.sensors_ahead_mm)
-    drive_client.client.request(driving.TUNE, [True, *found.words()])
+    drive_client.client.request(driving.SET_CALIBRATION, [True, *found.words()])
     return found
 
 

@@ -1,4 +1,4 @@
-"""Stands in for `arduino_alvik`. Its getters give what the second processor last sent."""
+"""Stands in for `arduino_alvik`. Its getters give what the carrier board last sent."""
 
 import time
 from typing import Any
@@ -9,11 +9,19 @@ from giveway.emulation.simulator.on_board.body import BODY, BUILD
 _TOP_RPM = 70
 _MOTORS_MS, _SENSORS_MS = 20, 55
 _UNITS_MM = {"mm": 1, "cm": 10, "m": 1000}
+_PER_TURN = {"rev": 1, "deg": 360}
+
+
+class _Wheel:
+    turns: "float | None" = None
+
+    def get_position(self, unit: str = "deg") -> "float | None":
+        return None if self.turns is None else self.turns * _PER_TURN[unit]
 
 
 class ArduinoAlvik:
     def __init__(self) -> None:
-        self._wheels: Any = (None, None)
+        self.left_wheel, self.right_wheel = _Wheel(), _Wheel()
         self._gyros: Any = (None, None, None)
         self._lines: Any = (None, None, None)
         self._clearance: float | None = None
@@ -37,9 +45,6 @@ class ArduinoAlvik:
     def brake(self) -> None:
         BODY.power(0, 0)
 
-    def get_wheels_position(self) -> Any:
-        return self._wheels
-
     def get_gyros(self) -> Any:
         return self._gyros
 
@@ -58,11 +63,12 @@ class ArduinoAlvik:
     def _read_lines(self) -> None:
         self._lines = tuple(int(1023 * reading) for reading in senses.floor())
 
-    def _receive(self) -> None:
+    def _receive(self, _duration: int) -> None:
         self._gyros = 0.0, 0.0, BODY.rate
         if BODY.now_ms >= self._motors_due:
             self._motors_due = BODY.now_ms + _MOTORS_MS
-            self._wheels = 360 * BODY.counted_turns(0), 360 * BODY.counted_turns(1)
+            self.left_wheel.turns = BODY.counted_turns(0)
+            self.right_wheel.turns = BODY.counted_turns(1)
         if BODY.now_ms >= self._sensors_due and BODY.mishap != "broken":
             self._sensors_due = BODY.now_ms + _SENSORS_MS
             self._read_lines()

@@ -14,16 +14,19 @@ from giveway_settings import SETTINGS  # type: ignore[import-not-found]
 
 BUILD: "dict[str, Any]" = SETTINGS["build"]
 _STEP_MS = 10
+_RTOS_TICK_MS = 10
 _SAMPLE_MS = 40
-_SAMPLES_A_LINE = 16
+_SAMPLES_PER_LINE = 16
 
 
 def noise(spread: float) -> float:
-    """Close to normal, with this standard deviation."""
+    """Draw from a nearly normal distribution with this standard deviation."""
     return 2 * spread * (random.random() + random.random() + random.random() - 1.5)
 
 
 class Body:
+    """A differential drive and its clock. It also takes the place of the firmware's `clock`."""
+
     def __init__(self) -> None:
         random.seed(BUILD["seed"])
         self.now_ms = 0
@@ -33,55 +36,95 @@ class Body:
         self.yaw = 0.0  # Its integral.
         self.scene: dict[str, Any] = {"placing": None, "cell_mm": 1000, "circles": [], "walls": []}
         self.mishap: str | None = None
-        self.after_step: Callable[[], None] | None = None
-        self._timers: list[tuple[int, Callable[[object], None]]] = []
+        self.after_step: Callable[[int], None] | None = None  # Given the step's ms.
+        self.timers: list[tuple[float, Callable[[object], None]]] = []
+        self.is_gil_held = False
+        self._pending_ms = 0  # The physics is this far behind the firmware's clock.
+        self._collection_due = self._collections = self._accesses = 0
         self._text = ""
         self._powers = [0.0, 0.0]
         self._is_on = False
         self._speeds = [0.0, 0.0]  # Turns a second.
-        self._grips = [1.0, 1.0]
+        self._traction = [1.0, 1.0]
         self._track: float = BUILD["track_mm"]
         self._bias: float = BUILD["gyro_bias"]
         self._on_at = 0
         self._path: list[tuple[int, float, float, float]] = []
 
     def ticks_ms(self) -> int:
-        if not self._is_on:
-            self._look()
-        return self.now_ms
+        if not (self._is_on or self._pending_ms):
+            self._read_scene()
+        return self.now_ms + self._pending_ms
 
     def ticks_diff(self, later: int, earlier: int) -> int:
         return later - earlier
 
     def sleep_ms(self, duration: int) -> None:
-        if self.scene.get("pace"):
-            time.sleep(duration / 1000 / self.scene["pace"])
-        while duration > 0:
-            step = min(duration, _STEP_MS)
-            self._step(step)
-            duration -= step
-            for period_ms, callback in self._timers:
-                if self.now_ms % period_ms < step:
-                    callback(None)
+        """Sleep as an ESP32 does: it holds the GIL for the last 10 ms, and a sleep of 0 yields it.
 
-    def every(self, period_ms: int, callback: "Callable[[object], None]") -> "Callable[[], None]":
-        self._timers.append((period_ms, callback))
-        return self._timers.clear
+        One sleep of 0 stands for a millisecond of them.
+        """
+        if duration:
+            self._pending_ms += max(0, duration - _RTOS_TICK_MS)
+            self.block(min(duration, _RTOS_TICK_MS))
+        else:
+            self._pending_ms += 1
+            if self._pending_ms >= _STEP_MS:
+                self._catch_up()
+
+    def block(self, duration: int) -> None:
+        """Let time pass while the main thread holds the GIL."""
+        self._catch_up()
+        self._pending_ms, self.is_gil_held = duration, True
+        self._catch_up()
+        self.is_gil_held = False
+
+    def every(self, period_ms: float, callback: "Callable[[object], None]") -> "Callable[[], None]":
+        """Start a periodic timer, and return the function that stops it."""
+        timer = period_ms, callback
+        self.timers.append(timer)
+        return lambda: self.timers.remove(timer)
+
+    def access(self) -> None:
+        """Bring the physics up to date for the firmware, after any garbage collection that is due.
+
+        Collections fall at different places in the control step.
+        """
+        self._catch_up()
+        if self._is_on and self.now_ms >= self._collection_due:
+            self._accesses += 1
+            if self._accesses > self._collections % 5:
+                self._collections, self._accesses = self._collections + 1, 0
+                self._collection_due = self.now_ms + BUILD["collection_every_ms"]
+                self.block(BUILD["collection_ms"])
 
     def power(self, left: float, right: float) -> None:
-        """From -1 to 1, as wired. It stays so until it is changed, whatever becomes of the code."""
+        """Set the motors, from -1 to 1 as wired. They stay so, whatever becomes of the program."""
+        self.access()
         self._powers = [max(-1, min(1, left)), max(-1, min(1, right))]
         if (left or right) and not self._is_on:
-            self._set_out()
+            self._start()
         elif self._is_on and not (left or right):
             self._come_to_rest()
 
     def counted_turns(self, wheel: int) -> float:
+        """Return a wheel's turns, as its encoder counts them."""
         counts: float = BUILD["counts_per_turn"]
         sign: int = BUILD["encoder_signs"][wheel]
         return sign * (self.turns[wheel] * counts // 1) / counts
 
-    def _look(self) -> None:
+    def _catch_up(self) -> None:
+        while self._pending_ms:
+            step = min(self._pending_ms, _STEP_MS)
+            self._pending_ms -= step
+            if self.scene.get("pace"):
+                time.sleep(step / 1000 / self.scene["pace"])
+            self._step(step)
+            for period_ms, callback in self.timers:
+                for _ in range(int(self.now_ms // period_ms - (self.now_ms - step) // period_ms)):
+                    callback(None)
+
+    def _read_scene(self) -> None:
         try:
             with open("/scene.json") as file:  # noqa: PTH123
                 text = file.read()
@@ -95,18 +138,22 @@ class Body:
             if self.scene["mishap"] and self.scene["mishap"][1] == 0:
                 self.mishap = self.scene["mishap"][0]
 
-    def _set_out(self) -> None:
+    def _start(self) -> None:
         self._is_on, self._on_at = True, self.now_ms
-        self._grips = [1 + noise(BUILD["slip"]), 1 + noise(BUILD["slip"])]
+        self._traction = [1 + noise(BUILD["slip"]), 1 + noise(BUILD["slip"])]
         self._track = BUILD["track_mm"] * (1 + noise(BUILD["scrub"]))
         self._bias += noise(BUILD["gyro_drift"]) - (self._bias - BUILD["gyro_bias"]) / 50
+        self._collection_due = self.now_ms + BUILD["collection_every_ms"]
         self._path = []
         self._log({"on": time.time_ns()})
 
     def _come_to_rest(self) -> None:
-        off_at = time.time_ns()
+        """Coast to a standstill at once, so that the log is whole even if the program ends."""
+        off_at, since_ms, yaw = time.time_ns(), self.now_ms, self.yaw
         while max(map(abs, self._speeds)) * BUILD["wheel_mm"][0] > 0.1:
             self._step(_STEP_MS)
+        if self.now_ms > since_ms:  # The firmware's next sample has to stand for all that time.
+            self.rate = (self.yaw - yaw) * 1000 / (self.now_ms - since_ms)
         self._sample()
         self._is_on, self._speeds = False, [0.0, 0.0]
         self._log({"off": off_at, "path": self._path})
@@ -131,10 +178,10 @@ class Body:
         self.rate = true_rate * BUILD["gyro_gain"] + self._bias + noise(BUILD["gyro_noise"])
         self.yaw += self.rate * seconds
         if self.after_step:
-            self.after_step()
+            self.after_step(duration)
 
     def _roll(self, wheel: int, seconds: float) -> float:
-        """Turn a wheel on, and return how far that takes it over the floor."""
+        """Advance one wheel, and return how far that takes it over the floor."""
         power = self._powers[wheel] * BUILD["motor_signs"][wheel]
         friction = BUILD["friction"][wheel]
         share = max(0, abs(power) - friction) / (1 - friction) if self.mishap != "flat" else 0
@@ -142,12 +189,12 @@ class Body:
         speed = wanted + (self._speeds[wheel] - wanted) * exp(-seconds / BUILD["lag_s"])
         self._speeds[wheel] = speed = 0 if self.mishap == "blocked" and wheel == 0 else speed
         self.turns[wheel] += speed * seconds
-        distance: float = speed * seconds * pi * BUILD["wheel_mm"][wheel] * self._grips[wheel]
+        distance: float = speed * seconds * pi * BUILD["wheel_mm"][wheel] * self._traction[wheel]
         return distance
 
     def _sample(self) -> None:
         self._path.append((self.now_ms - self._on_at, self.x, self.y, self.angle))
-        if len(self._path) == _SAMPLES_A_LINE:
+        if len(self._path) == _SAMPLES_PER_LINE:
             self._log({"path": self._path})
             self._path = []
 

@@ -44,6 +44,7 @@ class ADC:
         self._index = _WIRING["line_sensors"].index(pin.name)
 
     def read_u16(self) -> int:
+        BODY.access()
         return int(65535 * senses.floor()[self._index])
 
 
@@ -52,7 +53,7 @@ def _power(pins: "list[Any]") -> float:
     return (first - second) * (speed[0] if speed else 1)
 
 
-def _send_edges() -> None:
+def _send_edges(_duration: int) -> None:
     for wheel, (a, b) in enumerate((_WIRING["left_encoder"], _WIRING["right_encoder"])):
         count = round(BODY.counted_turns(wheel) * BUILD["counts_per_turn"])
         while _counts[wheel] != count:

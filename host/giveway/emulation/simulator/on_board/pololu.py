@@ -19,6 +19,7 @@ class Motors:
 
 class Encoders:
     def get_counts(self) -> "tuple[int, int]":
+        BODY.access()
         counts = BUILD["counts_per_turn"]
         return round(BODY.counted_turns(0) * counts), round(BODY.counted_turns(1) * counts)
 
@@ -28,6 +29,7 @@ class LineSensors:
         self._reused = array("H", [0] * 5)
 
     def read(self) -> "array[int]":
+        BODY.access()
         for index, reading in enumerate(senses.floor()):
             self._reused[index] = int(1024 * reading)
         return self._reused
@@ -63,6 +65,7 @@ class _Gyro:
         return self.is_enabled
 
     def read(self) -> None:
+        BODY.access()
         self.last_reading_dps = [0, 0, _GYRO_STEP * round(BODY.rate / _GYRO_STEP)]
 
 

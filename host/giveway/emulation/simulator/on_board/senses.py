@@ -1,13 +1,14 @@
-"""What a body's sensors make of the scene."""
+"""The simulated sensors: line sensors, rangefinder, bumper and battery."""
 
 from math import cos, sin, sqrt
 
 from giveway.emulation.simulator.on_board.body import BODY, BUILD, noise
 
-# Drawn beforehand, so that how often a robot looks while it waits changes nothing.
-_FLICKER = [noise(1) for _ in range(251)]
-_LAID = (0.3, -1.0, 0.8, 0.1, -0.6, 1.0, -0.2, -0.8, 0.5, 0.0, 0.7)  # How each line is off.
+# Drawn beforehand, so that the number of readings that an idle robot takes changes nothing.
+_NOISE = [noise(1) for _ in range(251)]
+_TAPE_ERRORS = (0.3, -1.0, 0.8, 0.1, -0.6, 1.0, -0.2, -0.8, 0.5, 0.0, 0.7)  # Each line's error.
 _BEAM = (-0.2, 0, 0.2)
+ECHO_US_PER_MM = 5.82  # There and back.
 
 
 def floor() -> "list[float]":
@@ -20,7 +21,7 @@ def floor() -> "list[float]":
     for index, (left, light, dark) in enumerate(BUILD["sensors"]):
         off = min(_off_line(x - left * north, 0), _off_line(y + left * east, 4))
         cover = max(0, min(1, 0.5 + (BUILD["tape_mm"] / 2 - off) / BUILD["spot_mm"]))
-        reading = light + cover * (dark - light) + BUILD["line_noise"] * _flicker(index)
+        reading = light + cover * (dark - light) + BUILD["line_noise"] * _noise(index)
         readings.append(1 if BODY.mishap == "lifted" else max(0, min(1, reading)))
     return readings
 
@@ -30,7 +31,16 @@ def clearance_mm() -> "float | None":
     hits = [hit for side in _BEAM for hit in _hits(x, y, BODY.angle + side) if hit > 0]
     if not hits or BODY.mishap == "lifted":
         return None
-    return float(min(hits) + BUILD["range_noise_mm"] * _flicker(9))
+    return float(min(hits) + BUILD["range_noise_mm"] * _noise(9))
+
+
+def await_echo(timeout_us: int) -> "int | None":
+    """Block for an ultrasonic reading, and return the echo's microseconds unless it times out."""
+    BODY.access()
+    clearance = clearance_mm()
+    echo_us = timeout_us if clearance is None else int(max(20, clearance) * ECHO_US_PER_MM)
+    BODY.block(BUILD["ranging_ms"] + min(echo_us, timeout_us) // 1000)
+    return echo_us if echo_us < timeout_us else None
 
 
 def is_touching() -> bool:
@@ -49,14 +59,14 @@ def _ahead(distance: float) -> "tuple[float, float]":
     return BODY.x + distance * cos(BODY.angle), BODY.y + distance * sin(BODY.angle)
 
 
-def _flicker(salt: int) -> float:
-    return _FLICKER[(BODY.now_ms + 37 * salt) % len(_FLICKER)]
+def _noise(salt: int) -> float:
+    return _NOISE[(BODY.now_ms + 37 * salt) % len(_NOISE)]
 
 
 def _off_line(coordinate: float, salt: int) -> float:
     cell = BODY.scene["cell_mm"]
     line = round(coordinate / cell)
-    laid = BUILD["tape_error_mm"] * _LAID[(line + salt) % len(_LAID)]
+    laid = BUILD["tape_error_mm"] * _TAPE_ERRORS[(line + salt) % len(_TAPE_ERRORS)]
     return float(abs(coordinate - line * cell - laid))
 
 

@@ -1,60 +1,80 @@
-"""Stands in for `XRPLib.defaults`. Importing it takes a second, to calibrate the gyro."""
+"""Stands in for the classes of `XRPLib` that the adapter uses."""
 
 from giveway.emulation.simulator.on_board import senses
 from giveway.emulation.simulator.on_board.body import BODY
 
-_ECHO_TIMEOUT_MS = 30
+_NO_ECHO = 65535
+_GYRO_CALIBRATION_MS = 1100
+_efforts = [0.0, 0.0]
 
 
-class _Motor:
+class _Timer:
+    def deinit(self) -> None:
+        pass
+
+
+class EncodedMotor:
+    updateTimer = _Timer()  # noqa: N815
+
     def __init__(self, wheel: int) -> None:
         self._wheel = wheel
 
+    @classmethod
+    def get_default_encoded_motor(cls, index: int) -> "EncodedMotor":
+        return cls(index - 1)
+
+    def set_effort(self, effort: float) -> None:
+        _efforts[self._wheel] = effort
+        BODY.power(*_efforts)
+
     def get_position(self) -> float:
+        BODY.access()
         return BODY.counted_turns(self._wheel)
 
 
-class _Drivetrain:
-    def set_effort(self, left_effort: float, right_effort: float) -> None:
-        BODY.power(left_effort, right_effort)
+class IMU:
+    update_timer = _Timer()
 
-    def stop(self) -> None:
-        BODY.power(0, 0)
-
-
-class _Imu:
     def __init__(self) -> None:
-        BODY.sleep_ms(1100)
-        self._offset, self._since_ms, self._zero = BODY.yaw / BODY.now_ms, BODY.now_ms, BODY.yaw
+        yaw = BODY.yaw
+        BODY.sleep_ms(_GYRO_CALIBRATION_MS)
+        self._offset = (BODY.yaw - yaw) * 1000 / _GYRO_CALIBRATION_MS
 
-    def get_yaw(self) -> float:
-        return BODY.yaw - self._zero - self._offset * (BODY.now_ms - self._since_ms)
+    @classmethod
+    def get_default_imu(cls) -> "IMU":
+        return cls()
+
+    def get_gyro_z_rate(self) -> float:
+        BODY.access()
+        return 1000 * (BODY.rate - self._offset)
 
 
-class _Rangefinder:
+class Rangefinder:
+    def __init__(self, timeout_us: int = 30_000) -> None:
+        self._timeout_us = timeout_us
+
     def distance(self) -> float:
-        """It blocks until the echo returns, or until it gives up."""
-        clearance = senses.clearance_mm()
-        BODY.sleep_ms(_ECHO_TIMEOUT_MS if clearance is None else 1 + int(clearance / 172))
-        return 65535 if clearance is None else max(2, clearance / 10)
+        echo_us = senses.await_echo(self._timeout_us)
+        return _NO_ECHO if echo_us is None else echo_us / senses.ECHO_US_PER_MM / 10
 
 
-class _Reflectance:
+class Reflectance:
+    @classmethod
+    def get_default_reflectance(cls) -> "Reflectance":
+        return cls()
+
     def get_left(self) -> float:
+        BODY.access()
         return senses.floor()[0]
 
     def get_right(self) -> float:
         return senses.floor()[1]
 
 
-class _Board:
+class Board:
+    @classmethod
+    def get_default_board(cls) -> "Board":
+        return cls()
+
     def are_motors_powered(self) -> bool:
-        return self.get_battery_voltage() > 4.27
-
-    def get_battery_voltage(self) -> float:
-        return 4 + 2 * senses.charge()
-
-
-left_motor, right_motor = _Motor(0), _Motor(1)
-drivetrain, imu, board = _Drivetrain(), _Imu(), _Board()
-rangefinder, reflectance = _Rangefinder(), _Reflectance()
+        return senses.charge() > 0

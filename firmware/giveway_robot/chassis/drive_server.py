@@ -1,4 +1,4 @@
-"""The host's orders to a robot with a chassis."""
+"""The robot's end of driving: it answers the orders in `giveway_core.driving`."""
 
 import time
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from giveway_core.driving import (
     BEGUN_SHIFT,
     CLOCK_MASK,
     CLOCK_SHIFT,
+    CONTROL_PERIOD,
     CORRECT,
     DEADLINE_SHIFT,
     FLAT,
@@ -27,8 +28,9 @@ from giveway_core.driving import (
     UNPLACED,
 )
 from giveway_core.messages import MALFORMED, STALE
+from giveway_robot import heap
 from giveway_robot.chassis.adapter import Adapter
-from giveway_robot.chassis.calibration import recall, signed
+from giveway_robot.chassis.calibration import load_calibration, signed
 from giveway_robot.chassis.motion import Motion
 from giveway_robot.chassis.pose import Pose
 from giveway_robot.chassis.supervisor import IDLE_MS, Supervisor
@@ -37,18 +39,19 @@ from giveway_robot.links import Links
 from giveway_robot.session import Session
 from giveway_robot.tables import RefusalError
 
-_FRAMES_A_STEP = 6  # Wi-Fi delivers in bursts, and a stop may be the last of one.
+_FRAMES_PER_STEP = 6  # Wi-Fi delivers in bursts, and a stop may be the last of one.
 
 
-class Driver:
+class DriveServer:
     """Each service answers the request of its name, and returns its reply's length."""
 
     def __init__(
         self, adapter: Adapter, settings: "dict[str, Any]", session: Session, latch: Latch
     ) -> None:
         self.adapter, self.settings, self.session = adapter, settings, session
-        self.supervisor = Supervisor(Motion(adapter, settings, recall(settings)), latch)
+        self.supervisor = Supervisor(Motion(adapter, settings, load_calibration(settings)), latch)
         self._cell_mm = self._begun = 0
+        session.calls[CONTROL_PERIOD] = self.control_period
         session.services.update(
             {
                 PLACE: self.place,
@@ -60,13 +63,15 @@ class Driver:
         )
 
     def serve(self, links: Links) -> None:
+        """Answer the frames that have arrived, and run one control step."""
         supervisor = self.supervisor
-        for _ in range(_FRAMES_A_STEP if supervisor.steps else 1):
+        for _ in range(_FRAMES_PER_STEP if supervisor.steps else 1):
             if not links.serve(0 if supervisor.steps else IDLE_MS):
                 break
             supervisor.heard_at = time.ticks_ms()
         was_busy = supervisor.steps
         supervisor.step()
+        heap.is_moving = supervisor.steps is not None
         if was_busy and not supervisor.steps:
             links.amend(self.report(0))
 
@@ -79,7 +84,7 @@ class Driver:
     def go(self, words: int) -> int:
         order, motion = self.operands(words, 1)[0], self.supervisor.motion
         if is_late(order):
-            return self.tell(LATE)
+            return self.reply_with(LATE)
         if self.supervisor.outcome == ARRIVED:
             if self.settings["lines"] and not motion.tape:
                 self.supervisor.outcome = UNPLACED
@@ -92,13 +97,13 @@ class Driver:
 
     def retreat(self, words: int) -> int:
         if is_late(self.operands(words, 1)[0]):
-            return self.tell(LATE)
+            return self.reply_with(LATE)
         if OBSTRUCTED <= self.supervisor.outcome < STALLED:
             return self.begin(self.supervisor.motion.retreat(), self._move_limit_s())
         return self.report(0)
 
     def report(self, _words: int) -> int:
-        return self.tell(UNDER_WAY if self.supervisor.steps else self.supervisor.outcome)
+        return self.reply_with(UNDER_WAY if self.supervisor.steps else self.supervisor.outcome)
 
     def correct(self, words: int) -> int:
         ahead, left, angle = map(signed, self.operands(words, 3))
@@ -106,7 +111,11 @@ class Driver:
         pose.ahead, pose.left, pose.angle = ahead / 10, left / 10, angle / 1000
         return self.report(0)
 
+    def control_period(self, _body: "tuple[int, ...]") -> "tuple[int, ...]":
+        return (min(self.supervisor.longest_period_ms, 0xFFFF),)
+
     def operands(self, words: int, wanted: int) -> "list[int]":
+        """Return a request's words. Refuse it if their number is wrong, or a move is under way."""
         if words != wanted:
             raise RefusalError(MALFORMED)
         if self.supervisor.steps:
@@ -114,13 +123,16 @@ class Driver:
         return list(self.session.request[:words])
 
     def begin(self, steps: "Iterator[None]", limit_s: float) -> int:
-        """The reply is kept back until the manoeuvre ends, unless the host asks again."""
+        """Start a manoeuvre. The reply waits for its end, unless the host asks again."""
+        heap.free_bytes()  # Collect now, so that the move starts with the whole heap.
+        heap.is_moving = True
         self.supervisor.begin(steps, limit_s)
         self._begun = (self._begun + 1) & BEGUN_MASK
         self.session.is_quiet = True
         return self.report(0)
 
-    def tell(self, outcome: int) -> int:
+    def reply_with(self, outcome: int) -> int:
+        """Write a report with this outcome into the reply, and return its length."""
         motion, reply = self.supervisor.motion, self.session.reply
         reply[0] = outcome | motion.pose.heading << HEADING_SHIFT | motion.battery << BATTERY_SHIFT
         reply[0] |= self._begun << BEGUN_SHIFT
@@ -132,6 +144,7 @@ class Driver:
 
 
 def is_late(order: int) -> bool:
+    """Return whether an order's deadline has passed."""
     return ((order >> DEADLINE_SHIFT) - _clock()) & CLOCK_MASK > LONGEST_DEADLINE
 
 
