@@ -1,4 +1,4 @@
-"""Routes that bring every robot from where it stands to where it is wanted, without a conflict."""
+"""Paths that bring every robot from where it stands to where it is wanted, without a conflict."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from giveway.engine.records import columns
 from giveway.engine.state import BLOCKED, State
 from giveway.fleet.driving.site import Site
-from giveway.planning.anytime_search import AnytimeSearch
-from giveway.planning.problem import Problem, prepare
+from giveway.planning import Problem, find_paths
 
 Wave = dict[int, int]  # The robots that may move at once, and their headings.
 
@@ -39,11 +38,11 @@ def waves_home(
     neighbours: NDArray[np.int32], cells: Sequence[int], wanted: Sequence[int]
 ) -> list[Wave]:
     """No robot is sent into a cell until an earlier wave has emptied it. Raises `NoPlan`."""
-    task = prepare(Problem(neighbours, cells, wanted, [True] * len(cells)))
+    paths = find_paths(Problem(neighbours, cells, wanted, [True] * len(cells)))
     visits = sorted(
         (int(tick), robot, int(origin), int(target))
-        for robot, route in enumerate(AnytimeSearch(task, 0).first_routes({}))
-        for tick, (origin, target) in zip(route.ticks[1:], pairwise(route.cells), strict=True)
+        for robot, path in enumerate(paths)
+        for tick, (origin, target) in zip(path.ticks[1:], pairwise(path.cells), strict=True)
     )
     waves: list[Wave] = []
     occupied, emptied_in, moved_in = set(cells), dict[int, int](), dict[int, int]()

@@ -143,6 +143,8 @@ class MoveExecutor:
             for robot, report in troubles.items():
                 self._failures[robot] += report.outcome != STOPPED
                 self.note(state, robot, cause_of(report), remedy_for(self.drive_clients[robot]))
+                if report.outcome == STOPPED and self.operator.is_stopped:
+                    del self.faults[robot]  # The run's own stop is no fault of the robot's.
             stranded = [
                 robot
                 for robot, report in troubles.items()
