@@ -7,7 +7,8 @@ import typer
 
 _PANEL = "World"
 WORLD_HELP = (
-    "A built-in name such as tunnel-to-goal, a world .toml, a Moving AI .map or a ROS .yaml."
+    "A built-in name such as tunnel-to-goal, a world .toml, a Moving AI .map, a League of Robot "
+    "Runners .json, or a .yaml of ROS, POGEMA or libMultiRobotPlanning."
 )
 
 WorldArgument = Annotated[str, typer.Argument(metavar="WORLD", help=WORLD_HELP, show_default=False)]
@@ -25,7 +26,16 @@ RobotsOption = Annotated[
     typer.Option(
         "--robots",
         metavar="N",
-        help="The scenario's first N tasks; without --scen, N random tasks from the seed.",
+        help="The first N tasks of a scenario or problem; otherwise N random tasks from the seed.",
+        rich_help_panel=_PANEL,
+    ),
+]
+MapOption = Annotated[
+    str | None,
+    typer.Option(
+        "--map",
+        metavar="NAME",
+        help="One map of a file that holds several.",
         rich_help_panel=_PANEL,
     ),
 ]

@@ -16,7 +16,7 @@ def cache_folder(*parts: str) -> Path:
 
 
 def cached(name: str, fill: Callable[[Path], None]) -> Path:
-    """A cache folder that `fill` has completed, once, however many processes ask at a time."""
+    """Return a cache folder that `fill` has filled. It runs once, however many processes ask."""
     folder = cache_folder("tools") / name
     complete = folder / ".complete"
     if not complete.exists():

@@ -8,10 +8,9 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 
 from giveway.errors import InputError
-from giveway.files.reading import Location, Subject, pasted_symbol_hint
+from giveway.files.reading import MAX_NESTING, Location, Subject, pasted_symbol_hint
 from giveway.files.text import quoted, suggestion
 
-MAX_NESTING = 100
 MAX_TOML_LINES = 200_000
 MAX_TOML_SYMBOLS = 4_000_000  # Besides a map's . and #, which cost the parser little.
 
@@ -23,11 +22,11 @@ _HEADER = re.compile(rf"\s*(\[\[?)\s*({_DOTTED_KEY})\s*\]\]?\s*(?:#.*)?")
 _ASSIGNMENT = re.compile(rf"\s*({_DOTTED_KEY})\s*=")
 # tomllib needs memory in the square of a dotted key's length.
 _ENDLESS_KEY = re.compile(rf"(?:\.[ \t]*+{_KEY}[ \t]*+){{{MAX_NESTING}}}")
-_TOO_DEEP = f"this is nested more than {MAX_NESTING} deep. Is it the right file?"
+_TOO_DEEP = f"this is nested more than {MAX_NESTING} deep.", "Is it the right file?"
 
 
 class TomlDocument:
-    """Keys are read in any letter case. A field's description says what its value must be."""
+    """A TOML text that knows the line of each key. Keys are read in any letter case."""
 
     def __init__(self, text: str, file: str) -> None:
         self.file = file
@@ -38,11 +37,12 @@ class TomlDocument:
             (symbols, MAX_TOML_SYMBOLS, "characters besides spaces, . and #"),
         ):
             if count > limit:
-                message = f"the file is over the limit of {limit:,} {what}. Is it the right one?"
-                raise Location(file).error(message)
+                cause = f"the file is over the limit of {limit:,} {what}."
+                raise Location(file).error(cause, "Is it the right one?")
         self.lines = self.text.split("\n")
 
     def read(self, model: type[Model]) -> Model:
+        """Parse and validate the text. A field's description says what its value must be."""
         data = self._lower_keys(self._parse(), ())
         try:
             return model.model_validate(data)
@@ -62,24 +62,24 @@ class TomlDocument:
     def _parse(self) -> dict[str, Any]:
         if endless := _ENDLESS_KEY.search(self.text):
             raise Location(self.file, self.text.count("\n", 0, endless.start()) + 1).error(
-                _TOO_DEEP
+                *_TOO_DEEP
             )
         try:
             return tomllib.loads(self.text)
         except RecursionError:
-            raise Location(self.file).error(_TOO_DEEP) from None
+            raise Location(self.file).error(*_TOO_DEEP) from None
         except ValueError as error:
             cause, _, where = str(error).partition(" (at ")
             spot = [int(number) for number in re.findall(r"\d+", where)] or [len(self.lines)]
             raise Location(self.file, *spot[:2]).error(
-                f"this is not valid TOML: {cause[:100]}.{pasted_symbol_hint(self.text, spot[0])} "
+                f"this is not valid TOML: {cause[:100]}.{pasted_symbol_hint(self.text, spot[0])}",
                 "Check the quotes, brackets and commas; "
-                'text goes in "quotes", a map between two """, and true and false are lower case.'
+                'text goes in "quotes", a map between two """, and true and false are lower case.',
             ) from None
 
     def _lower_keys(self, value: object, path: Subject) -> object:
         if len(path) > MAX_NESTING:
-            raise self.place(path).error(_TOO_DEEP)
+            raise self.place(path).error(*_TOO_DEEP)
         if isinstance(value, list):
             return [self._lower_keys(item, (*path, index)) for index, item in enumerate(value)]
         if not isinstance(value, dict):
@@ -88,14 +88,14 @@ class TomlDocument:
         for key, item in value.items():
             subject = (*path, key.lower())
             if key.lower() in table:
-                message = f"{quoted(key)} is written in two letter cases. Spell it one way."
-                raise self.place(subject).error(message)
+                cause = f"{quoted(key)} is written in two letter cases."
+                raise self.place(subject).error(cause, "Spell it one way.")
             table[key.lower()] = self._lower_keys(item, subject)
         return table
 
     @cached_property
     def _places(self) -> dict[Subject, Location]:
-        """tomllib keeps no positions, so headers and keys are found again, line by line."""
+        """The location of each header and key. tomllib keeps none, so the lines are scanned."""
         places: dict[Subject, Location] = {}
         counts: dict[Subject, int] = {}
         table: Subject = ()
@@ -119,13 +119,13 @@ class TomlDocument:
         place = self.place(subject)
         if key not in model.model_fields:
             hint = suggestion(key, model.model_fields)
+            remedy = f"The keys here are: {', '.join(model.model_fields)}."
             if not hint and key in root.model_fields:
-                hint = " Move it above the first [table]."
-            keys = ", ".join(model.model_fields)
-            return place.error(f"unknown key {quoted(key)}.{hint} The keys here are: {keys}.")
+                remedy = f"Move it above the first [table]. {remedy}"
+            return place.error(f"unknown key {quoted(key)}.{hint}", remedy)
         expected = model.model_fields[key].description
         if kind == "missing" and subject[-1] == key:
-            return place.error(f"{key} is missing. Add it: {expected}.")
+            return place.error(f"{key} is missing.", f"Add it: {expected}.")
         return place.error(f"{key} must be {expected}.")
 
 

@@ -1,13 +1,10 @@
-"""Refuses worlds in which a robot could not do its task, at first or after a change."""
-
-from __future__ import annotations
+"""Checks that every robot can do its task, at first and after each change."""
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,63 +13,66 @@ from giveway.files.text import quoted
 from giveway.worlds.floor import Floor, Position, WorldError
 from giveway.worlds.limits import MAX_CHANGES, MAX_ROBOTS, MAX_STATIONS
 from giveway.worlds.names import cell_name, robot_name
-
-if TYPE_CHECKING:
-    from giveway.worlds.world import Change, Task, World
+from giveway.worlds.tasks import Change, Task, initially_present
 
 
 def check_robot_count(count: int) -> None:
     if not 1 <= count <= MAX_ROBOTS:
-        raise WorldError(f"a world takes 1 to {MAX_ROBOTS} robots, not {count:,}.", ("robots",))
+        cause = f"a world takes 1 to {MAX_ROBOTS} robots, not {count:,}."
+        raise WorldError(cause, subject=("robots",))
 
 
-def check_tasks(world: World) -> None:
-    check_robot_count(len(world.tasks))
+def check_tasks(floor: Floor, tasks: Sequence[Task]) -> None:
+    """Refuse tasks that share a start, or name a cell that is blocked or out of reach."""
+    check_robot_count(len(tasks))
     owners: dict[Position, int] = {}
-    for robot, task in enumerate(world.tasks):
+    for robot, task in enumerate(tasks):
         _check_route(robot, task)
         for key, role, position in _cells_of(task):
-            _check_free(world, position, f"{_who(robot)}'s {role}", ("robots", robot, key))
+            _check_free(floor, position, f"{_who(robot)}'s {role}", ("robots", robot, key))
         if task.start is not None and owners.setdefault(task.start, robot) != robot:
             raise WorldError(
                 f"robots {robot_name(owners[task.start])} and {robot_name(robot)} both start on "
-                f"{cell_name(task.start)}. Give each a cell of its own.",
+                f"{cell_name(task.start)}.",
+                "Give each a cell of its own.",
                 ("robots", robot, "start"),
             )
-    _check_ways(world, list(enumerate(world.tasks)), closed=set())
+    _check_reachable(floor, list(enumerate(tasks)), closed=set())
 
 
-def check_changes(world: World) -> None:
-    """Play the changes through. Those of one episode are judged together."""
-    if len(world.changes) > MAX_CHANGES:
-        message = f"there are {len(world.changes):,} changes, over the limit of {MAX_CHANGES:,}."
-        raise WorldError(message, ("changes",))
-    tasks, present = list(world.tasks), list(world.present_at_first)
+def check_changes(floor: Floor, first_tasks: Sequence[Task], changes: Sequence[Change]) -> None:
+    """Apply the changes in order, and check the tasks again after those of each episode."""
+    if len(changes) > MAX_CHANGES:
+        cause = f"there are {len(changes):,} changes, over the limit of {MAX_CHANGES:,}."
+        raise WorldError(cause, "Use fewer.", ("changes",))
+    tasks, present = list(first_tasks), list(initially_present(len(first_tasks), changes))
     closed: set[Position] = set()
-    if not any(present) and world.changes[0].episode > 0:
-        message = "every robot joins later, so the floor starts empty. Let one be there at first."
-        raise WorldError(message, ("changes", 0))
-    for episode, group in groupby(enumerate(world.changes), lambda item: item[1].episode):
+    if not any(present) and changes[0].episode > 0:
+        cause = "every robot joins later, so the floor starts empty."
+        raise WorldError(cause, "Let one be there at first.", ("changes", 0))
+    for episode, group in groupby(enumerate(changes), lambda item: item[1].episode):
         for index, change in group:
-            _check_form(world, change, index)
-            _change_floor(world, change, ("changes", index), closed)
-            _change_robot(world, change, ("changes", index), tasks, present)
+            _check_form(change, changes[index - 1].episode if index else 0, ("changes", index))
+            _change_floor(floor, change, ("changes", index), closed)
+            _change_robot(floor, change, ("changes", index), tasks, present)
         try:
-            _check_ways(world, [item for item in enumerate(tasks) if present[item[0]]], closed)
+            _check_reachable(floor, [item for item in enumerate(tasks) if present[item[0]]], closed)
         except WorldError as error:
-            raise WorldError(f"from episode {episode}, {error}", ("changes", index)) from None
+            cause = f"from episode {episode}, {error.cause}"
+            raise WorldError(cause, error.remedy, ("changes", index)) from None
 
 
-def check_settings(world: World) -> None:
-    for method, settings in world.settings.items():
+def check_settings(by_method: Mapping[str, Mapping[str, float]]) -> None:
+    """Refuse names and values that a world file could not hold."""
+    for method, settings in by_method.items():
         for name in (method, *settings):
             if not re.fullmatch(r"[a-z0-9_-]+", name):
-                message = f"{quoted(name)} is no name of a method or setting. Use a-z, 0-9, - or _."
-                raise WorldError(message, ("settings", method, name))
+                cause = f"{quoted(name)} cannot be the name of a method or setting."
+                raise WorldError(cause, "Use a-z, 0-9, - or _.", ("settings", method, name))
         for name, value in settings.items():
             if isinstance(value, bool) or not math.isfinite(value):
-                message = f"the setting {name} must be a finite number."
-                raise WorldError(message, ("settings", method, name))
+                cause = f"the setting {name} must be a finite number."
+                raise WorldError(cause, subject=("settings", method, name))
 
 
 def _who(robot: int) -> str:
@@ -94,7 +94,7 @@ def _check_free(floor: Floor, position: Position, what: str, subject: Subject) -
     swapped = position[::-1]
     hint = f" Are they swapped? {cell_name(swapped)} is free." if floor.is_free(swapped) else ""
     raise WorldError(
-        f"{what} {cell_name(position)} is {'in a wall' if floor.contains(position) else outside}. "
+        f"{what} {cell_name(position)} is {'in a wall' if floor.contains(position) else outside}.",
         f"Choose a free cell: x is the column and y the row, from 0 at the top left.{hint}",
         subject,
     )
@@ -105,73 +105,74 @@ def _check_route(robot: int, task: Task) -> None:
         return
     subject = ("robots", robot, "route")
     if not 2 <= len(task.route) <= MAX_STATIONS:
-        raise WorldError(f"{_who(robot)}'s route needs 2 to {MAX_STATIONS} stations.", subject)
+        cause = f"{_who(robot)}'s route needs 2 to {MAX_STATIONS} stations."
+        raise WorldError(cause, subject=subject)
     if task.goal != task.route[0]:
-        message = f"{_who(robot)} has both a route and another goal. Remove one of them."
-        raise WorldError(message, subject)
+        cause = f"{_who(robot)} has both a route and another goal."
+        raise WorldError(cause, "Remove one of them.", subject)
     for station, following in pairwise(task.route + task.route[:1]):
         if station == following:
             raise WorldError(
-                f"{_who(robot)}'s route visits {cell_name(station)} twice in a row. "
+                f"{_who(robot)}'s route visits {cell_name(station)} twice in a row.",
                 "Remove one: a route returns to its first station by itself.",
                 subject,
             )
 
 
-def _check_ways(floor: Floor, tasks: Sequence[tuple[int, Task]], closed: set[Position]) -> None:
-    """The robots on the floor fit on it, and can each reach every cell of their task."""
+def _check_reachable(
+    floor: Floor, tasks: Sequence[tuple[int, Task]], closed: set[Position]
+) -> None:
+    """Check that these robots fit on the floor, and can each reach every cell of their task."""
     if not tasks:
-        raise WorldError("no robot is left. Keep one on the floor.")
+        raise WorldError("no robot is left.", "Keep one on the floor.")
     regions = floor.regions(closed)
-    # A region goes by the number of one of its cells, and of two regions one is cut off.
+    # A random start may lie in any region. Two suffice, since a goal is in at most one of them.
     anywhere = np.flatnonzero(regions == np.arange(len(regions)))[:2].tolist()
     for robot, task in tasks:
         origins = anywhere if task.start is None else [floor.cell(task.start)]
         for key, role, position in _cells_of(task):
             what, subject = f"{_who(robot)}'s {role} {cell_name(position)}", ("robots", robot, key)
             if position in closed:
-                raise WorldError(f"{what} is closed. Keep it open.", subject)
+                raise WorldError(f"{what} is closed.", "Keep it open.", subject)
             region = regions[floor.cell(position)]
             if cut_off := [cell for cell in origins if regions[cell] != region]:
                 origin = cell_name(floor.positions[cut_off[0]])
-                remedy = (
-                    f"{origin}, where it may start at random. Open a way, or block that part."
-                    if task.start is None
-                    else f"its start {origin}. Open a way between them, or move one."
-                )
-                raise WorldError(f"{what} cannot be reached from {remedy}", subject)
+                if task.start is None:
+                    cause = f"{what} cannot be reached from {origin}, where it may start at random."
+                    raise WorldError(cause, "Open a way, or block that part.", subject)
+                cause = f"{what} cannot be reached from its start {origin}."
+                raise WorldError(cause, "Open a way between them, or move one.", subject)
     if len(tasks) > (room := len(regions) - len(closed)):
-        message = f"{len(tasks)} robots do not fit on {room} free cells. Use fewer."
-        raise WorldError(message, ("robots",))
+        cause = f"{len(tasks)} robots do not fit on {room} free cells."
+        raise WorldError(cause, "Use fewer.", ("robots",))
 
 
-def _check_form(world: World, change: Change, index: int) -> None:
-    subject = ("changes", index)
-    if change.episode < (world.changes[index - 1].episode if index else 0):
-        message = "episodes count from 0, and changes come in order of episode."
-        raise WorldError(message, (*subject, "episode"))
+def _check_form(change: Change, previous_episode: int, subject: Subject) -> None:
+    if change.episode < previous_episode:
+        cause = "episodes count from 0, and changes come in order of episode."
+        raise WorldError(cause, subject=(*subject, "episode"))
     about_robot = change.goal is not None or change.present is not None
     if about_robot and change.robot is None:
-        raise WorldError('this change does not say which robot. Add robot = "A".', subject)
+        raise WorldError("this change does not say which robot.", 'Add robot = "A".', subject)
     if change.robot is not None and not about_robot:
-        raise WorldError("this change does nothing to its robot. Add goal or present.", subject)
+        raise WorldError("this change does nothing to its robot.", "Add goal or present.", subject)
     if not (about_robot or change.close or change.open):
-        raise WorldError("this change does nothing. Add close, open, goal or present.", subject)
+        raise WorldError("this change does nothing.", "Add close, open, goal or present.", subject)
 
 
 def _change_floor(floor: Floor, change: Change, subject: Subject, closed: set[Position]) -> None:
     for position in change.open:
         if position not in closed:
             raise WorldError(
-                f"{cell_name(position)} cannot open, as no earlier change closed it. For a door "
-                "that is shut at first, draw it as '.' and close it at episode 0.",
+                f"{cell_name(position)} cannot open, as no earlier change closed it.",
+                "For a door that is shut at first, draw it as '.' and close it at episode 0.",
                 (*subject, "open"),
             )
     for position in change.close:
         _check_free(floor, position, "the cell to close", (*subject, "close"))
         if position in closed:
-            message = f"{cell_name(position)} is closed already. Remove it from this change."
-            raise WorldError(message, (*subject, "close"))
+            cause = f"{cell_name(position)} is closed already."
+            raise WorldError(cause, "Remove it from this change.", (*subject, "close"))
     closed.difference_update(change.open)
     closed.update(change.close)
 
@@ -183,17 +184,16 @@ def _change_robot(
     if robot is None:
         return
     if not 0 <= robot < len(tasks):
-        message = f"there is no robot {robot}. They are numbered 0 to {len(tasks) - 1}."
-        raise WorldError(message, (*subject, "robot"))
+        remedy = f"They are numbered 0 to {len(tasks) - 1}."
+        raise WorldError(f"there is no robot {robot}.", remedy, (*subject, "robot"))
     if change.goal is not None:
         if tasks[robot].route or tasks[robot].goal is None:
-            message = f"{_who(robot)} has no single goal to move. Give it one, and no route."
-            raise WorldError(message, (*subject, "goal"))
+            cause = f"{_who(robot)} has no single goal to move."
+            raise WorldError(cause, "Give it one, and no route.", (*subject, "goal"))
         _check_free(floor, change.goal, f"{_who(robot)}'s new goal", (*subject, "goal"))
         tasks[robot] = replace(tasks[robot], goal=change.goal)
     if change.present is not None:
         if change.present == present[robot]:
-            done = "joined" if change.present else "left"
-            message = f"{_who(robot)} has {done} already. Remove one of the two changes."
-            raise WorldError(message, (*subject, "present"))
+            cause = f"{_who(robot)} has {'joined' if change.present else 'left'} already."
+            raise WorldError(cause, "Remove one of the two changes.", (*subject, "present"))
         present[robot] = change.present

@@ -9,6 +9,7 @@ from types import MappingProxyType
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
+from giveway.files.text import printable
 from giveway.worlds.floor import FREE, Position
 from giveway.worlds.names import SHARED_GOAL, robot_name
 from giveway.worlds.world import World
@@ -35,6 +36,7 @@ class _Label:
 
 
 def robot_colour(index: int) -> str:
+    """The name, in Rich's palette, of a robot's colour."""
     return _COLOURS[index % len(_COLOURS)]
 
 
@@ -57,10 +59,10 @@ def draw(
 
 
 def _goal_labels(world: World) -> dict[Position, _Label]:
-    stops = [set(task.route or filter(None, [task.goal])) for task in world.tasks]
-    visitors = Counter(position for positions in stops for position in positions)
+    targets = [set(task.route or filter(None, [task.goal])) for task in world.tasks]
+    visitors = Counter(position for positions in targets for position in positions)
     labels = {}
-    for robot, positions in enumerate(stops):
+    for robot, positions in enumerate(targets):
         name = robot_name(robot)
         own = _Label(name.lower() if name.isalpha() else f"*{name}", "*", robot_colour(robot))
         for position in positions:
@@ -70,8 +72,7 @@ def _goal_labels(world: World) -> dict[Position, _Label]:
 
 
 def _mark_labels(marks: Mapping[Position, str]) -> dict[Position, _Label]:
-    texts = {position: "".join(filter(str.isprintable, mark)) for position, mark in marks.items()}
-    return {position: _Label(text, "+", _MARK_STYLE) for position, text in texts.items() if text}
+    return {at: _Label(printable(mark), "+", _MARK_STYLE) for at, mark in marks.items() if mark}
 
 
 def _robot_labels(positions: Sequence[Position | None]) -> dict[Position, _Label]:
@@ -83,7 +84,7 @@ def _robot_labels(positions: Sequence[Position | None]) -> dict[Position, _Label
 
 
 class _Picture:
-    """Thin walls get a line or column of their own, only where there is one to draw."""
+    """Lays a floor out as lines of text. Thin walls get a line or column only where they occur."""
 
     def __init__(self, world: World, labels: Mapping[Position, _Label], width: int) -> None:
         self.world, self.labels = world, labels
@@ -172,5 +173,5 @@ class _Picture:
 
 
 def _extent(used: set[int], size: int) -> range:
-    """Leaves out wide blocked margins, such as the unexplored part of a ROS map."""
+    """The rows or columns to draw, without wide blocked margins such as a ROS map has."""
     return range(max(min(used) - 1, 0), min(max(used) + 2, size))

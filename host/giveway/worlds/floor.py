@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from giveway.errors import InputError
-from giveway.files.reading import Subject
+from giveway.files.reading import Location, Subject
 from giveway.jit import compiled, kernel
 from giveway.worlds.limits import MAX_CELL_SIZE, MAX_CELLS, MAX_NAME_LENGTH, MAX_SIDE
 from giveway.worlds.names import cell_name
@@ -26,11 +26,15 @@ _VISITS_WORTH_COMPILING = 500_000
 
 
 class WorldError(InputError):
-    """An impossible world. `subject` is the part at fault, which a reader turns into a line."""
+    """An impossible world. `subject` is the key at fault, as a world file would name it."""
 
-    def __init__(self, message: str, subject: Subject = ()) -> None:
-        super().__init__(message)
+    def __init__(self, cause: str, remedy: str = "", subject: Subject = ()) -> None:
+        super().__init__(cause, remedy)
         self.subject = subject
+
+    def at(self, location: Location) -> InputError:
+        """Return this error with the place in a file that caused it."""
+        return location.error(self.cause, self.remedy)
 
 
 @dataclass(frozen=True)
@@ -40,15 +44,15 @@ class Floor:
     name: str
     rows: tuple[str, ...]
     walls: frozenset[Wall]
-    cell_size: float | None = field(default=None, kw_only=True)  # Metres. Only bodies need it.
+    cell_size: float | None = field(default=None, kw_only=True)  # Metres, for robots that drive.
 
     def __post_init__(self) -> None:
         if not (0 < len(self.name) <= MAX_NAME_LENGTH and self.name.isprintable()):
-            message = f"the name must be one line of 1 to {MAX_NAME_LENGTH} printable characters."
-            raise WorldError(message, ("name",))
+            cause = f"the name must be one line of 1 to {MAX_NAME_LENGTH} printable characters."
+            raise WorldError(cause, subject=("name",))
         if self.cell_size is not None and not 0 < self.cell_size <= MAX_CELL_SIZE:
-            message = f"the cell size must be in metres, above 0 and at most {MAX_CELL_SIZE}."
-            raise WorldError(message, ("cell_size",))
+            cause = f"the cell size must be in metres, above 0 and at most {MAX_CELL_SIZE}."
+            raise WorldError(cause, subject=("cell_size",))
         _check_rows(self.rows)
         for wall in sorted(self.walls):
             self._check_wall(wall)
@@ -56,7 +60,7 @@ class Floor:
         object.__setattr__(self, "walls", frozenset((near, far) for near, far in walls))
 
     def __getstate__(self) -> dict[str, Any]:
-        """Leaves the caches out of pickles."""
+        """Leave cached properties out of pickles."""
         return {each.name: getattr(self, each.name) for each in fields(self)}
 
     @property
@@ -80,6 +84,7 @@ class Floor:
         return tuple(zip(xs.tolist(), ys.tolist(), strict=True))
 
     def cell(self, position: Position) -> int:
+        """The number of the free cell at this position."""
         if not self.is_free(position):
             raise WorldError(f"{cell_name(position)} is not a free cell of {self.name}.")
         return int(self._numbers[position[1], position[0]])
@@ -99,29 +104,32 @@ class Floor:
         """The fewest moves between this cell and every cell; -1 where there is no way."""
         if not 0 <= cell < len(self.neighbours):
             raise IndexError(f"{self.name} has no cell {cell}")
-        return self._flood(np.array([cell], np.int32), closed)[0]
+        return self._search(np.array([cell], np.int32), closed)[0]
 
     def regions(self, closed: Iterable[Position] = ()) -> NDArray[np.int32]:
         """For each cell, the lowest-numbered cell that it can reach; -1 for a closed one."""
-        return self._flood(np.arange(len(self.neighbours), dtype=np.int32), closed)[1]
+        return self._search(np.arange(len(self.neighbours), dtype=np.int32), closed)[1]
 
     @cached_property
     def _numbers(self) -> NDArray[np.int32]:
+        """Each cell's number by row and column; -1 where blocked."""
         free = np.frombuffer("".join(self.rows).encode(), np.uint8) == ord(FREE)
         numbers = np.where(free, np.cumsum(free, dtype=np.int32) - 1, -1)
         return numbers.reshape(self.height, self.width)
 
     @property
     def _expected_searches(self) -> int:
+        """About how many searches will be made, which decides whether to compile them."""
         return 1
 
-    def _flood(
+    def _search(
         self, sources: NDArray[np.int32], closed: Iterable[Position]
     ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """Return each cell's distance from the first source that reaches it, and that source."""
         cells = len(self.neighbours)
         distance, origin, queue = (np.full(cells, -1, np.int32) for _ in range(3))
         closed_cells = [self.cell(position) for position in closed]
-        distance[closed_cells] = 0  # The search skips what it takes for visited.
+        distance[closed_cells] = 0  # Marked as visited, so that the search skips them.
         arrays = (self.neighbours.ravel(), sources, distance, origin, queue)
         if cells * self._expected_searches > _VISITS_WORTH_COMPILING:
             compiled(breadth_first)(*arrays)
@@ -134,7 +142,7 @@ class Floor:
         (x, y), (other_x, other_y) = wall
         if abs(x - other_x) + abs(y - other_y) != 1 or not all(map(self.contains, wall)):
             raise WorldError(
-                f"no thin wall can stand between {cell_name(wall[0])} and {cell_name(wall[1])}. "
+                f"no thin wall can stand between {cell_name(wall[0])} and {cell_name(wall[1])}.",
                 f"Name two cells that share a side, on the {self.width} x {self.height} map.",
                 ("walls",),
             )
@@ -142,7 +150,7 @@ class Floor:
 
 @kernel
 def breadth_first(neighbours: Any, sources: Any, distance: Any, origin: Any, queue: Any) -> None:
-    """Spread from each source in turn, over the cells that no earlier one has reached."""
+    """Search from each source in turn, over the cells that no earlier one has reached."""
     for source in sources:
         if distance[source] >= 0:
             continue
@@ -163,14 +171,14 @@ def breadth_first(neighbours: Any, sources: Any, distance: Any, origin: Any, que
 
 def check_size(width: int, height: int, remedy: str = "Use a smaller map.") -> None:
     if max(width, height) > MAX_SIDE:
-        message = f"the map is {width:,} x {height:,} cells, over the limit of {MAX_SIDE:,} a side."
-        raise WorldError(f"{message} {remedy}", ("map",))
+        cause = f"the map is {width:,} x {height:,} cells, over the limit of {MAX_SIDE:,} a side."
+        raise WorldError(cause, remedy, ("map",))
 
 
 def check_free_cells(count: int, remedy: str = "Use a smaller map.") -> None:
     if count > MAX_CELLS:
-        message = f"the map has {count:,} free cells, over the limit of {MAX_CELLS:,}."
-        raise WorldError(f"{message} {remedy}", ("map",))
+        cause = f"the map has {count:,} free cells, over the limit of {MAX_CELLS:,}."
+        raise WorldError(cause, remedy, ("map",))
 
 
 def rows_of(free: NDArray[np.bool_]) -> tuple[str, ...]:
@@ -182,8 +190,9 @@ def rows_of(free: NDArray[np.bool_]) -> tuple[str, ...]:
 def _check_rows(rows: tuple[str, ...]) -> None:
     free_cells = sum(row.count(FREE) for row in rows)
     if not free_cells:
-        raise WorldError("the map has no free cell. Draw free cells as '.'.", ("map",))
+        raise WorldError("the map has no free cell.", "Draw free cells as '.'.", ("map",))
     check_size(len(rows[0]), len(rows))
     check_free_cells(free_cells)
     if any(len(row) != len(rows[0]) or row.strip(FREE + BLOCKED) for row in rows):
-        raise WorldError("the rows must be equally long, and hold only '.' and '#'.", ("map",))
+        cause = "the rows must be equally long, and hold only '.' and '#'."
+        raise WorldError(cause, subject=("map",))

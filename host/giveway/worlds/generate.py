@@ -1,4 +1,4 @@
-"""Fresh layouts from a seed, for tests and benchmarks on floors that nobody has tuned to.
+"""Generates random layouts from a seed, so that tests and benchmarks can use unseen floors.
 
 Every free cell of a layout can reach every other.
 """
@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from giveway.errors import InputError
+from giveway.worlds.assignment import with_random_tasks
 from giveway.worlds.floor import STEPS, Floor, Position, check_size, rows_of
-from giveway.worlds.tasks import with_random_tasks
 from giveway.worlds.world import World
 
 __all__ = ["maze", "rooms", "scattered", "warehouse", "with_random_tasks"]
@@ -43,7 +43,7 @@ def scattered(
     width: int = 32, height: int = 32, *, blocked: float = 0.1, robots: int = 2, seed: int = 0
 ) -> World:
     """An open floor with a share of its cells blocked. Pockets that this cuts off are filled."""
-    free = ~_solid(width, height)
+    free = ~_all_blocked(width, height)
     _require(0 <= blocked < 1, "blocked must be at least 0 and under 1")
     free.flat[random.Random(seed).sample(range(free.size), int(blocked * free.size))] = False
     regions = Floor("scattered", rows_of(free), frozenset()).regions()
@@ -55,7 +55,7 @@ def warehouse(
     width: int = 48, height: int = 22, *, aisle: int = 1, robots: int = 2, seed: int = 0
 ) -> World:
     """Rows of shelves two cells deep and of random lengths, between two open bays."""
-    free = ~_solid(width, height)
+    free = ~_all_blocked(width, height)
     _require(aisle >= 1, "an aisle must be at least 1 cell wide")
     generator = random.Random(seed)
     bay = max(aisle, width // 8)
@@ -73,7 +73,7 @@ def _require(condition: bool, rule: str) -> None:
         raise InputError(f"cannot generate this layout: {rule}.")
 
 
-def _solid(width: int, height: int) -> NDArray[np.bool_]:
+def _all_blocked(width: int, height: int) -> NDArray[np.bool_]:
     _require(min(width, height) >= 1, "width and height must be at least 1")
     check_size(width, height)
     return np.zeros((height, width), np.bool_)
@@ -89,7 +89,7 @@ def _world(kind: str, free: NDArray[np.bool_], robots: int, seed: int) -> World:
 def _joined_rooms(
     width: int, height: int, room: int, spare: float, generator: random.Random
 ) -> NDArray[np.bool_]:
-    free = _solid(width, height)
+    free = _all_blocked(width, height)
     _require(room >= 1, "a room must be at least 1 cell wide")
     _require(0 <= spare <= 1, "a share must be from 0 to 1")
     pitch = room + 1
@@ -109,13 +109,13 @@ def _spanning_tree(
     columns: int, rows: int, generator: random.Random
 ) -> Iterator[tuple[Position, Position]]:
     """The links of a random depth-first walk over a grid, each with the lower end first."""
-    trail = [(generator.randrange(columns), generator.randrange(rows))]
-    unseen = set(product(range(columns), range(rows))) - set(trail)
-    while trail:
-        x, y = trail[-1]
-        if options := [(x + dx, y + dy) for dx, dy in STEPS if (x + dx, y + dy) in unseen]:
-            trail.append(generator.choice(options))
-            unseen.remove(trail[-1])
-            yield min(trail[-2:]), max(trail[-2:])
+    stack = [(generator.randrange(columns), generator.randrange(rows))]
+    unvisited = set(product(range(columns), range(rows))) - set(stack)
+    while stack:
+        x, y = stack[-1]
+        if options := [(x + dx, y + dy) for dx, dy in STEPS if (x + dx, y + dy) in unvisited]:
+            stack.append(generator.choice(options))
+            unvisited.remove(stack[-1])
+            yield min(stack[-2:]), max(stack[-2:])
         else:
-            trail.pop()
+            stack.pop()

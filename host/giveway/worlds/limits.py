@@ -8,5 +8,6 @@ MAX_CHANGES = 1_000
 MAX_STATIONS = 100
 MAX_NAME_LENGTH = 120
 MAX_WORLD_BYTES = 16 << 20
-MAX_ROS_YAML_BYTES = 64 << 10
+MAX_JSON_BYTES = 1 << 20
+MAX_LISTED = 500_000  # Agents, or tasks, in a League of Robot Runners problem.
 MAX_PIXELS = 64_000_000

@@ -1,4 +1,4 @@
-"""How robots and cells are called in maps and messages."""
+"""The names of robots, cells and worlds in maps and messages."""
 
 from pathlib import PurePath
 
@@ -20,5 +20,9 @@ def cell_name(position: tuple[int, int]) -> str:
 
 def world_name(file: str) -> str:
     """The name of a world that does not give its own."""
-    stem = PurePath(file).stem[:MAX_NAME_LENGTH]
-    return printable(stem) or "world"
+    return clean_name(PurePath(file).stem)
+
+
+def clean_name(text: str) -> str:
+    """Make any text a valid name for a world."""
+    return printable(text[:MAX_NAME_LENGTH]) or "world"

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from giveway.worlds.floor import STEPS, rows_of
-from giveway.worlds.world import Task, World
+from giveway.worlds.tasks import Task
+from giveway.worlds.world import World
 
 SIDE = 10
 PREY = (5, 5)
@@ -29,11 +30,11 @@ class Pursuit(World):
 
     @cached_property
     def prey_distances(self) -> NDArray[np.int64]:
-        """For each cell. The prey is in the middle, so no way round an edge is shorter."""
+        """Each cell's distance from the prey. That is in the middle, so wrapping never helps."""
         return np.asarray(np.abs(np.array(self.positions) - PREY).sum(axis=1))
 
     def to_toml(self) -> str:
-        """No world file can describe it, so this only names it."""
+        """Return a text that only names this world, since no world file can describe it."""
         return f'built_in = "{self.name}"\n'
 
 

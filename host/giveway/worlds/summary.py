@@ -1,4 +1,4 @@
-"""What was understood of a world, as data for scripts and as sentences for people."""
+"""Describes a world, as data for scripts and as sentences for people."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
@@ -6,13 +6,16 @@ from typing import Any
 
 from rich.text import Text
 
+from giveway.files.text import counted
 from giveway.worlds.drawing import robot_colour
+from giveway.worlds.floor import Position
 from giveway.worlds.names import cell_name, robot_name
-from giveway.worlds.world import Change, Position, Task, World
+from giveway.worlds.tasks import Change, Task
+from giveway.worlds.world import World
 
 
 def facts(world: World) -> dict[str, Any]:
-    """Ready for JSON."""
+    """Return what `giveway show --json` prints."""
     return {
         "world": world.name,
         "width": world.width,
@@ -32,15 +35,16 @@ def facts(world: World) -> dict[str, Any]:
 
 
 def heading(world: World) -> Text:
-    robots = "1 robot" if len(world.tasks) == 1 else f"{len(world.tasks)} robots"
+    """Return one line with the world's name, size and number of robots."""
     size = f"{world.width} x {world.height}, {len(world.positions):,} free cells"
     size += "" if world.cell_size is None else f" of {world.cell_size:g} m"
-    return Text.assemble((world.name, "bold"), f": {size}, {robots}")
+    return Text.assemble((world.name, "bold"), f": {size}, {counted(len(world.tasks), 'robot')}")
 
 
 def details(world: World) -> Iterator[Text]:
+    """Yield a line for each task, change and setting, and one for the shortest paths."""
     for robot, task in enumerate(world.tasks):
-        yield Text.assemble((robot_name(robot), f"bold {robot_colour(robot)}"), "  ", _job(task))
+        yield Text.assemble((robot_name(robot), f"bold {robot_colour(robot)}"), "  ", _task(task))
     for change in world.changes:
         yield Text(f"From episode {change.episode}: {'; '.join(_effects(change))}.")
     if not world.thesis_exchange:
@@ -57,7 +61,7 @@ def _cells(positions: Iterable[Position]) -> str:
     return ", ".join(map(cell_name, positions))
 
 
-def _job(task: Task) -> str:
+def _task(task: Task) -> str:
     start = "from a random cell" if task.start is None else f"from {cell_name(task.start)}"
     if task.route:
         return f"{start}, round {_cells(task.route)}"

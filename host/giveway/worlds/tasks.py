@@ -1,40 +1,39 @@
-"""Gives a floor other robots: from a list of tasks, or seeded random ones."""
+"""What a robot has to do, and the changes that a world schedules between episodes."""
 
-import random
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-import numpy as np
-
-from giveway.worlds.checks import check_robot_count
-from giveway.worlds.floor import Floor, WorldError
-from giveway.worlds.world import Change, Task, World
+from giveway.worlds.floor import Position
 
 
-def with_tasks(world: Floor, tasks: tuple[Task, ...]) -> World:
-    """The same floor with other robots. Changes to the floor stay; those to old robots go."""
-    if isinstance(world, World):
-        return replace(world, tasks=tasks, changes=_floor_changes(world))
-    return World(world.name, world.rows, world.walls, tasks, cell_size=world.cell_size)
+@dataclass(frozen=True)
+class Task:
+    """One robot's start, and its goal or route. No start means a random free cell each episode.
+
+    A route is a loop of stations that is visited for ever. Its first station is the goal.
+    """
+
+    start: Position | None
+    goal: Position | None
+    route: tuple[Position, ...] = ()
 
 
-def with_random_tasks(world: Floor, robots: int, seed: int = 0) -> World:
-    """Distinct starts and distinct goals, in the largest part that always stays connected."""
-    check_robot_count(robots)
-    regions = world.regions({cell for change in _floor_changes(world) for cell in change.close})
-    largest = np.bincount(regions[regions >= 0], minlength=1).argmax()
-    cells = [world.positions[cell] for cell in np.flatnonzero(regions == largest).tolist()]
-    if len(cells) < max(robots, 2):
-        raise WorldError(
-            f"these tasks need {max(robots, 2)} connected free cells, and the largest part of the "
-            f"floor has {len(cells)}. Ask for fewer robots, or free more cells."
-        )
-    generator = random.Random(seed)
-    starts = goals = generator.sample(cells, robots)
-    while any(start == goal for start, goal in zip(starts, goals, strict=True)):
-        goals = generator.sample(cells, robots)
-    return with_tasks(world, tuple(map(Task, starts, goals)))
+@dataclass(frozen=True)
+class Change:
+    """A change that takes effect at the start of an episode, counted from 0.
+
+    Cells close or reopen, and `robot` gets a new `goal`, joins (`present`) or leaves.
+    """
+
+    episode: int
+    close: tuple[Position, ...] = ()
+    open: tuple[Position, ...] = ()
+    robot: int | None = None
+    goal: Position | None = None
+    present: bool | None = None
 
 
-def _floor_changes(world: Floor) -> tuple[Change, ...]:
-    changes = world.changes if isinstance(world, World) else ()
-    return tuple(Change(c.episode, c.close, c.open) for c in changes if c.close or c.open)
+def initially_present(robots: int, changes: Sequence[Change]) -> tuple[bool, ...]:
+    """For each robot, whether it is on the floor at first. It is, unless it begins by joining."""
+    joins = {c.robot: c.present for c in reversed(changes) if c.present is not None}
+    return tuple(not joins.get(robot) for robot in range(robots))

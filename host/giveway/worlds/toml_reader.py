@@ -5,15 +5,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from giveway.errors import option
 from giveway.files.reading import Location, Subject
 from giveway.files.text import quoted
 from giveway.files.toml_document import TomlDocument
+from giveway.worlds.ascii_map import read_ascii_map
 from giveway.worlds.checks import check_robot_count
 from giveway.worlds.floor import Floor, WorldError
 from giveway.worlds.names import ROBOT_LETTERS, SHARED_GOAL, robot_name, world_name
-from giveway.worlds.sketch import read_sketch
+from giveway.worlds.tasks import Change, Task
 from giveway.worlds.toml_schema import WorldTable
-from giveway.worlds.world import Change, Task, World
+from giveway.worlds.world import World
 
 
 @dataclass
@@ -21,39 +23,44 @@ class _Robot:
     """What the file says of one robot, under "start", "goal" and "route", and where it says so."""
 
     name: str
-    place: Location
+    location: Location
     values: dict[str, Any] = field(default_factory=dict)
-    places: dict[str, Location] = field(default_factory=dict)
+    locations: dict[str, Location] = field(default_factory=dict)
 
     @property
-    def is_aimless(self) -> bool:
+    def lacks_goal(self) -> bool:
         return "goal" not in self.values and "route" not in self.values
 
-    def give(self, key: str, value: object, place: Location) -> None:
+    def give(self, key: str, value: object, location: Location) -> None:
         if self.values.setdefault(key, value) != value:
-            raise place.error(f"robot {self.name} has two different {key}s. Remove one.")
-        self.places[key] = place
+            raise location.error(f"robot {self.name} has two different {key}s.", "Remove one.")
+        self.locations[key] = location
 
     def task(self) -> Task:
         if "start" not in self.values:
-            message = f'robot {self.name} has no start. Add start = [x, y] or start = "random".'
-            raise self.place.error(message)
-        if self.is_aimless:
+            remedy = 'Add start = [x, y] or start = "random".'
+            raise self.location.error(f"robot {self.name} has no start.", remedy)
+        if self.lacks_goal:
             letter = self.name.lower()
             draw = (
                 f"Draw {letter} or {SHARED_GOAL} in the map, or give"
                 if letter.isalpha()
                 else "Give"
             )
-            message = f"robot {self.name} has no goal. {draw} it a goal or a route in [[robots]]."
-            raise self.place.error(message)
+            remedy = f"{draw} it a goal or a route in [[robots]]."
+            raise self.location.error(f"robot {self.name} has no goal.", remedy)
         start, route = self.values["start"], self.values.get("route", ())
         goal = self.values["goal"] if "goal" in self.values else route[0]
         return Task(None if start == "random" else start, None if goal == "none" else goal, route)
 
 
+def parse_world(text: str, source_name: str) -> World:
+    """Return the world in a TOML text. Messages call the text `source_name`."""
+    return WorldFile(text, source_name).world()
+
+
 class WorldFile:
-    """The text of a world file. Every fault in it is raised with its line."""
+    """A parsed world file. Every fault in it is raised with its line."""
 
     def __init__(self, text: str, source_name: str) -> None:
         self._document = TomlDocument(text, source_name)
@@ -64,16 +71,17 @@ class WorldFile:
         self._change_order = sorted(range(len(changes)), key=lambda index: changes[index].episode)
         with self._located():
             key = self._document.place(("map",))
-            self._sketch = read_sketch(self._table.map, self._document.lines, key)
+            self._map = read_ascii_map(self._table.map, self._document.lines, key)
             self._add_robots()
-        self._rows = tuple(self._sketch.rows)
-        self._walls = frozenset(self._sketch.walls.union(self._table.walls))
+        self._rows = tuple(self._map.rows)
+        self._walls = frozenset(self._map.walls.union(self._table.walls))
 
     def world(self) -> World:
         if not self._robots:
             raise self._document.place(("map",)).error(
-                "there are no robots. Draw a start A and its goal a, add a [[robots]] table, "
-                "or ask for random tasks with --robots N."
+                "there are no robots.",
+                "Draw a start A and its goal a, add a [[robots]] table, "
+                f"or ask for random tasks with {option('robots')}.",
             )
         tasks = tuple(robot.task() for robot in self._robots)
         changes = tuple(self._change(index) for index in self._change_order)
@@ -83,7 +91,7 @@ class WorldFile:
             return World(*floor, tasks, changes, exchange, settings, cell_size=size)
 
     def floor(self) -> Floor:
-        """For a caller that brings robots of its own, so that the file needs none."""
+        """Return the world for a caller that replaces its robots. The file need not have any."""
         if not self._robots:
             # Only a world carries settings and changes, and a world needs a robot.
             self._new_robot(Location(self._document.file)).values.update(
@@ -97,79 +105,85 @@ class WorldFile:
         if self._table.robots:
             check_robot_count(len(self._table.robots))
         for index, table in enumerate(self._table.robots):
-            place = self._document.place(("robots", index))
-            robot = drawn.get((table.name or "").upper()) or self._new_robot(place)
+            location = self._document.place(("robots", index))
+            robot = drawn.get((table.name or "").upper()) or self._new_robot(location)
             if table.name is not None and table.name.upper() != robot.name:
                 raise self._document.place(("robots", index, "name")).error(
                     f"no start {quoted(table.name)} is drawn in the map, and the next robot is "
-                    f"{robot.name}. Use the letter of a drawn start, or leave name out."
+                    f"{robot.name}.",
+                    "Use the letter of a drawn start, or leave name out.",
                 )
             for key, value in table.model_dump(exclude_unset=True, exclude={"name"}).items():
                 robot.give(key, value, self._document.place(("robots", index, key)))
         self._add_drawn_goals()
-        self._swap_an_aimless_pair()
+        self._add_swapped_goals()
 
-    def _new_robot(self, place: Location) -> _Robot:
-        self._robots.append(_Robot(robot_name(len(self._robots)), place))
+    def _new_robot(self, location: Location) -> _Robot:
+        self._robots.append(_Robot(robot_name(len(self._robots)), location))
         return self._robots[-1]
 
     def _add_drawn_starts(self) -> None:
-        for letter in filter(self._sketch.letters.__contains__, ROBOT_LETTERS):
-            place = self._sketch.places[letter]
-            robot = self._new_robot(place)
+        for letter in filter(self._map.letters.__contains__, ROBOT_LETTERS):
+            location = self._map.locations[letter]
+            robot = self._new_robot(location)
             if robot.name != letter:
-                message = f"{letter} is drawn, but {robot.name} is not. Letter the starts from A."
-                raise place.error(message)
-            robot.give("start", self._sketch.letters[letter], place)
+                cause = f"{letter} is drawn, but {robot.name} is not."
+                raise location.error(cause, "Letter the starts from A.")
+            robot.give("start", self._map.letters[letter], location)
 
     def _add_drawn_goals(self) -> None:
-        for letter, position in self._sketch.letters.items():
+        for letter, position in self._map.letters.items():
             if letter.islower():
-                place = self._sketch.places[letter]
+                location = self._map.locations[letter]
                 owners = [robot for robot in self._robots if robot.name == letter.upper()]
                 if not owners:
-                    raise place.error(f"the goal {letter} has no robot. Draw {letter.upper()} too.")
-                owners[0].give("goal", position, place)
-        if SHARED_GOAL in self._sketch.letters:
-            place = self._sketch.places[SHARED_GOAL]
-            sharing = [robot for robot in self._robots if robot.is_aimless]
+                    raise location.error(
+                        f"the goal {letter} has no robot.", f"Draw {letter.upper()} too."
+                    )
+                owners[0].give("goal", position, location)
+        if SHARED_GOAL in self._map.letters:
+            location = self._map.locations[SHARED_GOAL]
+            sharing = [robot for robot in self._robots if robot.lacks_goal]
             if self._robots and not sharing:
-                raise place.error(
-                    f"{SHARED_GOAL} is the goal of robots that have no other, and all have one. "
-                    "Remove it; if it is meant as a start, the letter after F is H."
+                raise location.error(
+                    f"{SHARED_GOAL} is the goal of robots that have no other, and all have one.",
+                    "Remove it; if it is meant as a start, the letter after F is H.",
                 )
             for robot in sharing:
-                robot.give("goal", self._sketch.letters[SHARED_GOAL], place)
+                robot.give("goal", self._map.letters[SHARED_GOAL], location)
 
-    def _swap_an_aimless_pair(self) -> None:
+    def _add_swapped_goals(self) -> None:
+        """Make two robots that have no goals swap places."""
         if len(self._robots) == 2 and all(
-            robot.is_aimless and isinstance(robot.values.get("start"), tuple)
+            robot.lacks_goal and isinstance(robot.values.get("start"), tuple)
             for robot in self._robots
         ):
             for robot, other in zip(self._robots, reversed(self._robots), strict=True):
-                robot.give("goal", other.values["start"], other.places["start"])
+                robot.give("goal", other.values["start"], other.locations["start"])
 
     def _change(self, index: int) -> Change:
         values = dict(self._table.changes[index])
         if isinstance(name := values["robot"], str):
             names = [robot.name for robot in self._robots]
             if name.upper() not in names:
-                message = f"there is no robot {quoted(name)}. They are {names[0]} to {names[-1]}."
-                raise self._document.place(("changes", index, "robot")).error(message)
+                raise self._document.place(("changes", index, "robot")).error(
+                    f"there is no robot {quoted(name)}.", f"They are {names[0]} to {names[-1]}."
+                )
             values["robot"] = names.index(name.upper())
         return Change(**values)
 
     @contextmanager
     def _located(self) -> Iterator[None]:
+        """Add its line to each `WorldError` that the block raises."""
         try:
             yield
         except WorldError as error:
-            raise self._place(error.subject).error(str(error)) from None
+            raise error.at(self._locate(error.subject)) from None
 
-    def _place(self, subject: Subject) -> Location:
+    def _locate(self, subject: Subject) -> Location:
         match subject:
             case ("robots", int(robot), str(key)):
-                return self._robots[robot].places[key]
+                return self._robots[robot].locations[key]
             case ("changes", int(index), *rest):
                 return self._document.place(("changes", self._change_order[index], *rest))
         return self._document.place(subject)

@@ -7,42 +7,16 @@ from itertools import pairwise
 from statistics import fmean
 
 from giveway.worlds.checks import check_changes, check_settings, check_tasks
-from giveway.worlds.floor import Floor, Position, Wall
-
-__all__ = ["Change", "Position", "Task", "Wall", "World", "parse_world"]
-
-
-@dataclass(frozen=True)
-class Task:
-    """One robot's job. No start means a random free cell each episode.
-
-    A route is a loop of stations that is visited for ever. Its first station is the goal.
-    """
-
-    start: Position | None
-    goal: Position | None
-    route: tuple[Position, ...] = ()
-
-
-@dataclass(frozen=True)
-class Change:
-    """What is different from the start of an episode, counted from 0.
-
-    Cells close or reopen, and `robot` gets a new `goal`, joins (`present`) or leaves.
-    """
-
-    episode: int
-    close: tuple[Position, ...] = ()
-    open: tuple[Position, ...] = ()
-    robot: int | None = None
-    goal: Position | None = None
-    present: bool | None = None
+from giveway.worlds.floor import Floor
+from giveway.worlds.tasks import Change, Task, initially_present
+from giveway.worlds.toml_writer import world_text
 
 
 @dataclass(frozen=True)
 class World(Floor):
-    """Checked when it is made: every robot can do its task, before and after every change.
+    """A floor with a task for each robot, and scheduled changes.
 
+    It is checked when it is made: every robot can do its task, before and after every change.
     `thesis_exchange` says whether thesis rules let two robots exchange cells here. `settings`
     holds this world's own defaults for methods. `changes` are in order of episode.
     """
@@ -54,36 +28,33 @@ class World(Floor):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_tasks(self)
-        check_changes(self)
-        check_settings(self)
+        check_tasks(self, self.tasks)
+        check_changes(self, self.tasks, self.changes)
+        check_settings(self.settings)
 
     @cached_property
     def present_at_first(self) -> tuple[bool, ...]:
-        """Who is on the floor before any change: all but those whose first move is to join."""
-        joins = {c.robot: c.present for c in reversed(self.changes) if c.present is not None}
-        return tuple(not joins.get(robot) for robot in range(len(self.tasks)))
+        """For each robot, whether it is on the floor before any change."""
+        return initially_present(len(self.tasks), self.changes)
 
     @cached_property
     def lower_bound(self) -> float | None:
         """The mean, over robots with goals, of the shortest path alone and before any change."""
-        return fmean(mean for mean, _ in self._paths) if self._paths else None
+        return fmean(mean for mean, _ in self._path_lengths) if self._path_lengths else None
 
     @cached_property
     def longest_path(self) -> int:
         """The longest shortest path to a goal or between two stations; 0 without goals."""
         legs = {leg for task in self.tasks for leg in pairwise(task.route + task.route[:1])}
         lengths = [int(self.distances(self.cell(to))[self.cell(origin)]) for origin, to in legs]
-        return max(lengths + [worst for _, worst in self._paths], default=0)
+        return max(lengths + [worst for _, worst in self._path_lengths], default=0)
 
     def to_toml(self) -> str:
         """The text of a world file, from which `parse_world` makes an equal world."""
-        from giveway.worlds.toml_writer import write_world
-
-        return write_world(self)
+        return world_text(self, self.tasks, self.changes, self.thesis_exchange, self.settings)
 
     @cached_property
-    def _paths(self) -> list[tuple[float, int]]:
+    def _path_lengths(self) -> list[tuple[float, int]]:
         """The mean and the worst distance from start to goal, for each robot with a goal."""
         paths = []
         for task in self.tasks:
@@ -97,10 +68,3 @@ class World(Floor):
     @property
     def _expected_searches(self) -> int:
         return len(self.changes) + sum(1 + len(task.route) for task in self.tasks)
-
-
-def parse_world(text: str, source_name: str) -> World:
-    """The world in a TOML text. Messages call the text `source_name`."""
-    from giveway.worlds.toml_reader import WorldFile
-
-    return WorldFile(text, source_name).world()

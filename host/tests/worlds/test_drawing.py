@@ -37,7 +37,7 @@ def test_the_picture_is_clear_without_colour():
 def test_robots_cover_marks_and_marks_cover_goals():
     marks = {(3, 0): "!", (3, 1): "!", (1, 0): "\x1b2", (1, 1): "too long"}
     lines = draw(WORLD, [(3, 1), None], marks, width=80).plain.split("\n")
-    assert (lines[2], lines[4]) == ("0 │ · ┃ 2 ███ ! │", "1 │ ·   +  ·  A │")
+    assert (lines[2], lines[4]) == ("0 │ · ┃?2 ███ ! │", "1 │ ·   +  ·  A │")
 
 
 @pytest.mark.parametrize("width", [40, 80, 200, 700])

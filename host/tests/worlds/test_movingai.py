@@ -54,7 +54,7 @@ def test_robots_takes_the_first_tasks(load):
         load(robots=3)
     with pytest.raises(InputError, match="1 to 256 robots, not 0"):
         load(robots=0)
-    with pytest.raises(InputError, match="first N with --robots"):
+    with pytest.raises(InputError, match=r"limit of 256.* first few"):
         load(scen_text=SCEN + SCEN.removeprefix("version 1\n") * 200)
 
 

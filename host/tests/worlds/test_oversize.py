@@ -1,6 +1,7 @@
 """Input past the limits is refused before it is parsed, with little time and memory to spare."""
 
 import os
+import re
 import resource
 import subprocess
 import sys
@@ -37,4 +38,4 @@ def test_it_is_refused_with_the_limit(name, tmp_path):
     )
     assert done.returncode == 2
     assert name in done.stderr
-    assert "limit" in done.stderr or "deep" in done.stderr
+    assert re.search("limit|deep|nesting depth", done.stderr)

@@ -88,14 +88,14 @@ def test_a_pixel_on_a_border_blocks_the_cells_on_both_sides(load):
 
 @pytest.mark.parametrize("size", [0, -1, 0.05, float("nan"), float("inf"), 30])
 def test_unusable_cell_sizes(load, size):
-    with pytest.raises(InputError, match="--cell-size"):
+    with pytest.raises(InputError, match="cell_size"):
         load(cell_size=size)
 
 
 def test_every_world_keeps_its_cell_size(load):
     assert load(cell_size=0.25).cell_size == 0.25
     assert parse_world(load_world("cit", cell_size=0.4).to_toml(), "cit").cell_size == 0.4
-    with pytest.raises(InputError, match="--cell-size -1: the cell size must be in metres"):
+    with pytest.raises(InputError, match="cell_size=-1: the cell size must be in metres"):
         load_world("cit", cell_size=-1)
 
 
@@ -108,10 +108,10 @@ def test_every_world_keeps_its_cell_size(load):
         ("negate: 0", "resolution: 0.2", "line 4, column 1: resolution is given twice"),
         ("negate: 0", "negate: 0: 1", "line 4, column 10: this is not valid YAML"),
         ("floor.pgm", "gone.pgm", r"line 1, column 1: the image .*gone\.pgm' cannot be read"),
-        ("floor.pgm", "lab.YML", "not a whole PGM, PNG or BMP"),
-        ("[-1.0", "[" * 5000, "more than 100 deep"),
+        ("floor.pgm", "lab.YML", "not a whole PGM, PNG, BMP or JPEG"),
+        ("[-1.0", "[" * 500, "more than 100 deep"),
         ("negate: 0", "negate:\u00a00", "no-break space"),
-        (YAML, "- a list", "not a ROS map"),
+        (YAML, "- a list", "fit no known format"),
     ],
     ids=lambda value: value[:20],
 )

@@ -10,6 +10,7 @@ import typer
 from giveway.cli.options import ArrivalOption
 from giveway.cli.world_options import (
     CellSizeOption,
+    MapOption,
     RobotsOption,
     ScenOption,
     SeedOption,
@@ -24,6 +25,7 @@ def show(
     source: WorldArgument,
     scen: ScenOption = None,
     robots: RobotsOption = None,
+    map_name: MapOption = None,
     seed: SeedOption = 0,
     cell_size: CellSizeOption = None,
     chassis: Annotated[
@@ -59,9 +61,11 @@ def show(
     from giveway.worlds.pursuit import RULES, Pursuit
     from giveway.worlds.summary import details, facts, heading
 
-    world = load_world(source, scen=scen, robots=robots, seed=seed, cell_size=cell_size)
+    world = load_world(
+        source, scen=scen, robots=robots, seed=seed, cell_size=cell_size, map_name=map_name
+    )
     if pdf and not chassis:
-        raise InputError("--print needs to know the robots' size. Add --chassis.")
+        raise InputError("--print needs to know the robots' size.", "Add --chassis.")
     laid_out, advice = {}, []
     if chassis:
         from giveway.reports.floor_plan import describe, print_site, site_for

@@ -22,12 +22,12 @@ _SYMBOLS = "Use '.' for a free cell, '#' for a blocked one, A for a start and a 
 
 
 @dataclass(frozen=True)
-class Line:
+class _MapLine:
     """A line of the map without the spaces around it, and where it begins in the file."""
 
     text: str
     indent: int
-    place: Location
+    location: Location
 
     @property
     def is_wall(self) -> bool:
@@ -35,35 +35,37 @@ class Line:
 
 
 @dataclass
-class Sketch:
+class AsciiMap:
+    """A map's rows and thin walls, and each letter's cell and location in the file."""
+
     rows: list[str] = field(default_factory=list)
     walls: set[Wall] = field(default_factory=set)
     letters: dict[str, Position] = field(default_factory=dict)
-    places: dict[str, Location] = field(default_factory=dict)
+    locations: dict[str, Location] = field(default_factory=dict)
 
 
-def read_sketch(drawing: str, file_lines: Sequence[str], key: Location) -> Sketch:
-    """Read a drawing that is written at `key` in a file."""
+def read_ascii_map(drawing: str, file_lines: Sequence[str], key: Location) -> AsciiMap:
+    """Read the value of a world file's `map`, which is written at `key`."""
     _check_limits(drawing)
     lines = list(_lines(drawing, file_lines, key))
-    sketch = Sketch()
+    drawn = AsciiMap()
     for index, line in enumerate(lines):
         if line.is_wall:
             around = lines[max(index - 1, 0) : index + 2]
-            _add_walls(sketch, line, [row for row in around if not row.is_wall])
+            _add_walls(drawn, line, [row for row in around if not row.is_wall])
         else:
-            _add_row(sketch, line)
-    return sketch
+            _add_row(drawn, line)
+    return drawn
 
 
 def _check_limits(drawing: str) -> None:
-    """Before any work is done for each cell."""
+    """Refuse a map that is too large, before any work is done for each cell."""
     rows = [row for row in map(str.strip, drawing.split("\n")) if row and "-" not in row]
     check_size(max(map(len, rows), default=0), len(rows))
     check_free_cells(sum(len(row) - row.count(BLOCKED) for row in rows))
 
 
-def _lines(drawing: str, file_lines: Sequence[str], key: Location) -> Iterator[Line]:
+def _lines(drawing: str, file_lines: Sequence[str], key: Location) -> Iterator[_MapLine]:
     """The lines that are not blank. Each is looked up in the file, after the one before."""
     candidates = enumerate(file_lines[key.line - 1 :], key.line)
     for raw in filter(str.strip, drawing.split("\n")):
@@ -74,44 +76,47 @@ def _lines(drawing: str, file_lines: Sequence[str], key: Location) -> Iterator[L
             if text in (line.partition("=")[2] if number == key.line else line)
         )
         # A map spelled with escapes does not stand in the file as it reads.
-        yield Line(text, len(raw[: raw.index(text)].expandtabs(4)), next(found, key))
+        yield _MapLine(text, len(raw[: raw.index(text)].expandtabs(4)), next(found, key))
 
 
-def _add_row(sketch: Sketch, line: Line) -> None:
+def _add_row(drawn: AsciiMap, line: _MapLine) -> None:
     if unknown := _UNKNOWN.search(line.text):
         remedy = _REMEDIES.get(unknown[0], _SYMBOLS)
-        message = f"unknown symbol {quoted(unknown[0])} in the map. {remedy}"
-        raise line.place.shifted(unknown.start()).error(message)
-    if sketch.rows and len(line.text) != len(sketch.rows[0]):
-        raise line.place.shifted(min(len(line.text), len(sketch.rows[0]))).error(
+        cause = f"unknown symbol {quoted(unknown[0])} in the map."
+        raise line.location.shifted(unknown.start()).error(cause, remedy)
+    if drawn.rows and len(line.text) != len(drawn.rows[0]):
+        raise line.location.shifted(min(len(line.text), len(drawn.rows[0]))).error(
             f"the map is ragged: this row has {len(line.text)} cells, and the first has "
-            f"{len(sketch.rows[0])}. Make them equally long, with '.' or '#'."
+            f"{len(drawn.rows[0])}.",
+            "Make them equally long, with '.' or '#'.",
         )
     for match in _LETTER.finditer(line.text):
-        letter, place = match[0], line.place.shifted(match.start())
-        if letter in sketch.letters:
-            raise place.error(
-                f"{letter} is drawn twice, here and at {cell_name(sketch.letters[letter])}. Use "
-                f"each letter once: A is a start, a its goal, and {SHARED_GOAL} a goal to share."
+        letter, location = match[0], line.location.shifted(match.start())
+        if letter in drawn.letters:
+            raise location.error(
+                f"{letter} is drawn twice, here and at {cell_name(drawn.letters[letter])}.",
+                f"Use each letter once: A is a start, a its goal, and {SHARED_GOAL} a shared goal.",
             )
-        sketch.letters[letter] = (match.start(), len(sketch.rows))
-        sketch.places[letter] = place
-    sketch.rows.append(_LETTER.sub(FREE, line.text))
+        drawn.letters[letter] = (match.start(), len(drawn.rows))
+        drawn.locations[letter] = location
+    drawn.rows.append(_LETTER.sub(FREE, line.text))
 
 
-def _add_walls(sketch: Sketch, line: Line, rows: Sequence[Line]) -> None:
+def _add_walls(drawn: AsciiMap, line: _MapLine, rows: Sequence[_MapLine]) -> None:
     if len(rows) != 2:
-        raise line.place.error("a line of '-' must lie between two rows. Remove this one.")
+        raise line.location.error("a line of '-' must lie between two rows.", "Remove this one.")
     above, below = rows
     if above.indent != below.indent or "\t" in line.text:
-        raise line.place.error(
-            "it is unclear which cells these thin walls part. "
-            "Indent the rows above and below alike, with spaces."
+        raise line.location.error(
+            "it is unclear which cells these thin walls separate.",
+            "Indent the rows above and below alike, with spaces.",
         )
-    y, offset = len(sketch.rows), line.indent - above.indent
+    y, offset = len(drawn.rows), line.indent - above.indent
     if offset < 0 or offset + len(line.text) > len(above.text):
-        place = line.place.shifted(0 if offset < 0 else len(line.text) - 1)
-        raise place.error("this '-' is beside the map. Put it under the cell that it walls off.")
-    for x, (dash, cell) in enumerate(zip(" " * offset + line.text, sketch.rows[-1], strict=False)):
+        location = line.location.shifted(0 if offset < 0 else len(line.text) - 1)
+        raise location.error(
+            "this '-' is beside the map.", "Put it under the cell that it walls off."
+        )
+    for x, (dash, cell) in enumerate(zip(" " * offset + line.text, drawn.rows[-1], strict=False)):
         if dash == "-" and cell == FREE:
-            sketch.walls.add(((x, y - 1), (x, y)))
+            drawn.walls.add(((x, y - 1), (x, y)))

@@ -1,0 +1,1 @@
+"""The map and problem files of other tools, with one module for each tool."""
