@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_FLAGS = {"start": "from", "settings": "set"}  # Options that the command line names differently.
+# The options that the command line names differently.
+_FLAGS = {"start": "from", "settings": "set", "map_name": "map"}
 _is_command_line = False
 
 

@@ -115,7 +115,7 @@ def test_a_plan_that_was_not_found_is_told_apart_and_the_robots_learn(monkeypatc
     def give_up(*_, **__):
         raise NoPlan("The search gave up.")
 
-    monkeypatch.setattr("giveway.methods.pcq.foresight.plan", give_up)
+    monkeypatch.setattr("giveway.methods.pcq.planned.replanner.plan", give_up)
     with caplog.at_level(logging.WARNING):
         summary = run(Spec(load_world("isr"), episodes=30, evaluate=1)).summary
     assert "may still have a solution" in caplog.text

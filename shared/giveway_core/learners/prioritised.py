@@ -1,8 +1,8 @@
 """Prioritised CQ-learning. Values are minus the ticks to go, and an entry holds corrections.
 
 A robot adds the corrections of every matching entry to its local row, and takes the best action.
-It learns by lessons: in a later phase the host recounts a moment at which another robot was in
-the way, and the robot backs that entry up from the entries that its actions would have led to.
+In a later phase of the tick the host may send a transition in which another robot was in the way.
+The robot backs that entry up from the entries that its actions lead to, and chooses again.
 """
 
 from giveway_core.arithmetic import saturated
@@ -28,23 +28,26 @@ from giveway_core.viper import micropython, ptr16
 
 CODE = 2
 
-# A lesson follows the sightings.
+# The words of a transition, which follows the other robots' cells.
 OWN_CELL = 0
 OTHER = 1
 OTHER_CELL = 2
-OTHER_LANDING = 3
-LANDINGS = 4  # Where each action leads: a cell, CLASH, or anything else for a place never seen.
-CLASH = 0xFFFE
-HOPELESS = 256  # The largest correction, in ticks.
+OTHER_SUCCESSOR = 3
+SUCCESSORS = (
+    4  # Where each action leads: a cell, CONFLICT, or anything else for a place never seen.
+)
+CONFLICT = 0xFFFE
+MAX_LOSS = 256  # The largest correction, in ticks.
 
 # In a first phase this stands last, in place of a robot, with the distance to the nearest in view.
-RANGE_FINDING = 0x100
+NEAREST_DISTANCE = 0x100
+MAX_RANGE = 31
 _IDLE_LOOK = INPUT_SCALE // 16  # A needless look is a small fault beside a missed one.
 
 
 @micropython.viper
 def loss(state: ptr16, cell: int, other: int, other_cell: int) -> int:
-    """The ticks that another robot costs this one from here, as far as it has learned."""
+    """Return the ticks that another robot costs this one from here, as far as it has learned."""
     ticks = 0
     entry = int(find_entry(state, cell, other, other_cell))
     if entry > 0:
@@ -60,35 +63,35 @@ def loss(state: ptr16, cell: int, other: int, other_cell: int) -> int:
 
 
 @micropython.viper
-def correction(state: ptr16, tick: ptr16, lesson: int, action: int) -> int:
-    """What a lesson says that one correction should be."""
-    landing = tick[lesson + LANDINGS + action]
-    ticks = HOPELESS if landing == CLASH else 0
-    if landing < state[CELLS]:
-        other = tick[lesson + OTHER] & ROBOT_MASK
-        ticks = int(loss(state, landing, other, tick[lesson + OTHER_LANDING]))
-        row = int(local_row(state, tick[lesson + OWN_CELL]))
+def target(state: ptr16, tick: ptr16, transition: int, action: int) -> int:
+    """Return the value that a transition gives to one action's correction."""
+    successor = tick[transition + SUCCESSORS + action]
+    ticks = MAX_LOSS if successor == CONFLICT else 0
+    if successor < state[CELLS]:
+        other = tick[transition + OTHER] & ROBOT_MASK
+        ticks = int(loss(state, successor, other, tick[transition + OTHER_SUCCESSOR]))
+        row = int(local_row(state, tick[transition + OWN_CELL]))
         if ticks and state[row + action] == ZERO:
             ticks += 1  # Resting on the goal is free only for a robot that need not leave again.
-    return ZERO - (ticks if ticks < HOPELESS else HOPELESS)
+    return ZERO - (ticks if ticks < MAX_LOSS else MAX_LOSS)
 
 
 @micropython.viper
-def _study(state: ptr16, tick: ptr16, lesson: int) -> None:
-    cell = tick[lesson + OWN_CELL]
-    other = tick[lesson + OTHER] & ROBOT_MASK
+def _back_up(state: ptr16, tick: ptr16, transition: int) -> None:
+    cell = tick[transition + OWN_CELL]
+    other = tick[transition + OTHER] & ROBOT_MASK
     if cell >= state[CELLS]:
         return
-    entry = int(find_entry(state, cell, other, tick[lesson + OTHER_CELL]))
+    entry = int(find_entry(state, cell, other, tick[transition + OTHER_CELL]))
     if entry > 0:
         for action in range(state[ACTIONS]):
-            state[SCRATCH + action] = int(correction(state, tick, lesson, action))
+            state[SCRATCH + action] = int(target(state, tick, transition, action))
         copy_words(state, entry + ROW, state, SCRATCH, state[ACTIONS])
 
 
 @micropython.viper
 def _combine(state: ptr16, tick: ptr16, words: int, local: int, gain: int) -> int:
-    """The row to choose from: the local one, or its sum with the matching entries."""
+    """Return the row to choose from: the local one, or its sum with the matching entries."""
     row = local
     actions = state[ACTIONS]
     entry = int(first_entry(state, tick[CELL]))
@@ -110,8 +113,10 @@ def _combine(state: ptr16, tick: ptr16, words: int, local: int, gain: int) -> in
 
 @micropython.viper
 def first_best(state: ptr16, row: int, local: int) -> int:
-    """Ties go to the action that is better alone, and then to the first, so that others can learn
-    what this robot does."""
+    """Return the best action. Ties go to the one that is better alone, and then to the first.
+
+    They never break at random, so that others can learn what this robot does.
+    """
     best = 0
     action = 1
     while action < state[ACTIONS]:
@@ -124,10 +129,10 @@ def first_best(state: ptr16, row: int, local: int) -> int:
 
 @micropython.viper
 def _learn_range(state: ptr16, distance: int, has_mattered: int) -> None:
-    state[CONTEXT] = ZERO + (distance if distance < 31 else 31) * (INPUT_SCALE >> 2)
+    state[CONTEXT] = ZERO + (distance if distance < MAX_RANGE else MAX_RANGE) * (INPUT_SCALE >> 2)
     would_look = int(decide(state, 1))
-    stake = INPUT_SCALE if has_mattered else _IDLE_LOOK
-    reinforce(state, stake if would_look == has_mattered else 0 - stake)
+    reward = INPUT_SCALE if has_mattered else _IDLE_LOOK
+    reinforce(state, reward if would_look == has_mattered else 0 - reward)
 
 
 @micropython.viper
@@ -135,19 +140,19 @@ def step(state: ptr16, tick: ptr16, words: int, reply: ptr16) -> int:
     flags = tick[FLAGS]
     if flags & RESTING:
         return 0
-    is_first_look = int(flags & FROZEN == 0)
+    is_first_choice = int(flags & FROZEN == 0)
     if flags >> PHASE_SHIFT:
-        is_first_look = 0
-        words -= LANDINGS + state[ACTIONS]
+        is_first_choice = 0
+        words -= SUCCESSORS + state[ACTIONS]
         if words >= SEEN:
-            _study(state, tick, words)
+            _back_up(state, tick, words)
 
     local = int(local_row(state, tick[CELL]))
     row = local
     if words > SEEN:
-        row = int(_combine(state, tick, words, local, is_first_look))
+        row = int(_combine(state, tick, words, local, is_first_choice))
     action = int(first_best(state, row, local))
-    if is_first_look and words > SEEN + 1 and tick[words - 2] == RANGE_FINDING:
+    if is_first_choice and words > SEEN + 1 and tick[words - 2] == NEAREST_DISTANCE:
         alone = int(first_best(state, local, local))
         _learn_range(state, tick[words - 1], int(action != alone))
     reply[0] = action

@@ -1,1 +1,1 @@
-"""The host's half of `pcq` and `pcq-ni`."""
+"""The host's half of `pcq` and `pcq-ni`. Start at `method`; docs/pcq.md gives the algorithm."""

@@ -1,35 +1,39 @@
-"""Prioritised CQ-learning: the host plans what it can foresee, and robots learn what it cannot."""
+"""Prioritised CQ-learning: the host plans what it can foresee, and robots learn what it cannot.
 
+`kernels` runs in every tick. When it finds that the tables may be out of date, `Pcq.attend`
+updates the belief map, and then has either `planned` or `learned` fill the tables.
+"""
+
+from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import asdict
 from typing import Any, ClassVar
 
-import numpy as np
 from pydantic import Field
 
 from giveway.engine.grid import GOAL_REWARD
-from giveway.engine.loop import Kernels
 from giveway.engine.records import Records
 from giveway.engine.setup import goal_cell
 from giveway.engine.spec import Spec
 from giveway.engine.state import NOBODY, Edit, State
 from giveway.engine.tables import Tables
-from giveway.errors import InputError
+from giveway.errors import InputError, option
 from giveway.methods.automata import AutomatonSettings, configure_automaton
 from giveway.methods.base import Method
-from giveway.methods.pcq import lessons, sightings, watch
+from giveway.methods.edits import join_edits
+from giveway.methods.pcq import format_1
 from giveway.methods.pcq.arrival_order import ArrivalOrder
-from giveway.methods.pcq.chart import FARTHEST, Chart
-from giveway.methods.pcq.foresight import Foresight
-from giveway.methods.pcq.memory import TESTS, Memory, blank_memory
-from giveway.methods.pcq.pushes import joined
-from giveway.methods.pcq.strategies import FloorLearning, Planning
+from giveway.methods.pcq.belief_map import MAX_DISTANCE, BeliefMap
+from giveway.methods.pcq.kernels import KERNELS, Memory
+from giveway.methods.pcq.learned.learner import FloorLearner
+from giveway.methods.pcq.monitor import new_monitor
+from giveway.methods.pcq.planned.replanner import Replanner
+from giveway.methods.pcq.planned.watch import new_plan_memory
+from giveway.methods.pcq.reasons import REASONS
+from giveway.methods.pcq.table_edits import Edits
 from giveway.methods.settings import Settings
-from giveway.worlds.floor import Wall
 from giveway_core.layout import WORD_MAX
 from giveway_core.learners import prioritised
-
-_REMEMBERED = ("yields", "losses", "shapes")
 
 
 class PcqSettings(Settings):
@@ -41,8 +45,8 @@ class PcqSettings(Settings):
 
 class Pcq(Method[PcqSettings]):
     settings_class = PcqSettings
-    kernels = Kernels(prioritised.step, sightings.sense, lessons.relay, watch=watch.watch)
-    tests = TESTS
+    kernels = KERNELS
+    tests = REASONS
     follows_routes = True
     knows_walls: ClassVar[bool] = True
     scale = 1
@@ -52,155 +56,158 @@ class Pcq(Method[PcqSettings]):
         super().__init__(spec)
         _check(spec)
         settings = self.settings
-        self.memory = blank_memory(spec)
-        self.memory.mind[0].finds_range = settings.gla
-        self.chart = Chart(spec.world, self.knows_walls)
-        self.order = ArrivalOrder()
-        foresight = Foresight(spec.seed, settings.capacity, settings.rounds or None)
-        self.planning = Planning(spec, self.chart, foresight)
-        self.floor_learning = FloorLearning(spec, self.chart)
-        self.may_plan = spec.plan and spec.may_wait  # A plan is kept by waiting.
-        self._guess: tuple[int, ...] | None = None
+        self._belief = BeliefMap(spec.world, self.knows_walls)
+        self._replanner = Replanner(spec, self._belief, settings.capacity, settings.rounds or None)
+        self._learner = FloorLearner(spec, self._belief, settings.gla)
+        self.memory = Memory(new_monitor(spec), new_plan_memory(spec), self._learner.memory)
+        self._may_plan = spec.plan and spec.may_wait  # A plan is kept by waiting.
+        self._order = ArrivalOrder()
+        self._guess: tuple[int, ...] | None = None  # The order of arrival that is being tried.
         self._retry_after = settings.retry if self.knows_walls else 0
-        if spec.start and "walls" in spec.start.knowledge:
-            self._recall(deepcopy(dict(spec.start.knowledge)))
+        if spec.start and "walls" in spec.start.knowledge and spec.start.spec.robots == spec.robots:
+            self._start_from(spec.start.knowledge)
 
     def initial_tables(self, robot: int) -> Tables:
         world, actions = self.spec.world, self.spec.actions
         shape = (len(world.positions), actions, actions, self.settings.capacity)
         tables = Tables.blank(prioritised.CODE, *shape, self.scale)
-        tables.rows[:] = tables.stored(self.chart.rows(goal_cell(world, robot), actions))
+        tables.rows[:] = tables.stored(self._belief.rows(goal_cell(world, robot), actions))
         configure_automaton(tables, AutomatonSettings(gla_rate=0.1))
         return tables
 
     def attend(self, state: State) -> Records[Edit] | None:
-        clock, mind = state.clock[0], self.memory.mind[0]
-        self._note_changes(state)
+        clock, monitor = state.clock[0], self.memory.monitor
+        self._update_map_and_goals(state)
         if clock.is_closing:
-            self._note_payments(state)
-            mind.is_start_ready = False
+            self._update_order(state)
+            monitor.fleet[0].is_start_ready = False
             return None
-        if clock.tick == 0 and self.order.matters:
+        if clock.tick == 0 and self._order.matters:
             self._guess_order(state)
-        mind.is_start_ready = True
-        edits = self.planning.edits(state, self.memory, self._guess) if self.may_plan else None
-        self.plan_seconds = self.planning.foresight.seconds
-        mind.is_planning = edits is not None
-        if edits is None:
-            edits = self.floor_learning.edits(state, self.memory)
-        else:
-            self.floor_learning.goals = None
-        self.memory.landings[:] = self.chart.landings
-        return joined(edits, clock)
+        edits = self._fill_tables(state)
+        monitor.successors[:] = self._belief.successors
+        return join_edits(edits, clock)
 
     def findings(self, tables: list[Tables]) -> dict[str, Any]:
-        mind = self.memory.mind[0]
+        monitor = self.memory.monitor
         return {
-            "plan": self.may_plan,
-            "plans_not_found": self.planning.failures,
-            "walls_found": len(self.chart.found),
-            "averted_conflicts": int(mind.averted),
-            "stuck_robots": int(mind.stuck_findings),
+            "plan": self._may_plan,
+            "plans_not_found": self._replanner.failures,
+            "walls_found": len(self._belief.found_walls),
+            "averted_conflicts": int(self.memory.learned.progress[0].averted_conflicts),
+            "stuck_robots": int(monitor.fleet[0].stuck_findings),
+            "stuck": [robot for robot, each in enumerate(monitor.robots) if each.was_ever_stuck],
         }
 
+    def host_needed_because(self, state: State) -> str | None:
+        if self.spec.is_continuous:
+            return "robots on routes get new rows from the host at every station"
+        if not self.memory.monitor.fleet[0].is_planning:
+            return None
+        if not self.spec.repeats_starts:
+            return "the plan holds only for the random starts of one episode"
+        if self._replanner.is_staged or not self.memory.monitor.fleet[0].is_start_ready:
+            return "the tables hold only a part of a plan, and the host pushes the other parts"
+        return None
+
     def knowledge(self) -> dict[str, Any]:
-        return {
-            "walls": sorted(self.chart.found),
-            "order": asdict(self.order),
-            "plan_seed": self.planning.foresight.seed,
-            "learned_goals": self.floor_learning.goals,
-            **{name: getattr(self.memory, name).tolist() for name in _REMEMBERED},
-        }
+        return self.state_dict()
 
     def state_dict(self) -> dict[str, Any]:
         return {
-            "walls": list(self.chart.found.items()),
-            "order": asdict(self.order),
+            "walls": self._belief.state_dict(),
+            "order": asdict(self._order),
             "guess": self._guess,
             "retry_after": self._retry_after,
-            "failures": self.planning.failures,
-            "foresight": self.planning.foresight.state_dict(),
-            "learned_goals": self.floor_learning.goals,
-            "learned_walls": sorted(self.floor_learning.walls),
+            "planned": self._replanner.state_dict(),
+            "learned": self._learner.state_dict(),
         }
 
-    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        self.chart.found.clear()
-        self.chart.add([], 0)
-        for ends, episode in state_dict["walls"]:
-            self.chart.add(_walls([ends]), episode)
-        self.order = ArrivalOrder(**state_dict["order"])
-        self._guess = state_dict["guess"] and tuple(state_dict["guess"])
-        self._retry_after = state_dict["retry_after"]
-        self.planning.failures = state_dict["failures"]
-        self.planning.foresight.load_state_dict(state_dict["foresight"])
-        self.floor_learning.goals = state_dict["learned_goals"]
-        self.floor_learning.walls = _walls(state_dict["learned_walls"])
+    def load_state_dict(self, saved: dict[str, Any]) -> None:
+        if "planned" not in saved:
+            saved = format_1.upgraded_state_dict(saved, self.state_dict())
+        self._belief.load_state_dict(saved["walls"])
+        self._order = ArrivalOrder(**saved["order"])
+        self._guess = saved["guess"] and tuple(saved["guess"])
+        self._retry_after = saved["retry_after"]
+        self._replanner.load_state_dict(saved["planned"])
+        self._learner.load_state_dict(saved["learned"])
 
-    def _recall(self, knowledge: dict[str, Any]) -> None:
-        self.chart.add(_walls(knowledge["walls"]), -1)
-        self.order = ArrivalOrder(**knowledge["order"])
-        self.planning.foresight.seed = knowledge["plan_seed"]
-        self.floor_learning.goals = knowledge["learned_goals"]
-        self.floor_learning.walls = set(self.chart.found)
-        self.memory.mind[0].review_episode = self._retry_after or NOBODY
-        if len(knowledge["yields"]) == self.spec.robots:
-            for name in _REMEMBERED:
-                getattr(self.memory, name)[:] = knowledge[name]
+    def migrate_memory(self, arrays: dict[str, Any]) -> None:
+        if "mind" in arrays:
+            arrays |= format_1.upgraded_arrays(arrays, self.memory)
 
-    def _note_changes(self, state: State) -> None:
-        """Walls met, and goals moved. A passage that was shut is tried again, ever more rarely."""
-        clock, mind = state.clock[0], self.memory.mind[0]
-        if clock.episode == mind.review_episode and clock.tick == 0:
-            self._retry_after *= 1 + self.chart.forget(clock.episode)
-        for robot, pupil in zip(state.robots, self.memory.pupils, strict=True):
-            pupil.goal = robot.goal if robot.is_present else NOBODY
-            if pupil.blocked_action != NOBODY:
-                self.chart.shut(robot.origin, pupil.blocked_action, clock.episode)
-                pupil.blocked_action = NOBODY
-                if self._retry_after and mind.review_episode <= clock.episode:
-                    mind.review_episode = clock.episode + self._retry_after
+    def _start_from(self, knowledge: Mapping[str, Any]) -> None:
+        """Load an earlier run's state, but for what belongs to its own episodes and settings."""
+        retry_after = self._retry_after
+        self.load_state_dict(deepcopy(dict(knowledge)))
+        self._belief.load_state_dict((wall, -1) for wall in self._belief.found_walls)
+        self._replanner.begin_new_run()
+        self._guess, self._retry_after = None, retry_after
+        self.memory.monitor.fleet[0].retry_episode = retry_after or NOBODY
 
-    def _note_payments(self, state: State) -> None:
-        mind, pupils = self.memory.mind[0], self.memory.pupils
-        if mind.was_underpaid:
-            mind.was_underpaid = False
+    def _fill_tables(self, state: State) -> Edits:
+        """Install a plan if there is one. Otherwise the robots learn on the floor."""
+        monitor, replanner = self.memory.monitor, self._replanner
+        fleet, edits = monitor.fleet[0], None
+        fleet.is_start_ready = True
+        if self._may_plan:
+            replanner.seconds = 0.0
+            edits = replanner.edits(state, monitor, self.memory.planned, self._guess)
+            self.plan_seconds += replanner.seconds
+            fleet.is_start_ready = replanner.is_lasting
+        fleet.is_planning = edits is not None
+        if edits is None:
+            return self._learner.edits(state, monitor)
+        self._learner.invalidate_tables()
+        return edits
+
+    def _update_map_and_goals(self, state: State) -> None:
+        """Note new walls and goals. A closed passage is tried again, ever more rarely."""
+        clock, monitor = state.clock[0], self.memory.monitor
+        fleet = monitor.fleet[0]
+        if clock.episode == fleet.retry_episode and clock.tick == 0:
+            self._retry_after *= 1 + self._belief.forget_walls(clock.episode)
+        for robot, status in zip(state.robots, monitor.robots, strict=True):
+            status.goal = robot.goal if robot.is_present else NOBODY
+            if status.blocked_action != NOBODY:
+                self._belief.add_wall(robot.origin, status.blocked_action, clock.episode)
+                status.blocked_action = NOBODY
+                if self._retry_after and fleet.retry_episode <= clock.episode:
+                    fleet.retry_episode = clock.episode + self._retry_after
+
+    def _update_order(self, state: State) -> None:
+        """Learn about the order of arrival from an episode in which a goal paid less."""
+        fleet, statuses = self.memory.monitor.fleet[0], self.memory.monitor.robots
+        if fleet.was_underpaid:
+            fleet.was_underpaid = False
             arrivals = {
-                index: (int(pupils[index].first_arrival), bool(robot.goal_worth == GOAL_REWARD))
+                index: (int(statuses[index].first_arrival), bool(robot.goal_worth == GOAL_REWARD))
                 for index, robot in enumerate(state.robots)
                 if robot.goal_worth
             }
-            self.order.observe(arrivals)
+            self._order.observe(arrivals)
 
     def _guess_order(self, state: State) -> None:
-        robots, memory = state.robots, self.memory
+        robots = state.robots
         present = [index for index, robot in enumerate(robots) if robot.is_present]
-        present.sort(key=lambda index: self.chart.distance(robots[index].cell, robots[index].goal))
-        self._guess = self.order.guess(present)
-        places = np.full(len(robots), np.nan)
-        places[list(self._guess)] = range(len(present))
-        after = places[:, None] > places
-        if (after != memory.arrives_after).any():
-            memory.arrives_after[:] = after
-            memory.yields[:] = after | (memory.yields & ~after.T)
-            self.floor_learning.goals = None
-
-
-def _walls(stored: list[Any]) -> set[Wall]:
-    return {(tuple(near), tuple(far)) for near, far in stored}
+        present.sort(key=lambda at: self._belief.distance(robots[at].cell, robots[at].goal))
+        self._guess = self._order.guess(present)
+        self._learner.require_order(self._guess)
 
 
 def _check(spec: Spec) -> None:
     world = spec.world
     if any(task.goal is None for task in world.tasks):
         raise InputError(
-            f"{world.name} has a robot with no goal, and {spec.method} needs one for each. "
-            "Use --method cq."
+            f"{world.name} has a robot with no goal, and {spec.method} needs one for each.",
+            f"Use {option('method', 'cq')}.",
         )
-    if world.longest_path >= FARTHEST:
+    if world.longest_path >= MAX_DISTANCE:
         raise InputError(
             f"{world.name}: its longest path is {world.longest_path:,} steps, and the robots' "
-            f"values hold {FARTHEST:,}. Use a smaller map, or larger cells."
+            f"values hold {MAX_DISTANCE:,}.",
+            "Use a smaller map, or larger cells.",
         )
 
 

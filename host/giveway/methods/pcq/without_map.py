@@ -1,4 +1,4 @@
-"""`pcq` without the map: every passage counts as open until a robot finds it shut."""
+"""`pcq` without the map: every passage counts as open until a robot finds it closed."""
 
 from giveway.methods.pcq.method import Pcq
 

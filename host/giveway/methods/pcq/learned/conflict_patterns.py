@@ -1,16 +1,16 @@
-"""Remembering conflicts by their shape, so that one conflict teaches for every place and heading.
+"""Remembering conflicts by their pattern, so that one teaches for every place and heading.
 
-A shape is where the other robot stood, seen from this one, and the move that each made. Nothing
-here knows the guard's rules: a shape counts only after the guard has vetoed it.
+A pattern is where the other robot stood, seen from this one, and the move that each made. Nothing
+here knows the guard's rules: a pattern counts only after the guard has vetoed it.
 """
 
 from giveway.engine.state import WAIT, Robot, State
 from giveway.jit import kernel
-from giveway.methods.pcq.memory import SHAPE_REACH, Memory
+from giveway.methods.pcq.learned.memory import PATTERN_REACH, LearningMemory
 
 
 @kernel
-def remember_conflicts(state: State, memory: Memory) -> None:
+def remember_conflicts(state: State, memory: LearningMemory) -> None:
     for index in range(len(state.robots)):
         robot = state.robots[index]
         # A robot that is held only because the one ahead is says nothing about the two of them.
@@ -26,17 +26,19 @@ def remember_conflicts(state: State, memory: Memory) -> None:
 
 
 @kernel
-def has_clashed(memory: Memory, cell: int, move: int, other_cell: int, other_move: int) -> bool:
+def is_known_conflict(
+    memory: LearningMemory, cell: int, move: int, other_cell: int, other_move: int
+) -> bool:
     dx = memory.positions[other_cell, 0] - memory.positions[cell, 0]
     dy = memory.positions[other_cell, 1] - memory.positions[cell, 1]
-    if abs(dx) > SHAPE_REACH or abs(dy) > SHAPE_REACH:
+    if abs(dx) > PATTERN_REACH or abs(dy) > PATTERN_REACH:
         return False
-    return bool(memory.shapes[SHAPE_REACH + dy, SHAPE_REACH + dx, move, other_move])
+    return bool(memory.patterns[PATTERN_REACH + dy, PATTERN_REACH + dx, move, other_move])
 
 
 @kernel
-def _mark(memory: Memory, dx: int, dy: int, move: int, other_move: int) -> None:
-    memory.shapes[SHAPE_REACH + dy, SHAPE_REACH + dx, move, other_move] = True
+def _mark(memory: LearningMemory, dx: int, dy: int, move: int, other_move: int) -> None:
+    memory.patterns[PATTERN_REACH + dy, PATTERN_REACH + dx, move, other_move] = True
 
 
 @kernel

@@ -8,7 +8,9 @@ from giveway.engine.journal import Evidence, Key, drop_entry
 from giveway.engine.state import State
 from giveway.engine.streams import below
 from giveway.jit import kernel
-from giveway.methods.pcq.memory import RETIRED, Memory
+from giveway.methods.pcq.learned.memory import LearningMemory
+from giveway.methods.pcq.monitor import Monitor
+from giveway.methods.pcq.reasons import RETIRED
 from giveway_core.layout import (
     ACTIONS,
     CELLS,
@@ -20,15 +22,18 @@ from giveway_core.layout import (
     ZERO,
     first_entry,
 )
-from giveway_core.learners.prioritised import HOPELESS, loss
+from giveway_core.learners.prioritised import MAX_LOSS, loss
 from giveway_core.viper import ptr16
 
-FIRST_PATIENCE = 8  # Ticks.
+FIRST_LOSS_LIMIT = 8  # Ticks.
 
 
 @kernel
-def gives_way(state: State, memory: Memory, index: int, other: int) -> bool:
-    is_fixed = not state.robots[other].is_deciding or memory.pupils[other].is_stuck
+def gives_way(
+    state: State, monitor: Monitor, memory: LearningMemory, index: int, other: int
+) -> bool:
+    """Return whether one robot adapts to another. All do to one that cannot move."""
+    is_fixed = not state.robots[other].is_deciding or monitor.robots[other].is_stuck
     return (
         index != other
         and state.robots[other].is_on_floor
@@ -37,8 +42,8 @@ def gives_way(state: State, memory: Memory, index: int, other: int) -> bool:
 
 
 @kernel
-def choose_roles(state: State, memory: Memory) -> None:
-    """At the start of an episode."""
+def choose_roles(state: State, memory: LearningMemory) -> None:
+    """At the start of an episode, let the robot of each pair that loses less give way."""
     robots = state.robots
     for index in range(len(robots)):
         learner = ptr16(state.learners[index])
@@ -48,25 +53,25 @@ def choose_roles(state: State, memory: Memory) -> None:
                 memory.losses[index, other] = ticks
     for index in range(len(robots)):
         for other in range(len(robots)):
-            memory.patience[index, other] = FIRST_PATIENCE + 2 * memory.losses[other, index]
-            is_dearer = memory.losses[index, other] > memory.losses[other, index]
-            if memory.yields[index, other] and is_dearer:
+            memory.loss_limits[index, other] = FIRST_LOSS_LIMIT + 2 * memory.losses[other, index]
+            costs_more = memory.losses[index, other] > memory.losses[other, index]
+            if memory.yields[index, other] and costs_more:
                 _swap_roles(state, memory, index, other)
 
 
 @kernel
-def refuse_if_too_costly(state: State, memory: Memory, index: int, other: int) -> bool:
-    """Within an episode: a robot that is cornered, or shut out by a parked one, stops yielding."""
+def swap_roles_if_too_costly(state: State, memory: LearningMemory, index: int, other: int) -> bool:
+    """Let a robot that is cornered, or shut out by a parked one, stop giving way at once."""
     cell, other_cell = state.robots[index].cell, state.robots[other].cell
     ticks = loss(ptr16(state.learners[index]), cell, other, other_cell)
-    if not memory.yields[index, other] or ticks < memory.patience[index, other]:
+    if not memory.yields[index, other] or ticks < memory.loss_limits[index, other]:
         return False
-    memory.patience[index, other] = min(2 * memory.patience[index, other], 2 * HOPELESS)
+    memory.loss_limits[index, other] = min(2 * memory.loss_limits[index, other], 2 * MAX_LOSS)
     return _swap_roles(state, memory, index, other)
 
 
 @kernel
-def break_loop(state: State, memory: Memory) -> None:
+def break_loop(state: State, memory: LearningMemory) -> None:
     """Give one robot that is not yet home, drawn by lot, right of way over all."""
     count = len(state.robots)
     chosen = below(state.stream, count)
@@ -78,17 +83,11 @@ def break_loop(state: State, memory: Memory) -> None:
 
 
 @kernel
-def is_tangled(state: State, memory: Memory) -> bool:
-    """At the end of an episode. Swapped pair by pair, a crowd's roles may go round in circles.
-    Some floors need that, but lessons can then feed on each other without end.
+def has_cyclic_roles(memory: LearningMemory) -> bool:
+    """Return whether the roles form a cycle, as they may after being swapped pair by pair.
+
+    In a ranking no two robots give way to equally many, and the squares then sum highest.
     """
-    is_finished = state.episodes[state.clock[0].episodes_logged].is_finished
-    return not is_finished and _has_circle(memory)
-
-
-@kernel
-def _has_circle(memory: Memory) -> bool:
-    """In a ranking no two robots give way to equally many, and the squares then sum highest."""
     count, squares = len(memory.yields), 0
     for index in range(count):
         rank = 0
@@ -99,7 +98,7 @@ def _has_circle(memory: Memory) -> bool:
 
 
 @kernel
-def retire_idle_entries(state: State, memory: Memory) -> None:
+def retire_idle_entries(state: State, memory: LearningMemory) -> None:
     """Drop entries that are all zero, and those about robots that now give way instead."""
     for index in range(len(state.robots)):
         learner = ptr16(state.learners[index])
@@ -117,10 +116,10 @@ def retire_idle_entries(state: State, memory: Memory) -> None:
 
 
 @kernel
-def _swap_roles(state: State, memory: Memory, index: int, other: int) -> bool:
+def _swap_roles(state: State, memory: LearningMemory, index: int, other: int) -> bool:
     if memory.arrives_after[index, other]:
         return False
     memory.yields[index, other], memory.yields[other, index] = False, True
-    memory.mind[0].trace_start = state.clock[0].tick
-    memory.mind[0].lessons += 1
+    memory.progress[0].history_start = state.clock[0].tick
+    memory.progress[0].changes += 1
     return True

@@ -1,0 +1,139 @@
+"""What the host notices on the floor in each tick, whether the robots follow a plan or learn.
+
+It finds unknown walls, new goals, goals that paid less than usual, stuck robots and livelocks.
+Only this module and `method` write to a `Monitor`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from giveway.engine.grid import GOAL_REWARD
+from giveway.engine.records import Ints, Record, Records
+from giveway.engine.spec import Spec
+from giveway.engine.state import NOBODY, WAIT, State
+from giveway.jit import kernel
+from giveway.methods.statistics.sequential import STUCK_THRESHOLD, failure_evidence
+
+_LONGEST_CYCLE = 64  # Ticks.
+
+
+class FleetStatus(Record):
+    is_planning: bool  # The tables hold a plan. Otherwise the robots learn on the floor.
+    is_start_ready: bool  # The tables suit the start of the next episode.
+    retry_episode: int  # When to try closed passages again, or NOBODY.
+    was_underpaid: bool
+    is_looping: bool  # The fleet is back in a joint state that it has been in.
+    # Brent's cycle detection, on a hash of the joint state.
+    mark: int
+    mark_age: int
+    mark_span: int
+    # The sample of the test for stuck robots.
+    moves: int
+    failed_moves: int
+    stuck_findings: int
+
+
+class RobotStatus(Record):
+    goal: int  # As its tables know it, or NOBODY if it is absent.
+    blocked_action: int  # A move that has just met an unknown wall, or NOBODY.
+    first_arrival: int  # A tick, or NOBODY.
+    stuck_evidence: float
+    is_stuck: bool  # Until it moves, or the episode ends.
+    was_ever_stuck: bool
+
+
+class Monitor(NamedTuple):
+    fleet: Records[FleetStatus]
+    robots: Records[RobotStatus]
+    successors: Ints  # The belief map's, for kernels.
+
+
+def new_monitor(spec: Spec) -> Monitor:
+    successors = np.zeros((len(spec.world.positions), WAIT + 1), np.int32)
+    monitor = Monitor(FleetStatus.zeros(1), RobotStatus.zeros(spec.robots), successors)
+    monitor.fleet[0].retry_episode = NOBODY
+    for status in monitor.robots:
+        status.goal = status.blocked_action = NOBODY
+    return monitor
+
+
+@kernel
+def observe(state: State, monitor: Monitor) -> None:
+    """Update the monitor after a move, and call for the host if the tables may be out of date."""
+    clock, fleet = state.clock[0], monitor.fleet[0]
+    if clock.tick == 0:
+        _begin_episode(state, monitor)
+    for index in range(len(state.robots)):
+        robot, status = state.robots[index], monitor.robots[index]
+        has_bumped = clock.tick > 0 and robot.hit_wall
+        if has_bumped and monitor.successors[robot.origin, robot.action] != robot.origin:
+            status.blocked_action = robot.action
+            clock.wants_host = True
+        if robot.goal_worth and status.first_arrival == NOBODY:
+            status.first_arrival = clock.tick
+            fleet.was_underpaid |= robot.goal_worth < GOAL_REWARD and not clock.is_frozen
+        clock.wants_host |= status.goal != (robot.goal if robot.is_present else NOBODY)
+    if clock.is_closing:
+        clock.wants_host |= fleet.was_underpaid
+    elif clock.tick:
+        fleet.is_looping = _is_looping(state, fleet)
+        _test_for_stuck_robots(state, monitor)
+
+
+@kernel
+def restart_loop_detection(monitor: Monitor) -> None:
+    """Forget the earlier joint states, because a robot would now act differently in them."""
+    monitor.fleet[0].mark_age = monitor.fleet[0].mark_span
+
+
+@kernel
+def _begin_episode(state: State, monitor: Monitor) -> None:
+    clock, fleet = state.clock[0], monitor.fleet[0]
+    clock.wants_host |= not fleet.is_start_ready or clock.episode == fleet.retry_episode
+    fleet.mark, fleet.mark_age, fleet.mark_span = -1, 0, 1
+    fleet.is_looping = False
+    for index in range(len(state.robots)):
+        status = monitor.robots[index]
+        status.first_arrival, status.stuck_evidence, status.is_stuck = NOBODY, 0.0, False
+
+
+@kernel
+def _is_looping(state: State, fleet: FleetStatus) -> bool:
+    """Detect a repeated joint state. Robots have no memory, so it means deadlock or livelock.
+
+    A failed move explains a repeat, and is passed over.
+    """
+    mark = 0
+    for index in range(len(state.robots)):
+        robot = state.robots[index]
+        if robot.is_held and not robot.is_vetoed:
+            return False
+        mark = (mark * 1_000_003 + (robot.goal << 16) + robot.cell) & (2**62 - 1)
+    if mark == fleet.mark and fleet.mark_age < fleet.mark_span:
+        fleet.mark, fleet.mark_age, fleet.mark_span = -1, 0, 1
+        return True
+    fleet.mark_age += 1
+    if fleet.mark_age >= fleet.mark_span:
+        fleet.mark, fleet.mark_age = mark, 0
+        fleet.mark_span = min(2 * fleet.mark_span, _LONGEST_CYCLE)
+    return False
+
+
+@kernel
+def _test_for_stuck_robots(state: State, monitor: Monitor) -> None:
+    """Add each failed move into a free cell to that robot's sequential test."""
+    fleet = monitor.fleet[0]
+    for index in range(len(state.robots)):
+        robot, status = state.robots[index], monitor.robots[index]
+        has_failed = robot.is_held and not robot.is_vetoed
+        if robot.cell != robot.origin:
+            status.stuck_evidence, status.is_stuck = 0.0, False
+            fleet.moves += 1
+        elif has_failed and state.occupants[robot.target] == NOBODY and not status.is_stuck:
+            status.stuck_evidence += failure_evidence(fleet.failed_moves, fleet.moves)
+            status.is_stuck = status.stuck_evidence > STUCK_THRESHOLD
+            status.was_ever_stuck |= status.is_stuck
+            fleet.stuck_findings += status.is_stuck
+            fleet.moves += 1
+            fleet.failed_moves += 1

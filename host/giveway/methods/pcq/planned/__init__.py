@@ -1,0 +1,1 @@
+"""Filling the robots' tables from a plan, and planning again when it no longer fits."""
