@@ -115,7 +115,7 @@ def test_an_unplugged_board_is_named_and_the_run_file_keeps_its_episodes(
     fleet_file, run_file = tmp_path / "lab.toml", tmp_path / "unplugged.run"
     tables = "".join(f"[[robots]]\nport = '{unit.port}'\n" for unit in units)
     fleet_file.write_text(f"search = '{cable.port}'\n{tables}")
-    monkeypatch.setattr("giveway.runs.running.STALE_PATIENCE_S", 0)
+    monkeypatch.setattr("giveway.links.deadlines.SILENT_ROBOT_S", 0)
     monkeypatch.setattr("giveway.links.deadlines.PORT_RETURN_S", 0.2)
     spec, reached = SCENARIOS[SCENARIO].simulation().spec, []
 

@@ -3,21 +3,36 @@
     policy = Policy()
     action = policy.act(cell, {other_robot: its_cell})
 
-Nothing learns here, and no guard vetoes a move.
+Nothing learns here, and no guard vetoes a move. So `Policy` takes only tables that the host has
+found to be safe.
 """
 
 from array import array
 
-from giveway_core.layout import ENTRY_WORDS, LEARNER, ROBOT_MASK, TAG, first_entry
+from giveway_core.layout import (
+    ACTIONS,
+    ENTRY_WORDS,
+    LEARNER,
+    PLANNED,
+    ROBOT_MASK,
+    TAG,
+    ZERO,
+    first_entry,
+    local_row,
+)
 from giveway_core.messages import CELL, FLAGS, FROZEN, MESSAGE_WORDS, REWARD, SEEN
+from giveway_core.saving import STANDALONE_LEARNERS
+from giveway_robot import storage
 from giveway_robot.tables import RefusalError, Tables
 
 NORTH, EAST, SOUTH, WEST, WAIT = range(5)
 
-_SELF_RELIANT = (0, 2)  # The learners that need nothing but cells: `augmented` and `prioritised`.
+_PRIORITISED = 2  # The learner of pcq.
 
 
 class Policy:
+    """The newest saved tables. Raises `OSError` if none load, `ValueError` if they need a host."""
+
     def __init__(self) -> None:
         self._tick = array("H", bytes(2 * MESSAGE_WORDS))
         self._reply = array("H", bytes(2 * MESSAGE_WORDS))
@@ -26,11 +41,34 @@ class Policy:
             self._tables.restore(0)
         except RefusalError:
             raise OSError("no saved tables can be loaded: finish a giveway run first") from None
-        if self._tables.word(LEARNER) not in _SELF_RELIANT:
-            raise ValueError("this method needs a host: train with pcq, cq, fcq or independent")
+        if reason := self._host_needed_because():
+            raise ValueError("these tables need a host: " + reason)
+
+    def _host_needed_because(self) -> "str | None":
+        tables, save = self._tables, storage.newest()
+        if tables.word(LEARNER) not in STANDALONE_LEARNERS:
+            return "their method uses it in every tick. Train with pcq, cq, fcq or independent"
+        if save and save.verdict:
+            return None if save.verdict[0] == 1 else save.reason() or "they were never checked"
+        if tables.word(LEARNER) == _PRIORITISED and self._is_planned():
+            return (
+                "an earlier giveway saved this plan, and it may be only the last stage. "
+                "Save them again: giveway run WORLD --from FLEET.toml --on FLEET.toml --episodes 1"
+            )
+        return None
+
+    def _is_planned(self) -> bool:
+        """Whether pcq's tables hold a plan. Its moves have the value 0, and all others less."""
+        tables = self._tables
+        first, end = first_entry(tables.state, 0), first_entry(tables.state, tables.cells)
+        entries = range(first, end, tables.word(ENTRY_WORDS))
+        rows = range(local_row(tables.state, 0), first, tables.word(ACTIONS))
+        return any(tables.word(entry + TAG) & PLANNED for entry in entries) or any(
+            tables.word(row + move) == ZERO for row in rows for move in range(WAIT)
+        )
 
     def watched(self, cell: int) -> "list[int]":
-        """The robots whose cells matter on this one. Usually there are none."""
+        """Return the robots whose cells matter on this one. Usually there are none."""
         tables = self._tables
         if not 0 <= cell < tables.cells:
             raise ValueError("no such cell: they count from 0, over the map's free cells")
@@ -39,7 +77,7 @@ class Policy:
         return sorted({tables.word(entry + TAG) & ROBOT_MASK for entry in entries})
 
     def act(self, cell: int, others: "dict[int, int]") -> int:
-        """The action on `cell`, given other robots' cells by their numbers."""
+        """Return the action on `cell`, given other robots' cells by their numbers."""
         tick, words = self._tick, SEEN
         for robot in self.watched(cell):
             if robot in others:
@@ -51,7 +89,7 @@ class Policy:
 
 
 def cell_number(rows: "list[str]", x: int, y: int) -> int:
-    """The number of column `x` in row `y` of a map whose walls are `#`."""
+    """Return the number of column `x` in row `y` of a map whose walls are `#`."""
     if x < 0 or y < 0 or rows[y][x] == "#":
         raise ValueError("that is not a free cell")
     before = "".join(rows[:y]) + rows[y][:x]

@@ -8,15 +8,19 @@ import os
 from array import array
 from binascii import crc32
 
+from giveway_core.saving import REASON_WORDS
 from giveway_robot.tables import halves
 
 FOLDER = "/giveway"
 SLOTS = (FOLDER + "/a/tables", FOLDER + "/b/tables")
 
-_FORMAT = 1
+_FORMAT = 2
 # A slot is a header of 16-bit words, the state, and a CRC-32 of both.
 _MAGIC = (0x5747, 0x5354)  # "GWTS"
-_HEADER_BYTES = 18  # magic (2), format, number (2), label (2), the state's bytes (2)
+# The header is: magic (2), format, number (2), label (2), the state's bytes (2), and since format 2
+# the verdict and its reason. Its size is fixed, as on FAT a file that grows is less safe.
+_VERDICT = 9
+_HEADER_WORDS = {1: _VERDICT, 2: _VERDICT + 1 + REASON_WORDS}
 _CHUNK_BYTES = 256
 
 
@@ -29,15 +33,22 @@ class Save:
         self.label = header[5], header[6]
         self.size = header[7] | header[8] << 16
         self.state_crc = state_crc
+        self.verdict = header[_VERDICT:]  # Empty in format 1.
+        self._header_bytes = 2 * len(header)
+
+    def reason(self) -> str:
+        """Return why these tables need a host, if the host said."""
+        return bytes(self.verdict[1:]).rstrip(b"\0").decode()
 
     def read_into(self, state: bytearray) -> None:
         """Fill `state` with as much as it holds."""
         with open(self.path, "rb") as file:
-            file.read(_HEADER_BYTES)
+            file.read(self._header_bytes)
             file.readinto(state)
 
 
 def newest() -> "Save | None":
+    """Return the latest save that is whole."""
     found = None
     for path in SLOTS:
         save = _examined(path)
@@ -46,14 +57,21 @@ def newest() -> "Save | None":
     return found
 
 
-def save(state: bytearray, label: "tuple[int, int]") -> int:
-    """Return the save's number, once it has been read back. Raises `OSError`."""
+def save(state: bytearray, request: "tuple[int, ...]") -> int:
+    """Write the state with the words of a SAVE request, read it back, and return its number.
+
+    Raises `OSError`.
+    """
+    label, verdict = request[:2], array("H", request[2:])
+    verdict.extend(array("H", bytes(2 * (1 + REASON_WORDS - len(verdict)))))
     last, state_crc = newest(), crc32(state)
-    if last and (last.label, last.size, last.state_crc) == (label, len(state), state_crc):
+    is_same = last and (last.label, last.size, last.state_crc) == (label, len(state), state_crc)
+    if last and is_same and bytes(last.verdict) == bytes(verdict):
         return last.number
     number = last.number + 1 if last else 1
     path = SLOTS[1] if last and last.path == SLOTS[0] else SLOTS[0]
     header = array("H", _MAGIC + (_FORMAT,) + halves(number) + label + halves(len(state)))
+    header.extend(verdict)
     for folder in FOLDER, path[: path.rfind("/")]:
         if not _exists(folder):
             os.mkdir(folder)
@@ -68,13 +86,16 @@ def save(state: bytearray, label: "tuple[int, int]") -> int:
 
 
 def _examined(path: str) -> "Save | None":
-    header, trailer = array("H", bytes(_HEADER_BYTES)), array("H", (0, 0))
+    header, trailer = array("H", bytes(2 * _VERDICT)), array("H", (0, 0))
     chunk, state_crc = memoryview(bytearray(_CHUNK_BYTES)), 0
     try:
         with open(path, "rb") as file:
             file.readinto(header)
-            if tuple(header[:3]) != _MAGIC + (_FORMAT,):
+            if tuple(header[:2]) != _MAGIC or header[2] not in _HEADER_WORDS:
                 return None
+            verdict = array("H", bytes(2 * (_HEADER_WORDS[header[2]] - _VERDICT)))
+            file.readinto(verdict)
+            header.extend(verdict)
             left = header[7] | header[8] << 16
             while left:
                 count = file.readinto(chunk[: min(left, _CHUNK_BYTES)])

@@ -30,33 +30,29 @@ from giveway_core.messages import (
     STATUS,
     WRITE,
 )
-from giveway_core.saving import NOT_SAVED, NOTHING_SAVED, RESTORE, SAVE
+from giveway_core.saving import NOT_SAVED, NOTHING_SAVED, REASON_WORDS, RESTORE, SAVE
+from giveway_robot.heap import free_bytes
 
 if TYPE_CHECKING:
     Step = Callable[[bytearray, array[int], int, array[int]], int]
 
 
 class RefusalError(Exception):
-    """Its arguments are the words of the refusal."""
+    """A request is refused. The arguments are the words of the reply."""
 
 
 def halves(number: int) -> "tuple[int, int]":
     return number & 0xFFFF, number >> 16
 
 
-def free_bytes() -> int:
-    gc.collect()
-    return gc.mem_free()
-
-
 def learner_step(code: int) -> "Step":
-    """Only the learners that a run names take up memory."""
+    """Import a learner's step, so that only those in use take up memory."""
     step: Step = __import__("giveway_core.learner" + str(code), None, None, ("step",)).step
     return step
 
 
 class Tables:
-    """Each service answers the request of its name, and returns its reply's length."""
+    """The state buffer, and the requests about it. Each handler returns its reply's length."""
 
     def __init__(self, request: "array[int]", reply: "array[int]") -> None:
         self._request = request
@@ -125,7 +121,7 @@ class Tables:
     def status(self, _words: int) -> int:
         self._require(len(self.state))
         tables = crc32(memoryview(self.state)[2 * TABLES :])
-        count = self._give(halves(tables) + halves(crc32(self.state)) + halves(free_bytes()))
+        count = self._answer(halves(tables) + halves(crc32(self.state)) + halves(free_bytes()))
         copy_words(self._reply, count, self.state, 0, SHAPE_WORDS)
         self._reply[count + SHAPE_WORDS] = self.word(INDEX + self.word(CELLS))
         return count + SHAPE_WORDS + 1
@@ -141,12 +137,10 @@ class Tables:
         from giveway_robot import storage
 
         self._require(self.cells)
-        if words != 2:
+        if not 2 <= words <= 3 + REASON_WORDS:
             raise RefusalError(MALFORMED)
         try:
-            return self._give(
-                halves(storage.save(self.state, (self._request[0], self._request[1])))
-            )
+            return self._answer(halves(storage.save(self.state, tuple(self._request[:words]))))
         except OSError as error:
             raise RefusalError(NOT_SAVED, abs(error.args[0])) from None
 
@@ -163,14 +157,14 @@ class Tables:
         save.read_into(self.state)
         self._request[0], self._request[1] = halves(save.state_crc)
         self.commit(2)
-        return self._give(save.label + halves(save.number) + halves(save.size // 2))
+        return self._answer(save.label + halves(save.number) + halves(save.size // 2))
 
-    def _give(self, figures: "tuple[int, ...]") -> int:
+    def _answer(self, figures: "tuple[int, ...]") -> int:
         copy_words(self._reply, 0, array("H", figures), 0, len(figures))
         return len(figures)
 
     def _span(self, count: int) -> int:
-        """The request's offset, if so many words from there lie inside the state."""
+        """Return the request's offset, if so many words from there lie inside the state."""
         self._require(len(self.state))
         offset = self._request[0] | (self._request[1] << 16)
         if not 0 <= count <= MESSAGE_WORDS or 2 * (offset + count) > len(self.state):

@@ -1,5 +1,8 @@
-"""A tick for robots with bodies. None sets out for a cell until its last tenant has arrived
-in the next, so it is safe however slowly either turns, and wherever a move breaks off."""
+"""Carrying out a tick's moves with robots that physically drive.
+
+No robot sets out for a cell until its occupant has arrived in the next. That is safe however
+slowly either turns, and wherever a move breaks off.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -13,6 +16,8 @@ from giveway.jit import compiled
 
 
 class Bodies(Protocol):
+    """Robots that drive, and whose moves can fail."""
+
     def gather(self, state: State) -> None:
         """Bring every robot to where the state has it, as at the start of an episode."""
 
@@ -21,6 +26,8 @@ class Bodies(Protocol):
 
 
 class Failure(NamedTuple):
+    """A move that a body could not make."""
+
     episode: int
     tick: int
     robot: int
@@ -43,7 +50,7 @@ class Replay:
 
 
 def drive(state: State, bodies: Bodies) -> list[Failure]:
-    """Do what the loop's `play` would, with the bodies having the last word."""
+    """Have the bodies make the moves that the guard permits, and return those that failed."""
     bodies.gather(state)
     compiled(permit_moves)(state)
     robots = columns(state.robots)

@@ -1,4 +1,4 @@
-"""Pausing, stepping, pacing and stopping a run. Any thread may ask; it obeys between slices."""
+"""Pausing, stepping, pacing and stopping a run. Requests take effect between slices."""
 
 import threading
 import time
@@ -7,32 +7,42 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, Literal, TypeVar
 
-from giveway.errors import GivewayError, InputError
+from giveway.errors import GivewayError, InputError, option
 
 Mode = Literal["running", "paused", "stopped"]
 Outcome = TypeVar("Outcome")
 
 SLOWEST_PACE, FASTEST_PACE = 0.1, 1_000_000
 SLICE_S = 0.03
-_NAP_S = 0.2  # On Windows only a wait that ends lets Ctrl-C in.
+_POLL_S = 0.2  # On Windows only a wait that ends lets Ctrl-C in.
 
 
 def check_pace(pace: float | None) -> None:
-    if pace is not None and not SLOWEST_PACE <= pace <= FASTEST_PACE:
+    if pace is not None and not (
+        isinstance(pace, int | float) and SLOWEST_PACE <= pace <= FASTEST_PACE
+    ):
         raise InputError(
-            f"--pace {pace:g}: give {SLOWEST_PACE} to {FASTEST_PACE:,} ticks a second."
+            f"{option('pace', pace)} is out of range.",
+            f"Give {SLOWEST_PACE} to {FASTEST_PACE:,} ticks a second.",
         )
 
 
 class Control:
+    """A run's mode and pace, shared between its own thread and those that command it."""
+
     def __init__(self) -> None:
         self.mode: Mode = "running"
         self.cause: str | None = None  # Of the stop.
         self.pace: float | None = None  # Ticks a second, at most.
         self._changed = threading.Condition()
         self._steps = 0
-        self._chores: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
+        self._tasks: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
         self._last_began = self._last_ticks = 0.0
+
+    @property
+    def may_move(self) -> bool:
+        """Whether the run is running, or has been asked for a step that it has not made yet."""
+        return self.mode == "running" or self._steps > 0
 
     def pause(self) -> None:
         self._switch("paused", unless="stopped")
@@ -51,11 +61,11 @@ class Control:
     def stop(self, cause: str) -> bool:
         """Hold the run until `clear`, whatever else is asked. False if it was stopped already."""
         with self._changed:
-            is_news = self.mode != "stopped"
-            if is_news:
+            was_going = self.mode != "stopped"
+            if was_going:
                 self.cause = cause
                 self._switch("stopped")
-            return is_news
+            return was_going
 
     def clear(self) -> None:
         """Lift a stop. The run stays paused."""
@@ -69,18 +79,18 @@ class Control:
             self.pace = pace
             self._changed.notify()
 
-    def between_slices(self, chore: Callable[[], Outcome]) -> Future[Outcome]:
+    def between_slices(self, task: Callable[[], Outcome]) -> Future[Outcome]:
         """Have the run's own thread do something, even while it is held."""
         future: Future[Outcome] = Future()
         with self._changed:
-            self._chores.append((chore, future))
+            self._tasks.append((task, future))
             self._changed.notify()
         return future
 
     def admit(self, ticks: int) -> int:
         """Wait until the run may go on, and say for how many of these ticks."""
         while True:
-            self._do_chores()
+            self._run_tasks()
             with self._changed:
                 now = time.monotonic()
                 due = self._last_began + self._last_ticks / self.pace if self.pace else now
@@ -91,11 +101,11 @@ class Control:
                         ticks = min(ticks, max(1, round(self.pace * SLICE_S)))
                     self._last_began, self._last_ticks = max(due, now - SLICE_S), ticks
                     return ticks
-                if not self._chores:
-                    self._changed.wait(min(_NAP_S, due - now) if due > now else _NAP_S)
+                if not self._tasks:
+                    self._changed.wait(min(_POLL_S, due - now) if due > now else _POLL_S)
 
     def report(self, ticks: int, has_moved: bool) -> None:
-        """What the admitted slice did. The tick that closes an episode is no step."""
+        """Note what the admitted slice did. The tick that closes an episode is no step."""
         with self._changed:
             self._last_ticks = ticks
             self._steps = max(0, self._steps - has_moved)
@@ -107,10 +117,10 @@ class Control:
                 self._last_ticks = 0
                 self._changed.notify()
 
-    def _do_chores(self) -> None:
-        while self._chores:
-            chore, future = self._chores.popleft()
+    def _run_tasks(self) -> None:
+        while self._tasks:
+            task, future = self._tasks.popleft()
             try:
-                future.set_result(chore())
+                future.set_result(task())
             except GivewayError as error:
                 future.set_exception(error)

@@ -10,8 +10,10 @@ from giveway.worlds.pursuit import Pursuit
 
 
 class Game(NamedTuple):
+    """An environment's dynamics, and the value range and defaults that go with them."""
+
     begin: Callable[[State], None]  # Places the robots.
-    play: Callable[[State], None]  # Carries out their actions, and pays them.
+    play: Callable[[State], None]  # Carries out their actions, and rewards them.
     largest_value: float  # In points, either side of zero: the value scale must hold it.
     first_value: float  # What values start at.
     settings: Mapping[str, float]  # Defaults that replace the methods' own.

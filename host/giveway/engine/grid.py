@@ -1,6 +1,7 @@
-"""The grid game: placing robots, moving them as far as the guard allows, and paying them."""
+"""The grid game: placing robots, moving them as far as the guard allows, and rewarding them."""
 
 from giveway.engine.guard import drop_claims, hold, veto_conflicts
+from giveway.engine.service import begin_trip, count_wait
 from giveway.engine.state import BLOCKED, NOBODY, Robot, State
 from giveway.engine.streams import below, uniform
 from giveway.jit import kernel
@@ -31,6 +32,9 @@ def begin(state: State) -> None:
                 if cell != NOBODY and state.occupants[cell] == NOBODY:
                     _place(state, index, cell)
                     robot.is_on_floor = True
+                    if rules.is_continuous:
+                        robot.is_done = False
+                        begin_trip(state.service[index])
     if rules.stall_ticks:
         clock.stalled_robot = below(state.stream, len(state.robots))
         clock.stall_tick = 1 + below(state.stream, rules.stall_window)
@@ -60,12 +64,13 @@ def permit_moves(state: State) -> None:
 
 @kernel
 def fail_move(state: State, index: int) -> None:
-    """A permitted move did not happen. That holds its followers, and is no conflict."""
+    """Cancel a permitted move. That holds the robots behind, and is no conflict."""
     hold(state.robots, state.claims, index)
 
 
 @kernel
 def conclude_moves(state: State) -> None:
+    """Make the moves that were not held, and give the rewards."""
     drop_claims(state.robots, state.claims)
     _move(state)
     _settle(state)
@@ -73,7 +78,7 @@ def conclude_moves(state: State) -> None:
 
 @kernel
 def solo_reward(destination: int, cell: int, goal: int) -> int:
-    """What a move from `cell` earns a robot that is alone on the floor."""
+    """Return what a move from `cell` earns a robot that is alone on the floor."""
     if destination == BLOCKED:
         return WALL_REWARD + GOAL_REWARD * (cell == goal)
     return GOAL_REWARD * (destination == goal)
@@ -116,7 +121,7 @@ def _fails(state: State, index: int) -> bool:
 
 @kernel
 def _deliver(state: State, index: int) -> None:
-    """Pay a robot that has reached a station, and send it on to the next."""
+    """Reward a robot that has reached a station, and send it on to the next."""
     robot, clock = state.robots[index], state.clock[0]
     robot.station = (robot.station + 1) % robot.stations
     robot.goal = state.routes[index, robot.station]
@@ -149,15 +154,17 @@ def _move(state: State) -> None:
 
 @kernel
 def _settle(state: State) -> None:
-    """Pay those who have arrived, and see whether the episode is over."""
+    """Reward the robots that have arrived, and see whether the episode is over."""
     rules, clock = state.rules[0], state.clock[0]
     episode = state.episodes[clock.episodes_logged]
-    all_home = True
+    all_arrived = True
     is_next = True
     for index in state.order:
         robot = state.robots[index]
-        if robot.stations and robot.is_on_floor and robot.cell == robot.goal:
-            _deliver(state, index)
+        if rules.is_continuous and robot.is_on_floor:
+            count_wait(state, index)
+            if robot.stations and robot.cell == robot.goal:
+                _deliver(state, index)
         robot.is_done = robot.cell == robot.goal
         if robot.is_on_floor and robot.is_done:
             if robot.goal_worth == 0:
@@ -171,6 +178,6 @@ def _settle(state: State) -> None:
             if not robot.stays:
                 state.occupants[robot.cell] = NOBODY
         is_next &= robot.goal_worth > 0 or not robot.is_present
-        all_home &= robot.is_done or not robot.is_present
-    episode.is_finished = clock.tick == rules.max_ticks if rules.is_continuous else all_home
-    episode.is_in_order = all_home and clock.is_in_order
+        all_arrived &= robot.is_done or not robot.is_present
+    episode.is_finished = clock.tick == rules.max_ticks if rules.is_continuous else all_arrived
+    episode.is_in_order = all_arrived and clock.is_in_order

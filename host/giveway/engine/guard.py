@@ -46,6 +46,7 @@ def hold(robots: Records[Robot], claims: Ints, index: int) -> None:
 
 @kernel
 def drop_claims(robots: Records[Robot], claims: Ints) -> None:
+    """Clear the claims that `veto_conflicts` made."""
     for index in range(len(robots)):
         claims[robots[index].target] = NOBODY
 

@@ -1,4 +1,4 @@
-"""How an analyst edits a robot's list: on its shadow at once, and in a journal for the robot."""
+"""Adding and dropping a robot's entries: on its shadow at once, and in a journal for the robot."""
 
 from typing import NamedTuple
 
@@ -36,6 +36,8 @@ class Key(NamedTuple):
 
 
 class Evidence(NamedTuple):
+    """The result of the test that led to an edit."""
+
     test: int  # An index into the method's `tests`.
     statistic: float
     freedom: int
@@ -51,7 +53,7 @@ def is_listed(state: State, key: Key) -> bool:
 
 @kernel
 def add_entry(state: State, key: Key, confidence: int, row: int, evidence: Evidence) -> None:
-    """`row` is where in the robot's state to copy the first values from, or ZERO_ROW."""
+    """Add an entry whose values are copied from offset `row` of the robot's state, or ZERO_ROW."""
     learner = ptr16(state.learners[key.robot])
     words = state.edits[state.clock[0].edits_logged].words
     words[OPERANDS + CONFIDENCE] = confidence

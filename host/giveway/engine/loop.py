@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from giveway.engine.journal import EDITS_PER_TICK
 from giveway.engine.observations import open_request, show_watched_robots
 from giveway.engine.records import Words
+from giveway.engine.service import close_service
 from giveway.engine.state import State
 from giveway.engine.trace import is_trace_full, trace_choices, trace_outcomes
 from giveway.jit import kernel
@@ -31,7 +32,7 @@ def no_analysis(_state: State, _memory: object) -> None:
 
 
 class Kernels(NamedTuple):
-    """What a method brings to the loop. `memory` is the method's own."""
+    """The functions of a method that the loop calls. The second argument is its `memory`."""
 
     step: Callable[[ptr16, ptr16, int, ptr16], int]  # The robot's learner.
     sense: Callable[[State, Any, int], None] = show_watched_robots  # Completes a first request.
@@ -45,13 +46,14 @@ class Kernels(NamedTuple):
 def tick_loop(
     kernels: Kernels, begin: Callable[[State], None], play: Callable[[State], None]
 ) -> Callable[[State, Any, Words, bool], int]:
+    """Build the loop for one method's kernels and one game."""
     step, sense, relay, analyse, watch = kernels
 
     @kernel
-    def advance(state: State, memory: Any, heard: Words, is_remote: bool) -> int:
+    def advance(state: State, memory: Any, received: Words, is_remote: bool) -> int:
         """Run until the slice ends or, for remote robots, until they have to answer.
 
-        A row of `heard` is the length of a robot's reply, and then the reply.
+        A row of `received` is the length of a robot's reply, and then the reply.
         """
         clock = state.clock[0]
         has_moved, clock.was_driven = clock.was_driven, False
@@ -84,7 +86,7 @@ def tick_loop(
                     learner, request = ptr16(state.learners[index]), ptr16(state.requests[index])
                     reply = ptr16(state.replies[index])
                     robot.reply_words = step(learner, request, robot.request_words, reply)
-                    if is_remote and _differs(heard[index], reply, robot.reply_words):
+                    if is_remote and _differs(received[index], reply, robot.reply_words):
                         return index
                     _take_answer(state, index)
 
@@ -145,10 +147,10 @@ def _check_end(state: State) -> None:
 
 
 @kernel
-def _differs(heard: Words, reply: ptr16, words: int) -> bool:
-    differs = heard[0] != words
+def _differs(received: Words, reply: ptr16, words: int) -> bool:
+    differs = received[0] != words
     for at in range(words):
-        differs |= heard[1 + at] != reply[at]
+        differs |= received[1 + at] != reply[at]
     return bool(differs)
 
 
@@ -187,10 +189,11 @@ def _close_episode(state: State) -> None:
         robot.has_looked = False
         if robot.is_present:
             present += 1
-            ticks = robot.arrival_tick if robot.is_done else clock.tick
-            episode.steps += ticks / max(1, robot.deliveries)
+            episode.steps += close_service(state, index)
             learner = ptr16(state.learners[index])
             episode.entries += learner[INDEX + learner[CELLS]]
+        else:
+            state.service[index].is_unserved &= clock.is_frozen
     episode.steps /= present
     episode.reward /= present
     episode.entries /= present

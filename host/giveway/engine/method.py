@@ -65,5 +65,8 @@ class AbstractMethod(ABC):
         """
 
     def host_needed_because(self, state: State) -> str | None:
-        """Say why the robots could not run their present tables alone, or None if they could."""
+        """Say why the robots could not run their present tables alone, or None if they could.
+
+        The reason is a short clause. `engine.standalone` checks the tables further.
+        """
         return None

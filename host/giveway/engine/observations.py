@@ -1,4 +1,4 @@
-"""Writing the ticks that robots receive."""
+"""Building the request that each robot receives in a tick: its observation and reward."""
 
 from giveway.engine.state import State
 from giveway.jit import kernel
@@ -20,7 +20,7 @@ from giveway_core.viper import ptr16
 
 @kernel
 def open_request(state: State, index: int) -> None:
-    """Address this phase of the tick to a robot: its cell, and how its last move went."""
+    """Begin a robot's request for this phase of the tick, with its cell and its last reward."""
     clock, robot = state.clock[0], state.robots[index]
     flags = (clock.phase & 0xFF) << PHASE_SHIFT | FROZEN * clock.is_frozen
     if robot.is_done:

@@ -1,4 +1,4 @@
-"""The pursuit game. Cells are relative to the prey, so a move that is BLOCKED is a pounce."""
+"""The pursuit game. Cells are relative to the prey, so a move that is BLOCKED is an attack."""
 
 from giveway.engine.state import BLOCKED, NOBODY, WAIT, State
 from giveway.engine.streams import below, uniform
@@ -30,9 +30,9 @@ def play(state: State) -> None:
     for robot in (first, second):
         robot.origin, robot.target = robot.cell, state.moves[robot.cell, robot.action]
     collide = first.target == second.target
-    pounce = BLOCKED in (first.target, second.target)
+    attack = BLOCKED in (first.target, second.target)
     is_cornered = _is_by_prey(state, first.cell) and _is_by_prey(state, second.cell)
-    episode.is_finished = pounce and is_cornered and not collide
+    episode.is_finished = attack and is_cornered and not collide
     episode.conflicts += collide
 
     for index in range(2):

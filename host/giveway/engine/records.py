@@ -20,7 +20,10 @@ class Records(Protocol[_Item]):
 
 
 class Record:
-    """Subclasses only declare fields: `int`, `float`, `bool`, or `Annotated[type, dtype]`."""
+    """The layout of a record array, which subclasses declare as annotated fields.
+
+    A field is an `int`, a `float`, a `bool`, or `Annotated[type, dtype]`.
+    """
 
     @classmethod
     @cache
@@ -38,5 +41,5 @@ class Record:
 
 
 def columns(records: Records[Record]) -> NDArray[Any]:
-    """The same memory as a structured array, for slicing and for whole columns."""
+    """Return the same memory as a structured array, for slicing and for whole columns."""
     return np.asarray(records)

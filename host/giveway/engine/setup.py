@@ -7,6 +7,7 @@ import numpy as np
 from giveway.engine import streams
 from giveway.engine.journal import EDITS_PER_TICK
 from giveway.engine.records import Ints, Words, columns
+from giveway.engine.service import begin_trip, starvation_limits
 from giveway.engine.spec import Spec
 from giveway.engine.state import (
     BLOCKED,
@@ -17,6 +18,7 @@ from giveway.engine.state import (
     Episode,
     Robot,
     Rules,
+    Service,
     State,
     TracedEntry,
     TracedMove,
@@ -30,7 +32,7 @@ TRACED_PER_SLICE = 2048
 
 
 def move_table(world: World, closed: Iterable[Position] = ()) -> Ints:
-    """For each cell and action, waiting included: where it leads, or BLOCKED."""
+    """Return the cell that each action leads to from each cell, or BLOCKED. Waiting is included."""
     moves = np.column_stack([world.neighbours, np.arange(len(world.positions), dtype=np.int32)])
     moves[:, :WAIT][np.isin(world.neighbours, [world.cell(at) for at in closed])] = BLOCKED
     return moves
@@ -41,6 +43,7 @@ def goal_cell(world: World, robot: int) -> int:
 
 
 def initial_state(spec: Spec, learners: Words, scale: int) -> State:
+    """Return the state before the first episode, and seed the learners' random numbers."""
     world, cells = spec.world, len(spec.world.positions)
     for robot, learner in enumerate(learners):
         learner[RANDOM : RANDOM + 2] = streams.seed_words(spec.seed, streams.ROBOT, robot)
@@ -48,6 +51,7 @@ def initial_state(spec: Spec, learners: Words, scale: int) -> State:
         rules=Rules.zeros(1),
         clock=Clock.zeros(1),
         robots=Robot.zeros(spec.robots),
+        service=Service.zeros(spec.robots),
         moves=move_table(world),
         regions=world.regions(),
         order=np.array(spec.order or range(spec.robots), np.int32),
@@ -70,6 +74,8 @@ def initial_state(spec: Spec, learners: Words, scale: int) -> State:
     rules.is_continuous = spec.is_continuous
     rules.stall_ticks, rules.stall_window = spec.stall, max(1, int(world.lower_bound or 0))
     rules.learning_episodes = spec.episodes
+    rules.first_summarised_episode = spec.summarised_episodes.start
+    rules.longest_tolerated_wait, rules.shortest_serving_episode = starvation_limits(spec)
     robots = columns(state.robots)
     robots["start"] = [_cell(world, task.start) for task in world.tasks]
     robots["goal"] = [_cell(world, task.goal) for task in world.tasks]
@@ -82,6 +88,7 @@ def initial_state(spec: Spec, learners: Words, scale: int) -> State:
 
 
 def closed_cells(world: World, episode: int) -> set[Position]:
+    """Return the cells that the world's changes keep closed during an episode."""
     closed: set[Position] = set()
     for change in world.changes:
         if change.episode <= episode:
@@ -97,6 +104,7 @@ def apply_changes(spec: Spec, state: State) -> None:
             robot = state.robots[change.robot]
             robot.goal = robot.goal if change.goal is None else world.cell(change.goal)
             robot.is_present = robot.is_present if change.present is None else change.present
+            begin_trip(state.service[change.robot])
     robots = columns(state.robots)
     robots["stays"] = spec.stays(robots["goal"].tolist())
     closed = closed_cells(world, episode)

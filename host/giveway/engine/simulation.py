@@ -1,6 +1,8 @@
 """A run in progress: one state, advanced in bounded slices, with or without robots attached."""
 
+import math
 import sys
+import time
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -27,7 +29,7 @@ class Remote(Protocol):
     """
 
     def push(self, state: State, edits: NDArray[Any]) -> None: ...
-    def exchange(self, state: State, heard: Words) -> None: ...
+    def exchange(self, state: State, received: Words) -> None: ...
     def divergence(self, state: State, robot: int) -> RunError: ...
 
 
@@ -43,7 +45,10 @@ class Slice(NamedTuple):
 
 
 class Simulation:
-    """It holds only arrays and settings, so a pickled copy continues exactly as it would."""
+    """A method's run, advanced a slice of ticks at a time.
+
+    It holds only arrays and settings, so a pickled copy continues exactly as it would.
+    """
 
     def __init__(self, method: AbstractMethod) -> None:
         self.method = method
@@ -57,7 +62,7 @@ class Simulation:
         self.state = initial_state(spec, np.stack([robot.words for robot in tables]), method.scale)
         self.learn_seconds = 0.0
         self.failures: list[Failure] = []  # With the spec, they decide a run with bodies.
-        self._heard = np.zeros((spec.robots, 1 + MESSAGE_WORDS), np.uint16)
+        self._received = np.zeros((spec.robots, 1 + MESSAGE_WORDS), np.uint16)
         self._edits: list[NDArray[Any]] = []
         self._ticks = 0
         self.advance(0)  # Compiles, and lets the method prepare the first episode.
@@ -89,35 +94,43 @@ class Simulation:
         trace: bool = False,
         cut: int | None = None,
         bodies: Bodies | None = None,
+        seconds: float = math.inf,
     ) -> None:
-        """Run for at most so many ticks, and up to episode `cut`. Then call `collect`."""
+        """Run for at most so many ticks, and up to episode `cut`. Call `collect` afterwards.
+
+        If the method's Python code, such as planning, takes it past `seconds`, it ends there.
+        """
+        deadline = time.monotonic() + seconds
         clock = self.state.clock[0]
         bodies = bodies or getattr(remote, "bodies", None)
         clock.has_bodies = bodies is not None
         clock.ticks_left = self._ticks = ticks
         clock.is_traced, clock.cut_episode = trace, sys.maxsize if cut is None else cut
         if clock.episode == clock.pause_episode:
-            self._pass_milestone()
+            self._schedule_pause()
         is_learning = clock.episode < self.spec.episodes
         began = working_time() - self.method.plan_seconds
         while True:
             outcome = self._advance(remote is not None)
             self._journal(remote)
             if remote and outcome == AWAITS_ANSWERS:
-                remote.exchange(self.state, self._heard)
+                remote.exchange(self.state, self._received)
             elif bodies and outcome == AWAITS_MOVES:
                 self.failures += drive(self.state, bodies)
             elif remote and outcome != PAUSED:
                 raise remote.divergence(self.state, outcome)
             elif clock.wants_host:
                 self._attend(remote)
+                if time.monotonic() > deadline:
+                    self._ticks -= int(clock.ticks_left)
+                    clock.ticks_left = 0
             else:
                 break
         if is_learning:
             self.learn_seconds += working_time() - self.method.plan_seconds - began
 
     def collect(self) -> Slice:
-        """Hand over the episodes and edits since the last call, even if a slice failed."""
+        """Return the episodes and edits since the last call, even if a slice failed."""
         clock, log = self.state.clock[0], columns(self.state.episodes)
         count = int(clock.episodes_logged)
         episodes = log[:count].copy()
@@ -138,10 +151,10 @@ class Simulation:
     def _advance(self, is_remote: bool) -> int:
         game = self.method.game
         loop = compiled(tick_loop(self.method.kernels, game.begin, game.play))
-        return loop(self.state, self.method.memory, self._heard, is_remote)
+        return loop(self.state, self.method.memory, self._received, is_remote)
 
-    def _pass_milestone(self) -> None:
-        """Slices end where the world changes, and where learning gives way to evaluation."""
+    def _schedule_pause(self) -> None:
+        """Apply any change of the world that is due, and find the next episode to pause at."""
         spec, clock = self.spec, self.state.clock[0]
         changes = [change.episode for change in spec.world.changes]
         if clock.episode in changes:

@@ -1,13 +1,14 @@
 """What a run is a function of: the world, the rules, the method, its settings and the seed."""
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
 from typing import Any, Literal, get_args
 
 from giveway.engine import DEFAULT_METHOD
 from giveway.engine.tables import Tables
-from giveway.errors import InputError
+from giveway.errors import InputError, option
 from giveway.worlds import World
 from giveway.worlds.pursuit import Pursuit
 
@@ -16,6 +17,9 @@ Arrival = Literal["stay", "leave"]
 
 MAX_EPISODES = 10_000_000
 MAX_TICKS = 1_000_000_000
+RECENT_EPISODES = 100  # What a summary covers, if there is no evaluation.
+
+_LEFT_OUT: Any = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,13 +31,30 @@ class Trained:
     tables: list[Tables]
     knowledge: Mapping[str, Any]  # What the host had learned; its meaning belongs to the method.
 
+    @property
+    def given_settings(self) -> Mapping[str, float | str]:
+        """The settings that the user chose, without the method's and the world's defaults."""
+        return self.spec.settings
+
+    def settings_for(self, method: str) -> dict[str, float | str]:
+        """Return the settings that a run of `method` inherits: none, unless it is the same method.
+
+        `transfer` says what this run took from the one before it, so it is never passed on.
+        """
+        given = self.given_settings if method == self.spec.method else {}
+        return {name: value for name, value in given.items() if name != "transfer"}
+
 
 @dataclass(frozen=True)
 class Spec:
-    """The options of `giveway run` that decide its result. None stands for the default."""
+    """The options of `giveway run` that decide its result.
+
+    `method`, `settings` and `plan`, where left out, are those of `start`. Without a start they are
+    pcq, none and True.
+    """
 
     world: World
-    method: str = DEFAULT_METHOD
+    method: str = _LEFT_OUT
     rules: RuleSet = "physical"
     arrival: Arrival | None = None
     order: tuple[int, ...] | None = None
@@ -42,33 +63,18 @@ class Spec:
     evaluate: int = 0
     seed: int = 0
     max_ticks: int | None = None
-    settings: Mapping[str, float | str] = field(default_factory=dict)
+    settings: Mapping[str, float | str] = _LEFT_OUT
     start: Trained | None = None
-    plan: bool = True
-    stall: int = 0  # In each episode one robot, drawn by lot, cannot move for so many ticks.
+    plan: bool = _LEFT_OUT
+    stall: int = 0  # In each episode one robot, chosen at random, cannot move for so many ticks.
 
     def __post_init__(self) -> None:
-        _require(self.rules in get_args(RuleSet), "rules", self.rules, "physical or thesis")
-        arrivals = (None, *get_args(Arrival))
-        _require(self.arrival in arrivals, "arrival", self.arrival, "stay or leave")
-        _require(0 <= self.slip < 1, "slip", self.slip, "a probability from 0 up to, but not, 1")
-        for option, count in ("episodes", self.episodes), ("evaluate", self.evaluate):
-            _require(0 <= count <= MAX_EPISODES, option, count, f"0 to {MAX_EPISODES:,}")
-        _require(self.episodes + self.evaluate > 0, "episodes", 0, "at least 1, or --evaluate")
-        _require(self.seed >= 0, "seed", self.seed, "a whole number from 0 up")
-        _require(0 <= self.stall <= MAX_TICKS, "stall", self.stall, f"0 to {MAX_TICKS:,} ticks")
-        ticks = self.tick_limit
-        _require(1 <= ticks <= MAX_TICKS, "max-ticks", ticks, f"1 to {MAX_TICKS:,}")
-        if isinstance(self.world, Pursuit):
-            self._refuse_grid_rules()
-        if self.order is not None and self.is_continuous:
-            raise InputError(
-                f"--order: robots on the routes of {self.world.name} never finish. Leave it out."
-            )
-        if self.order is not None:
-            is_complete = sorted(self.order) == list(range(self.robots))
-            wanted = f"each robot from 0 to {self.robots - 1} once, in their order of arrival"
-            _require(is_complete, "order", ",".join(map(str, self.order)), wanted)
+        _require(isinstance(self.world, World), "world", self.world, "a World, from load_world")
+        is_trained = isinstance(self.start, Trained | None)
+        _require(is_trained, "start", self.start, "a result, or a run from read_run")
+        self._fill_in_defaults()
+        self._check_types()
+        self._check_values()
 
     @property
     def robots(self) -> int:
@@ -81,6 +87,7 @@ class Spec:
 
     @property
     def repeats_starts(self) -> bool:
+        """Whether every episode begins with the robots on the same cells."""
         return not self.is_continuous and all(task.start for task in self.world.tasks)
 
     @property
@@ -101,6 +108,13 @@ class Spec:
         default = max(1000, 20 * self.world.longest_path)
         return default if self.max_ticks is None else self.max_ticks
 
+    @property
+    def summarised_episodes(self) -> range:
+        """The episodes that the summary's means cover: evaluation, or else the last of learning."""
+        if self.evaluate:
+            return range(self.episodes, self.episodes + self.evaluate)
+        return range(max(0, self.episodes - RECENT_EPISODES), self.episodes)
+
     def options(self) -> dict[str, Any]:
         """Return every field but `world` and `start`, as JSON values."""
         options = {each.name: getattr(self, each.name) for each in fields(self)}
@@ -108,7 +122,7 @@ class Spec:
         return options | {"settings": dict(self.settings)}
 
     def stays(self, goals: list[int]) -> list[bool]:
-        """Which robots stay on the floor at these goals. A shared goal is always an exit."""
+        """Say which robots stay on the floor at these goals. A shared goal is always an exit."""
         stay = self.arrival == "stay" or (self.arrival is None and self.rules == "physical")
         users = Counter(
             goal for goal, task in zip(goals, self.world.tasks, strict=True) if not task.route
@@ -116,12 +130,68 @@ class Spec:
         tasks = zip(goals, self.world.tasks, strict=True)
         return [stay and users[goal] == 1 and not task.route for goal, task in tasks]
 
-    def _refuse_grid_rules(self) -> None:
-        for option in "rules", "arrival", "order", "slip", "stall":
-            if getattr(self, option) != getattr(Spec, option):
-                raise InputError(f"--{option}: {self.world.name} has its own rules. Leave it out.")
+    def _set(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)
+
+    def _fill_in_defaults(self) -> None:
+        start = self.start
+        if self.method is _LEFT_OUT:
+            self._set("method", start.spec.method if start else DEFAULT_METHOD)
+        if self.settings is _LEFT_OUT:
+            self._set("settings", start.settings_for(self.method) if start else {})
+        if self.plan is _LEFT_OUT:
+            self._set("plan", start.spec.plan if start else True)
+
+    def _check_types(self) -> None:
+        """Refuse other types, and turn NumPy's numbers into Python's, which JSON can store."""
+        _require(isinstance(self.method, str), "method", self.method, "a method's name, such as cq")
+        _require(isinstance(self.plan, bool), "plan", self.plan, "True or False")
+        is_mapping = isinstance(self.settings, Mapping) and all(
+            isinstance(name, str) and isinstance(value, Real | str)
+            for name, value in self.settings.items()
+        )
+        _require(is_mapping, "settings", self.settings, "a dictionary of names and values")
+        _require(isinstance(self.slip, Real), "slip", self.slip, "a number")
+        self._set("slip", float(self.slip))
+        for name in "episodes", "evaluate", "seed", "stall", "max_ticks":
+            value = getattr(self, name)
+            if name != "max_ticks" or value is not None:
+                _require(isinstance(value, Integral), name, value, "a whole number")
+                self._set(name, int(value))
+        if self.order is not None:
+            is_list = isinstance(self.order, Collection) and all(
+                isinstance(robot, Integral) for robot in self.order
+            )
+            _require(is_list, "order", self.order, "robots' numbers, such as (1, 0)")
+            self._set("order", tuple(map(int, self.order)))
+
+    def _check_values(self) -> None:
+        _require(self.rules in get_args(RuleSet), "rules", self.rules, "physical or thesis")
+        arrivals = (None, *get_args(Arrival))
+        _require(self.arrival in arrivals, "arrival", self.arrival, "stay or leave")
+        _require(0 <= self.slip < 1, "slip", self.slip, "a probability from 0 up to, but not, 1")
+        for name, count in ("episodes", self.episodes), ("evaluate", self.evaluate):
+            _require(0 <= count <= MAX_EPISODES, name, count, f"0 to {MAX_EPISODES:,}")
+        has_episodes = self.episodes + self.evaluate > 0
+        _require(has_episodes, "episodes", 0, f"at least 1, or {option('evaluate')}")
+        _require(self.seed >= 0, "seed", self.seed, "a whole number from 0 up")
+        _require(0 <= self.stall <= MAX_TICKS, "stall", self.stall, f"0 to {MAX_TICKS:,} ticks")
+        ticks = self.tick_limit
+        _require(1 <= ticks <= MAX_TICKS, "max_ticks", ticks, f"1 to {MAX_TICKS:,}")
+        if isinstance(self.world, Pursuit):
+            for name in "rules", "arrival", "order", "slip", "stall":
+                if getattr(self, name) != getattr(Spec, name):
+                    cause = f"{option(name)}: {self.world.name} has its own rules."
+                    raise InputError(cause, "Leave it out.")
+        if self.order is not None and self.is_continuous:
+            cause = f"{option('order')}: robots on the routes of {self.world.name} never finish."
+            raise InputError(cause, "Leave it out.")
+        if self.order is not None:
+            is_complete = sorted(self.order) == list(range(self.robots))
+            wanted = f"each robot from 0 to {self.robots - 1} once, in their order of arrival"
+            _require(is_complete, "order", self.order, wanted)
 
 
-def _require(is_valid: bool, option: str, value: object, wanted: str) -> None:
+def _require(is_valid: bool, name: str, value: object, wanted: str) -> None:
     if not is_valid:
-        raise InputError(f"--{option} {value}: give {wanted}.")
+        raise InputError(f"{option(name, value)[:80]} is not valid.", f"Give {wanted}.")

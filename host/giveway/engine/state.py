@@ -14,6 +14,8 @@ ACTION_NAMES = ("north", "east", "south", "west", "wait")
 
 
 class Rules(Record):
+    """The settings that hold for the whole run."""
+
     max_ticks: int
     may_exchange: bool
     may_wait: bool
@@ -24,21 +26,26 @@ class Rules(Record):
     stall_window: int  # A stall begins within so many ticks of the start.
     scale: int  # Value units in one point of reward.
     learning_episodes: int  # Those after these are evaluation.
+    first_summarised_episode: int
+    longest_tolerated_wait: int  # These two define starvation: see `service.starvation_limits`.
+    shortest_serving_episode: int
 
 
 class Clock(Record):
+    """Where the loop is: in the run, in the episode and in the present slice of ticks."""
+
     episode: int
     tick: int
     phase: int
     is_running: bool  # An episode has begun.
-    is_closing: bool  # It is over, and the robots have yet to hear their last reward.
-    is_frozen: bool
+    is_closing: bool  # It is over, and the robots have yet to get their last reward.
+    is_frozen: bool  # Learning and exploration are off.
     awaits_answers: bool
     has_bodies: bool  # Then the host, not the loop, carries out the moves.
     was_driven: bool  # It has just done so.
 
     ticks_left: int  # In this slice.
-    pause_episode: int
+    pause_episode: int  # The next at which the world changes, or learning or the run ends.
     cut_episode: int  # This slice does not begin it.
     wants_host: bool  # A kernel needs Python before the next tick.
     episodes_logged: int
@@ -54,6 +61,8 @@ class Clock(Record):
 
 
 class Robot(Record):
+    """One robot's task, place and last move."""
+
     start: int  # A cell, or NOBODY for a random one.
     goal: int
     stays: bool
@@ -79,7 +88,7 @@ class Robot(Record):
     is_vetoed: bool
     is_held: bool  # Vetoed, or slipped, or behind one that slipped.
     rival: int  # Whom a vetoed move would have met.
-    signal: int  # What the learner hears, in value units.
+    signal: int  # The reward that the learner gets, in value units.
     is_done: bool
 
     goal_worth: int  # 0 until the goal has paid.
@@ -87,7 +96,28 @@ class Robot(Record):
     deliveries: int
 
 
+class Service(Record):
+    """How well one robot is being served. Legs and waits are counted only with routes."""
+
+    wait: int  # Ticks since it was last on its station or goal. It runs on across episodes.
+    has_arrived: bool
+    last_leg: int  # The ticks to its latest station, or to its first arrival at a fixed goal.
+
+    # In this episode.
+    legs: int
+    leg_ticks: int
+    is_starved: bool
+
+    # Over the episodes that the summary covers.
+    deliveries: int
+    longest_wait: int
+    unfinished_episodes: int
+    is_unserved: bool  # In the latest episode, or in any of evaluation.
+
+
 class Episode(Record):
+    """One episode's figures. `steps`, `reward` and `entries` are means over the robots."""
+
     steps: float
     makespan: int
     reward: float
@@ -148,9 +178,12 @@ class TracedEntry(Record):
 
 
 class State(NamedTuple):
+    """The arrays that the tick loop works on."""
+
     rules: Records[Rules]
     clock: Records[Clock]
     robots: Records[Robot]
+    service: Records[Service]
     moves: Ints  # For each cell and action: where it leads, or BLOCKED.
     regions: Ints  # Equal for cells that are connected.
     order: Ints  # The robots, in their required order of arrival.

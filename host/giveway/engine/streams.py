@@ -16,7 +16,7 @@ def generator(seed: int, *purpose: int) -> np.random.Generator:
 
 
 def seed_words(seed: int, *purpose: int) -> Words:
-    """A state for the core's generator, which must not be all zero."""
+    """Return a state for the core's generator, which must not be all zero."""
     words = np.random.SeedSequence(seed, spawn_key=purpose).generate_state(1).astype("<u4")
     return np.frombuffer(np.maximum(words, 1).tobytes(), "<u2")
 
@@ -29,11 +29,12 @@ def world_stream(seed: int) -> Words:
 
 @kernel
 def uniform(stream: Words) -> float:
-    """A number from 0 up to, but not including, 1."""
+    """Draw a number from 0 up to, but not including, 1."""
     high = next_random(ptr16(stream))
     return ((high << 16) | next_random(ptr16(stream))) / 2.0**32
 
 
 @kernel
 def below(stream: Words, limit: int) -> int:
+    """Draw a whole number from 0 up to, but not including, `limit`."""
     return int(uniform(stream) * limit)

@@ -14,7 +14,7 @@ from giveway_core.viper import ptr16
 
 @dataclass(frozen=True)
 class Entry:
-    """An augmented state: what a robot on `cell` thinks while `other` is on `other_cell`."""
+    """An augmented state: a robot's action values on `cell` while `other` is on `other_cell`."""
 
     cell: int
     other: int
@@ -26,7 +26,7 @@ class Entry:
 
 @dataclass(frozen=True, eq=False)
 class Tables:
-    """A view of `words`, whose values are `scale` units to a point."""
+    """One robot's Q-table and entries: a view of `words`, with `scale` units to a point."""
 
     words: Words
     scale: int
@@ -35,7 +35,7 @@ class Tables:
     def blank(
         cls, learner: int, cells: int, actions: int, entry_width: int, capacity: int, scale: int
     ) -> Self:
-        """Tables with every value at zero, an empty list and no settings."""
+        """Return tables with every value at zero, an empty list and no settings."""
         shape = np.zeros(layout.SHAPE_WORDS, np.uint16)
         shape[layout.VERSION] = layout.LAYOUT_VERSION
         shape[layout.LEARNER] = learner
@@ -117,14 +117,16 @@ class Tables:
         self.slots[:, layout.TAG] &= layout.WORD_MAX ^ layout.IN_USE
 
     def points(self, stored: Words) -> NDArray[np.float64]:
+        """Convert fixed-point words to points of reward."""
         return (stored.astype(np.float64) - layout.ZERO) / self.scale
 
     def stored(self, points: ArrayLike) -> Words:
+        """Convert points of reward to fixed-point words, which saturate."""
         units = np.rint(np.asarray(points) * self.scale) + layout.ZERO
         return np.asarray(np.clip(units, 0, layout.WORD_MAX), np.uint16)
 
     def describe_word(self, at: int) -> str:
-        """What the word at this offset means, for messages about a difference."""
+        """Say what the word at this offset means, for messages about a difference."""
         state = ptr16(self.words)
         rows, entries = layout.local_row(state, 0), layout.first_entry(state, 0)
         if at >= entries:

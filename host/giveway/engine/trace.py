@@ -1,4 +1,4 @@
-"""The trace: what each robot chose from, and what came of it. It is off unless someone looks."""
+"""Logging each robot's values, action and outcome, in ticks that are watched or recorded."""
 
 from giveway.engine.state import State
 from giveway.jit import kernel
@@ -28,7 +28,7 @@ def is_trace_full(state: State) -> bool:
 
 @kernel
 def trace_choices(state: State) -> None:
-    """Call it when all have chosen, and none has moved."""
+    """Log the robots' choices. Call it when all have chosen, and none has moved."""
     clock = state.clock[0]
     for index in range(len(state.robots)):
         robot, move = state.robots[index], state.traced_moves[clock.moves_traced + index]
@@ -57,14 +57,14 @@ def trace_outcomes(state: State) -> None:
 
 @kernel
 def _trace_entries(state: State, index: int) -> None:
-    """The entry that the learner marks as in use, or else all that match what it was shown."""
+    """Log the entry that the learner marks as in use, or else all that match what it was shown."""
     robot, learner = state.robots[index], ptr16(state.learners[index])
     first, end = first_entry(learner, robot.cell), first_entry(learner, robot.cell + 1)
     for entry in range(first, end, learner[ENTRY_WORDS]):
         if learner[entry + TAG] & IN_USE:
             _trace_entry(state, index, entry)
             return
-    if learner[LEARNER] == cooperative.CODE:  # Its ticks list terms, and not sightings.
+    if learner[LEARNER] == cooperative.CODE:  # Its ticks list terms, and not observations.
         for entry in range(first, end, learner[ENTRY_WORDS]):
             partner = state.robots[learner[entry + TAG] & ROBOT_MASK]
             if partner.awaits_reward and partner.cell == learner[entry + OTHER_CELL]:
@@ -74,7 +74,7 @@ def _trace_entries(state: State, index: int) -> None:
     entry = next_match(learner, request, robot.answered_words, first, end)
     while entry:
         other = learner[entry + TAG] & ROBOT_MASK
-        # A later phase's words may look like a sighting.
+        # A later phase's words may look like an observation.
         if other < len(state.robots) and state.robots[other].cell == learner[entry + OTHER_CELL]:
             _trace_entry(state, index, entry)
         entry += learner[ENTRY_WORDS]

@@ -13,10 +13,11 @@ from giveway.engine.simulation import Simulation
 from giveway.engine.state import State
 
 _METHOD_STATE = "deliberations"  # The key that released run files use.
-_MEMORY = "run.1"
+_STATE, _MEMORY = "run.0", "run.1"
 
 
 def capture(simulation: Simulation) -> bytes:
+    """Return an archive of all that a simulation needs in order to go on."""
     method = simulation.method
     notes = {
         "seconds": [simulation.learn_seconds, method.plan_seconds],
@@ -35,7 +36,9 @@ def restore(simulation: Simulation, archive: bytes) -> None:
     method = simulation.method
     simulation.collect()  # What it did to prepare the first episode is on record already.
     with np.load(io.BytesIO(archive), allow_pickle=False) as arrays:
-        _filled("run.0", _lasting(simulation.state), arrays, may_grow=False)
+        state = _lasting(simulation.state)
+        added = {f"{_STATE}.service": np.asarray(state.service)}  # The first release had none.
+        _filled(_STATE, state, {**added, **arrays}, may_grow=False)
         prefix = f"{_MEMORY}."
         memory = {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
         method.migrate_memory(memory)
@@ -48,7 +51,7 @@ def restore(simulation: Simulation, archive: bytes) -> None:
 
 
 def _lasting(state: State) -> State:
-    """Without the logs that every slice empties. The first episode is the one under way."""
+    """Leave out the logs that every slice empties. The first episode is the one under way."""
     logs: dict[str, Any] = dict.fromkeys(["edits", "traced_moves", "traced_entries"], ())
     return state._replace(episodes=np.asarray(state.episodes)[:1], **logs)
 
@@ -67,10 +70,13 @@ def _arrays(name: str, value: Any) -> Iterator[tuple[str, NDArray[Any]]]:
 
 
 def _filled(name: str, blank: Any, arrays: Mapping[str, NDArray[Any]], may_grow: bool) -> Any:
+    """Return `blank`, a new simulation's array or tuple of arrays, with the stored contents."""
     if isinstance(blank, tuple):
         parts = [_filled(*part, arrays, may_grow) for part in _parts(name, blank)]
         return getattr(blank, "_make", tuple)(parts)
     stored, expected = arrays[name], np.asarray(blank)
+    if stored.dtype.names and stored.dtype != expected.dtype and stored.shape == expected.shape:
+        stored = _with_fields_of(expected, stored)
     has_grown = may_grow and stored.shape != expected.shape and stored.ndim == expected.ndim
     if stored.dtype != expected.dtype or (stored.shape != expected.shape and not has_grown):
         raise ValueError(f"{name} has another layout")
@@ -80,3 +86,15 @@ def _filled(name: str, blank: Any, arrays: Mapping[str, NDArray[Any]], may_grow:
         return stored.view(expected.dtype).view(type(blank))
     expected[...] = stored
     return blank
+
+
+def _with_fields_of(blank: NDArray[Any], stored: NDArray[Any]) -> NDArray[Any]:
+    """Convert records by field name. A field that was added since keeps its initial value.
+
+    A stored field that has no place is refused, since it may have been renamed. A method's
+    `migrate_memory` renames or removes it.
+    """
+    records = blank.copy()
+    for field in stored.dtype.names or ():
+        records[field] = stored[field]
+    return records

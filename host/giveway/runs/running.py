@@ -14,6 +14,7 @@ from giveway.engine.control import Control, check_pace
 from giveway.engine.simulation import Simulation, Slice
 from giveway.engine.spec import Spec, Trained
 from giveway.errors import RunError
+from giveway.links import deadlines
 from giveway.methods.registry import create_method
 from giveway.runs.live.heartbeat import Heartbeat
 from giveway.runs.live.registry import Endpoint
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
 TWIN_SLICE_STEPS = 2**20
 FLEET_SLICE_TICKS = 32
 VERIFY_EVERY_TICKS = 512
-STALE_PATIENCE_S = 30.0  # How long the fleet stands and waits for a robot that has gone silent.
 SAVE_EVERY_S = 600  # A flash sector lasts about 100,000 erases: years of running, at this rate.
 
 
@@ -181,7 +181,7 @@ def launched(simulation: Simulation, place: Placement, pace: float | None) -> It
         run = Run(simulation, place, fleet)
         run.control.set_pace(pace)
         if fleet:
-            fleet.timeout_s = STALE_PATIENCE_S
+            fleet.timeout_s = deadlines.SILENT_ROBOT_S
         with run.closing:
             yield run
 

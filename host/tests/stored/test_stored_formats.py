@@ -4,12 +4,16 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import pytest
+
 from giveway import Spec, load_world, read_robots, read_run, resume
+from giveway.deploy import mpremote
 from giveway.emulation.fleets import emulated_fleet
 from giveway.fleet.fleet_file import read_fleet
 from giveway.worlds import Change, Task
 
 FIRST = Path(__file__).with_name("format-1")
+RELEASE_1 = FIRST.with_name("release-1")  # More files of the same release.
 
 
 def test_a_finished_run():
@@ -24,6 +28,38 @@ def test_a_finished_run():
 def test_an_interrupted_run(tmp_path):
     copy = shutil.copy(FIRST / "interrupted.run", tmp_path)
     assert resume(copy).summary["tables_crc"] == "b82f7572"
+
+
+@pytest.mark.parametrize(
+    ("name", "episodes", "unbroken"),
+    [
+        ("cq", 62, {"tables_crc": "55ed450b", "steps": 11.5, "agent_steps": 1466}),
+        ("pcq-plan-off", 20, {"tables_crc": "a9f66175", "steps": 10.55, "agent_steps": 422}),
+        ("pcq-routes", 3, {"total_conflicts": 0, "agent_steps": 240, "unserved": []}),
+    ],
+)
+def test_runs_that_were_interrupted_in_mid_episode(name, episodes, unbroken, tmp_path):
+    result = resume(shutil.copy(RELEASE_1 / f"{name}.run", tmp_path))
+    assert len(result.episodes) == episodes
+    assert {key: result.summary.get(key, []) for key in unbroken} == unbroken
+
+
+def test_old_saves_run_without_a_host_unless_they_were_planned():
+    script = """
+from giveway_robot.standalone import Policy
+with open("/giveway/a/tables", "wb") as slot, open("/{}", "rb") as sample:
+    slot.write(sample.read())
+try:
+    print(Policy().act(0, {{}}))
+except ValueError as refusal:
+    print(refusal)
+"""
+    files = {path.name: path.read_bytes() for path in RELEASE_1.glob("saved-*")}
+    files["saved-planned"] = (FIRST / "saved-tables").read_bytes()
+    with emulated_fleet(1, files=files | {"giveway/a/tables": b""}) as lab:
+        answers = mpremote.execute(lab.boards[0].port, "".join(map(script.format, files)))
+    for name, answer in zip(files, answers.splitlines(), strict=True):
+        assert answer.isdigit() if "plan-off" in name else "Save them again" in answer, name
 
 
 def test_a_robots_saved_tables(tmp_path):

@@ -127,7 +127,7 @@ def run(
     Example: giveway run bottleneck --plan off --episodes 100 --out first.run
     """
     import giveway
-    from giveway.console import open_console
+    from giveway.console.launch import open_console
     from giveway.runs.resuming import finished_result
 
     injected = giveway.Faults.parse(options.assignments("--faults", faults)) if faults else None
