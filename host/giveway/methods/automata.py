@@ -17,7 +17,7 @@ class AutomatonSettings(Settings):
 
 
 def configure_automaton(tables: Tables, settings: AutomatonSettings) -> None:
-    """Its first input is left to the learner, and its second is the constant 1."""
+    """Write the automaton's settings. The learner sets its first input, and its second is 1."""
     words, rate = tables.words, settings.gla_rate
     words[automaton.RATE] = fixed_point("gla_rate", rate)
     words[automaton.INVERSE_TEMPERATURE] = round(INPUT_SCALE / settings.gla_temperature)

@@ -1,7 +1,8 @@
 """CQ-learning with initialised agents (thesis 5.2.1, algorithm 7).
 
 Each robot knows what its moves earn when it is alone. Where they earn significantly less, the
-analyst samples them again by the cell of each other robot, and augments the states to blame.
+analyst samples them again by the cell of each other robot, and augments the states
+in which they are still lower.
 """
 
 from typing import NamedTuple
@@ -28,8 +29,8 @@ from giveway.methods.statistics.windows import (
     needs_room,
     pair_key,
 )
-from giveway.methods.transfer.method import Transferring, TransferSettings
-from giveway.methods.transfer.seeding import Lookout, seed_entries
+from giveway.methods.transfer.method import TransferMethod, TransferSettings
+from giveway.methods.transfer.seeding import HazardMap, seed_entries
 from giveway_core.learners import augmented
 
 ONE_SAMPLE_T, TRANSFERRED = range(2)
@@ -46,8 +47,8 @@ class CqSettings(PretrainingSettings, WindowSettings):
 
 class Memory(NamedTuple):
     store: Windows
-    critical: float
-    lookout: Lookout
+    critical: float  # A lower t is significant.
+    hazard_map: HazardMap
 
 
 @kernel
@@ -58,13 +59,14 @@ def analyse(state: State, memory: Memory) -> None:
             key = local_key(index, robot.origin, robot.action)
             expected = _expected_reward(state, robot)
             if _sampled_t(memory.store, find(memory.store, key), robot, expected) < memory.critical:
-                _blame(state, memory, index, key, expected)
-    seed_entries(state, memory.lookout, TRANSFERRED)
+                _test_each_robot(state, memory, index, key, expected)
+    seed_entries(state, memory.hazard_map, TRANSFERRED)
     state.clock[0].wants_host |= needs_room(memory.store)
 
 
 @kernel
 def _expected_reward(state: State, robot: Robot) -> float:
+    """Return the mean reward of the robot's last move on an empty floor, in value units."""
     rules = state.rules[0]
     destination = state.moves[robot.origin, robot.action]
     reward = float(solo_reward(destination, robot.origin, robot.goal))
@@ -83,22 +85,23 @@ def _sampled_t(store: Windows, number: int, robot: Robot, expected: float) -> fl
 
 
 @kernel
-def _blame(state: State, memory: Memory, index: int, key: int, expected: float) -> None:
+def _test_each_robot(state: State, memory: Memory, index: int, key: int, expected: float) -> None:
+    """Sample the last reward by each other robot's cell, and augment where it tests low."""
     robot = state.robots[index]
     for other in range(len(state.robots)):
         if other != index and state.robots[other].is_present:
-            suspect = Key(index, robot.origin, other, state.robots[other].origin)
-            number = find(memory.store, pair_key(key, other, suspect.other_cell))
+            pair = Key(index, robot.origin, other, state.robots[other].origin)
+            number = find(memory.store, pair_key(key, other, pair.other_cell))
             t = _sampled_t(memory.store, number, robot, expected)
-            if t < memory.critical and not is_listed(state, suspect):
+            if t < memory.critical and not is_listed(state, pair):
                 window = memory.store.windows[number]
                 evidence = Evidence(
                     ONE_SAMPLE_T, t, window.count - 1, window.total / window.count, expected
                 )
-                add_entry(state, suspect, FIRST_CONFIDENCE, ZERO_ROW, evidence)
+                add_entry(state, pair, FIRST_CONFIDENCE, ZERO_ROW, evidence)
 
 
-class Cq(Transferring[CqSettings]):
+class Cq(TransferMethod[CqSettings]):
     settings_class = CqSettings
     kernels = Kernels(augmented.step, analyse=analyse)
     tests = (Test("one-sample t", student.p_value), Test("transferred"))
@@ -109,7 +112,7 @@ class Cq(Transferring[CqSettings]):
         super().__init__(spec)
         window = self.settings.window
         critical = critical_t(self.settings.significance, window - 1)
-        self.memory = Memory(empty_windows(window, spec.robots**2), critical, self.lookout)
+        self.memory = Memory(empty_windows(window, spec.robots**2), critical, self.hazard_map)
 
 
 METHOD = Cq

@@ -1,6 +1,6 @@
 """CQ-learning from random initial policies (thesis 5.2.3, algorithm 8).
 
-A move's first rewards stand in for what it earns alone. Where its latest rewards are significantly
+A move's first rewards are taken as what it earns alone. Where its latest rewards are significantly
 lower, and the last is one of the low ones, the state is augmented with every other robot's cell.
 """
 
@@ -15,7 +15,7 @@ from giveway.engine.state import State
 from giveway.jit import kernel
 from giveway.methods.base import Test
 from giveway.methods.cq import WindowSettings
-from giveway.methods.q_learning import FIRST_CONFIDENCE, retire_unused
+from giveway.methods.q_learning import FIRST_CONFIDENCE, drop_unused_entry
 from giveway.methods.statistics import student
 from giveway.methods.statistics.student import critical_t, one_sample_t, two_sample_t
 from giveway.methods.statistics.windows import (
@@ -27,8 +27,8 @@ from giveway.methods.statistics.windows import (
     needs_room,
     set_baseline,
 )
-from giveway.methods.transfer.method import Transferring
-from giveway.methods.transfer.seeding import Lookout, seed_entries
+from giveway.methods.transfer.method import TransferMethod
+from giveway.methods.transfer.seeding import HazardMap, seed_entries
 from giveway_core.learners import augmented
 
 TWO_SAMPLE_T, UNUSED, TRANSFERRED = range(3)
@@ -42,7 +42,7 @@ class Memory(NamedTuple):
     store: Windows
     two_sample_critical: float
     one_sample_critical: float
-    lookout: Lookout
+    hazard_map: HazardMap
 
 
 @kernel
@@ -51,14 +51,14 @@ def analyse(state: State, memory: Memory) -> None:
     for index in range(len(state.robots)):
         robot = state.robots[index]
         if robot.has_acted:
-            retire_unused(state, index, UNUSED)
+            drop_unused_entry(state, index, UNUSED)
             number = find(store, local_key(index, robot.origin, robot.action))
             if add_sample(store, number, robot.signal):
                 if store.windows[number].has_baseline:
                     _test(state, memory, index, number)
                 else:
                     set_baseline(store, number)
-    seed_entries(state, memory.lookout, TRANSFERRED)
+    seed_entries(state, memory.hazard_map, TRANSFERRED)
     state.clock[0].wants_host |= needs_room(store)
 
 
@@ -75,12 +75,12 @@ def _test(state: State, memory: Memory, index: int, number: int) -> None:
         TWO_SAMPLE_T, t, 2 * count - 2, total / count, window.baseline_total / count
     )
     for other in range(len(state.robots)):
-        suspect = Key(index, robot.origin, other, state.robots[other].origin)
-        if other != index and state.robots[other].is_present and not is_listed(state, suspect):
-            add_entry(state, suspect, FIRST_CONFIDENCE, ZERO_ROW, evidence)
+        pair = Key(index, robot.origin, other, state.robots[other].origin)
+        if other != index and state.robots[other].is_present and not is_listed(state, pair):
+            add_entry(state, pair, FIRST_CONFIDENCE, ZERO_ROW, evidence)
 
 
-class CqNi(Transferring[CqNiSettings]):
+class CqNi(TransferMethod[CqNiSettings]):
     settings_class = CqNiSettings
     kernels = Kernels(augmented.step, analyse=analyse)
     tests = (Test("two-sample t", student.p_value), Test("confidence ran out"), Test("transferred"))
@@ -94,7 +94,7 @@ class CqNi(Transferring[CqNiSettings]):
             empty_windows(window, spec.robots),
             critical_t(significance, 2 * window - 2),
             critical_t(significance, window - 1),
-            self.lookout,
+            self.hazard_map,
         )
 
 

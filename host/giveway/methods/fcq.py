@@ -1,11 +1,11 @@
 """FCQ-learning with initialised agents (thesis 6.2.1, algorithm 9).
 
-Where a robot's values sink below what it learned alone, its returns are sampled by the cell of each
+Where a robot's values drop below what it learned alone, its returns are sampled by the cell of each
 other robot. Friedman's test finds the cells that go with worse returns, and those are augmented.
 """
 
 import math
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ from giveway.engine.state import State
 from giveway.jit import kernel
 from giveway.methods.base import Test
 from giveway.methods.pretraining import PretrainingSettings
-from giveway.methods.q_learning import FIRST_CONFIDENCE, QLearning, retire_unused
+from giveway.methods.q_learning import FIRST_CONFIDENCE, QLearning, drop_unused_entry
 from giveway.methods.settings import ListSettings
 from giveway.methods.statistics import friedman, returns
 from giveway.methods.statistics.friedman import END, Critical, critical_values
@@ -66,12 +66,12 @@ def analyse(state: State, memory: Memory) -> None:
     for index in range(len(state.robots)):
         robot = state.robots[index]
         if robot.has_acted:
-            retire_unused(state, index, UNUSED)
+            drop_unused_entry(state, index, UNUSED)
             if not memory.is_sampled[index, robot.origin]:
-                memory.is_sampled[index, robot.origin] = _has_sunk(state, memory, index)
+                memory.is_sampled[index, robot.origin] = _has_value_dropped(state, memory, index)
             if memory.is_sampled[index, robot.origin]:
-                _observe(state, memory.returns, index)
-            returns.pay(state, memory.returns, index)
+                _start_samples(state, memory.returns, index)
+            returns.add_penalty(state, memory.returns, index)
     if clock.is_closing:
         returns.close_episode(state, memory.returns)
         if (clock.episode + 1) % memory.test_every == 0:
@@ -81,8 +81,8 @@ def analyse(state: State, memory: Memory) -> None:
 
 
 @kernel
-def _has_sunk(state: State, memory: Memory, index: int) -> bool:
-    """The Kolmogorov-Smirnov test, on the value of the move that a robot has just made."""
+def _has_value_dropped(state: State, memory: Memory, index: int) -> bool:
+    """Run the Kolmogorov-Smirnov test on the value of the move that a robot has just made."""
     robot, learner = state.robots[index], ptr16(state.learners[index])
     value = learner[local_row(learner, robot.origin) + robot.action]
     is_below = value < memory.values_alone[index, robot.origin, robot.action]
@@ -92,7 +92,7 @@ def _has_sunk(state: State, memory: Memory, index: int) -> bool:
 
 
 @kernel
-def _observe(state: State, samples: Returns, index: int) -> None:
+def _start_samples(state: State, samples: Returns, index: int) -> None:
     cell = state.robots[index].origin
     for other in range(len(state.robots)):
         if other != index and state.robots[other].is_present:
@@ -101,11 +101,12 @@ def _observe(state: State, samples: Returns, index: int) -> None:
 
 @kernel
 def _test(state: State, samples: Returns, critical: Critical, family: int) -> None:
+    """Run Friedman's test on a family of queues, and augment the states that rank low."""
     ranking, windows, size = samples.ranking, samples.store.windows, samples.store.samples.shape[1]
-    statistic, freedom, best, bar = friedman.friedman(ranking, critical, family, size)
-    number = ranking.siblings[family] if bar > -math.inf else END
+    statistic, freedom, best, threshold = friedman.friedman(ranking, critical, family, size)
+    number = ranking.siblings[family] if threshold > -math.inf else END
     while number != END:
-        if ranking.scores[number] < bar:
+        if ranking.scores[number] < threshold:
             queue = samples.queues[number]
             key = Key(queue.robot, queue.cell, queue.other, queue.other_cell)
             if not is_listed(state, key):
@@ -124,6 +125,7 @@ class Fcq(QLearning[FcqNiSettings]):
     learner = augmented.CODE
     options = augmented.LEARNS_LOCALLY | augmented.BOOTSTRAPS_FROM_ENTRIES
     is_pretrained = True
+    renamed_memory: ClassVar = {"tolls": "penalties", "tolls_before": "penalties_before"}
 
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)

@@ -1,4 +1,4 @@
-"""Q-learning over joint states, for the two baselines. The host learns, and the robots obey.
+"""Q-learning over joint states, for the two baselines. Only the host learns.
 
 Robots form teams, of one each or of all. A team has one table, with a row for each joint state and
 a column for each combination of its members' actions. It earns the mean of their rewards, and that
@@ -7,7 +7,7 @@ of their goals only once all of them have arrived.
 
 import zlib
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -18,11 +18,12 @@ from giveway.engine.records import Record, Records, Words
 from giveway.engine.spec import Spec, Trained
 from giveway.engine.state import State
 from giveway.engine.tables import Tables
-from giveway.errors import InputError
+from giveway.errors import InputError, option
 from giveway.jit import kernel
+from giveway.methods.base import start_error
 from giveway.methods.q_learning import QLearning
 from giveway.methods.settings import QSettings
-from giveway.methods.statistics.returns import toll
+from giveway.methods.statistics.returns import step_penalty
 from giveway_core.choice import choose
 from giveway_core.layout import ACTIONS, INDEX, RANDOM, ZERO
 from giveway_core.messages import FLAGS, RESTING, SEEN
@@ -34,7 +35,7 @@ MAX_BYTES = 2**30
 
 class Team(Record):
     pending: int  # Where the value of the move that awaits its reward lies, or 0.
-    orders: int  # The joint action: a digit for each member, the first's lowest.
+    joint_action: int  # A digit for each member, the first's lowest.
 
 
 class Memory(NamedTuple):
@@ -44,60 +45,63 @@ class Memory(NamedTuple):
 
 
 @kernel
-def obey(_learner: ptr16, tick: ptr16, _words: int, reply: ptr16) -> int:
+def echo_action(_learner: ptr16, tick: ptr16, _words: int, reply: ptr16) -> int:
+    """Answer with the action that the host has chosen for this robot."""
     reply[0] = tick[SEEN]
     return int(tick[FLAGS] & RESTING == 0)
 
 
 @kernel
 def sense(state: State, memory: Memory, index: int) -> None:
-    """Give a robot its order. The first of a team to ask makes the team learn and choose."""
+    """Send a robot its action. The first of a team to ask makes the team learn and choose."""
     number = index // memory.size
     is_first = True
-    orders_before = 1
+    place_value = 1
     actions = int(state.learners[index, ACTIONS])
-    for mate in range(number * memory.size, index):
-        is_first &= state.robots[mate].request_words == 0
-        orders_before *= actions
+    for member in range(number * memory.size, index):
+        is_first &= state.robots[member].request_words == 0
+        place_value *= actions
     if is_first:
         _decide(state, memory, number)
-    tell(state, index, memory.teams[number].orders // orders_before % actions)
+    tell(state, index, memory.teams[number].joint_action // place_value % actions)
     state.robots[index].has_looked = True
 
 
 @kernel
 def _decide(state: State, memory: Memory, number: int) -> None:
+    """Update a team's value for its last move, and choose its next joint action."""
     clock, team, table = state.clock[0], memory.teams[number], ptr16(memory.tables[number])
     joint_state = 0
     for index in range(len(state.robots)):
         joint_state = joint_state * len(state.moves) + state.robots[index].cell
     row = INDEX + joint_state * table[ACTIONS]
 
-    tolls = goals = present = 0
+    penalties = goals = present = 0
     is_done, is_deciding = True, False
     for index in range(number * memory.size, (number + 1) * memory.size):
         robot = state.robots[index]
         if robot.is_present:
             present += 1
-            tolls += toll(state, robot)
+            penalties += step_penalty(state, robot)
             goals += robot.goal_worth * state.rules[0].scale
             is_done &= robot.is_done
             is_deciding |= robot.is_deciding
 
     if team.pending and not clock.is_frozen:
-        reward = ZERO + (tolls + goals * is_done) // present
+        reward = ZERO + (penalties + goals * is_done) // present
         future = ZERO if is_done else best_value(table, row)
         learn(table, team.pending, td_target(table, reward, future))
     team.pending = 0
     if is_deciding and not clock.is_closing:
-        team.orders = choose(table, row, int(not clock.is_frozen))
-        team.pending = row + team.orders
+        team.joint_action = choose(table, row, int(not clock.is_frozen))
+        team.pending = row + team.joint_action
 
 
 class Joint(QLearning[QSettings]):
     settings_class = QSettings
-    kernels = Kernels(obey, sense)
+    kernels = Kernels(echo_action, sense)
     is_twin_only = True
+    renamed_memory: ClassVar = {"orders": "joint_action"}
 
     def __init__(self, spec: Spec, team_size: int) -> None:
         super().__init__(spec)
@@ -115,9 +119,10 @@ class Joint(QLearning[QSettings]):
         self.memory = Memory(Team.zeros(teams), tables, team_size)
 
     def inherited_tables(self, robot: int, start: Trained) -> Tables:
-        raise InputError(
-            f"--from {start.name}: {self.spec.method} cannot start from a run, as run files hold "
-            "no joint tables. Leave out --from, and use --evaluate to judge what it learns."
+        raise start_error(
+            start,
+            f"{self.spec.method} cannot start from a run, as run files hold no joint tables.",
+            f"Leave out {option('start')}, and use {option('evaluate')} to judge what it learns.",
         )
 
     def findings(self, tables: list[Tables]) -> dict[str, Any]:
@@ -130,7 +135,8 @@ class Joint(QLearning[QSettings]):
 def _check_size(spec: Spec, values: int) -> None:
     if 2 * values > MAX_BYTES:
         raise InputError(
-            f"--method {spec.method}: {spec.robots} robots on {len(spec.world.positions):,} cells "
-            f"need {Decimal(values):.3g} values, or {Decimal(2 * values) / 2**30:.3g} GiB, and the "
-            f"limit is {MAX_BYTES >> 30} GiB. Use fewer robots, a smaller world, or --method cq."
+            f"{option('method', spec.method)}: {spec.robots} robots on "
+            f"{len(spec.world.positions):,} cells need {Decimal(values):.3g} values, or "
+            f"{Decimal(2 * values) / 2**30:.3g} GiB, and the limit is {MAX_BYTES >> 30} GiB.",
+            f"Use fewer robots, a smaller world, or {option('method', 'cq')}.",
         )

@@ -9,7 +9,10 @@ from giveway.worlds.floor import STEPS
 
 
 def lines_of_sight(world: World, reach: int) -> NDArray[np.bool_]:
-    """Whether an open path of Manhattan length leads from each cell to each offset."""
+    """Return whether an open path of Manhattan length leads from each cell to each offset.
+
+    The array is by cell, dy + `reach` and dx + `reach`.
+    """
     neighbours = world.neighbours
     in_sight = np.zeros((len(neighbours), 2 * reach + 1, 2 * reach + 1), np.bool_)
     in_sight[:, reach, reach] = True

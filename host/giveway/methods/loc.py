@@ -1,6 +1,6 @@
 """Learning of Coordination (Melo and Veloso 2009; thesis 3.3.1.2).
 
-The host plays the active perception: a robot that asks, and pays, is shown the nearest robot in
+The host simulates active perception: a robot that asks, and pays, is shown the nearest robot in
 range. The table of joint states is the list, which gains each pair of cells when it is first seen.
 """
 
@@ -49,6 +49,7 @@ def sense(state: State, memory: Memory, index: int) -> None:
 
 @kernel
 def relay(state: State, memory: Memory) -> bool:
+    """Show the nearest robot to each robot that chose COORDINATE, in a second phase."""
     is_answering = False
     for index in range(len(state.robots)):
         robot = state.robots[index]
@@ -67,7 +68,7 @@ def relay(state: State, memory: Memory) -> bool:
 
 @kernel
 def _nearest(state: State, memory: Memory, index: int) -> int:
-    """The nearest robot in range by Manhattan distance, or NOBODY."""
+    """Return the nearest robot in range by Manhattan distance, or NOBODY."""
     positions, cell = memory.positions, state.robots[index].cell
     nearest, least = NOBODY, memory.sensor_range + 1
     for other in range(len(state.robots)):
@@ -89,7 +90,7 @@ def _show(state: State, key: Key) -> None:
 
 
 def coordinating_cells(tables: Tables) -> list[int]:
-    """The cells in which COORDINATE is worth more than any move."""
+    """Return the cells in which COORDINATE is worth more than any move."""
     rows = tables.rows
     return np.flatnonzero(rows[:, -1] > rows[:, :-1].max(axis=1)).tolist()
 

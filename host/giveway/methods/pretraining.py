@@ -50,6 +50,7 @@ class Model(NamedTuple):
 
 
 def pretrain(tables: Tables, spec: Spec, robot: int, settings: PretrainingSettings) -> None:
+    """Fill a robot's local rows with the values that it would learn alone."""
     goal = goal_cell(spec.world, robot)
     if goal == NOBODY:
         return
@@ -69,10 +70,10 @@ def pretrain(tables: Tables, spec: Spec, robot: int, settings: PretrainingSettin
 @kernel
 def _target(learner: ptr16, solo: Solo, cell: int, destination: int) -> int:
     reward = ZERO + solo.scale * solo_reward(destination, cell, solo.goal)
-    landing = cell if destination == BLOCKED else destination
+    successor = cell if destination == BLOCKED else destination
     future = ZERO
-    if landing != solo.goal:
-        future = best_value(learner, local_row(learner, landing))
+    if successor != solo.goal:
+        future = best_value(learner, local_row(learner, successor))
     return td_target(learner, reward, future)
 
 
@@ -91,7 +92,7 @@ def _sweep(words: Words, solo: Solo, nearest_first: Ints) -> None:
 def _dyna_q(
     words: Words, solo: Solo, model: Model, starts: Ints, updates: int, max_ticks: int
 ) -> None:
-    """Q-learning in which each real move is followed by remembered ones (thesis 2.5.3)."""
+    """Run Q-learning, following each real move with remembered ones (thesis 2.5.3)."""
     learner, known = ptr16(words), 0
     for start in starts:
         cell = int(start)
@@ -103,8 +104,8 @@ def _dyna_q(
             destination = model.outcomes[cell, action] = solo.moves[cell, action]
             _replay(learner, solo, model, cell, action)
             for _update in range(updates):
-                memory = model.tried[below(words, known)]
-                _replay(learner, solo, model, memory[0], memory[1])
+                remembered = model.tried[below(words, known)]
+                _replay(learner, solo, model, remembered[0], remembered[1])
             cell = cell if destination == BLOCKED else destination
             if cell == solo.goal:
                 break
@@ -112,7 +113,7 @@ def _dyna_q(
 
 @kernel
 def _explore(learner: ptr16, model: Model, cell: int) -> int:
-    """Untried moves come first: cq never revises these rows, so a missed short cut stays missed."""
+    """Choose an action, untried ones first: cq never revises these rows to find a short cut."""
     for action in range(learner[ACTIONS]):
         if model.outcomes[cell, action] == _UNTRIED:
             return action

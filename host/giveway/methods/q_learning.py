@@ -1,4 +1,4 @@
-"""What the papers' methods share: discounted Q-learning, and tables trained alone beforehand."""
+"""The base of the papers' methods: discounted Q-learning in the robots' fixed point."""
 
 import math
 from typing import ClassVar, TypeVar
@@ -8,7 +8,7 @@ from giveway.engine.journal import Evidence, Key, drop_entry
 from giveway.engine.spec import Spec
 from giveway.engine.state import State
 from giveway.engine.tables import Tables
-from giveway.errors import InputError
+from giveway.errors import InputError, option
 from giveway.jit import kernel
 from giveway.methods.base import Method
 from giveway.methods.pretraining import PretrainingSettings, pretrain
@@ -24,19 +24,21 @@ FIRST_CONFIDENCE = 5000
 CONFIDENCE_GAIN = 100
 CONFIDENCE_LOSS = 1
 
-_DISTINCT = 5  # Units between the values of neighbouring cells, below which learning blurs them.
+_MIN_VALUE_GAP = 5  # Neighbouring cells' values that are fewer units apart get confused.
 _MAX_INVERSE_TEMPERATURE = 2**15 - 1
 
 
 class QLearning(Method[OwnSettings]):
+    """A method whose robots run discounted Q-learning. It writes their settings and tables."""
+
     learner: ClassVar[int]  # The CODE of a learner in the core.
-    options: ClassVar[int] = 0
+    options: ClassVar[int] = 0  # That learner's OPTIONS bits.
     is_pretrained: ClassVar[bool] = False
 
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
         self.scale = value_scale(self.game.largest_value)
-        _check_reach(spec, self.settings.gamma, self.scale)
+        _check_horizon(spec, self.settings.gamma, self.scale)
 
     def initial_tables(self, robot: int) -> Tables:
         spec, settings = self.spec, self.settings
@@ -59,7 +61,7 @@ class QLearning(Method[OwnSettings]):
 
 
 @kernel
-def retire_unused(state: State, index: int, test: int) -> None:
+def drop_unused_entry(state: State, index: int, test: int) -> None:
     """Drop an entry of the cell that a robot has just acted in, if its confidence has run out."""
     learner, cell = ptr16(state.learners[index]), state.robots[index].origin
     entry, end = first_entry(learner, cell), first_entry(learner, cell + 1)
@@ -76,8 +78,8 @@ def _discount(gamma: float) -> int:
     units = round(gamma * ONE)
     if not 10 <= units <= ONE - 10:
         raise InputError(
-            f"gamma={gamma:g} cannot be represented: robots count it in steps of 1/{ONE}. "
-            "Give 0.001 to 0.9997."
+            f"gamma={gamma:g} cannot be represented: robots count it in steps of 1/{ONE}.",
+            "Give 0.001 to 0.9997.",
         )
     return units
 
@@ -88,28 +90,31 @@ def _inverse_temperature(temperature: float, scale: int) -> int:
     inverse_temperature = 2**20 / (temperature * scale)
     if not 10 <= inverse_temperature <= _MAX_INVERSE_TEMPERATURE:
         raise InputError(
-            f"temperature={temperature:g} cannot be represented in the robots' fixed point. "
+            f"temperature={temperature:g} cannot be represented in the robots' fixed point.",
             f"Give {2**20 / _MAX_INVERSE_TEMPERATURE / scale + 0.005:.2f} "
-            f"to {2**20 // 10 // scale}, or 0 for epsilon-greedy choice."
+            f"to {2**20 // 10 // scale}, or 0 for epsilon-greedy choice.",
         )
     return round(inverse_temperature)
 
 
-def _reach(gamma: float, scale: int) -> int:
-    """The longest path along which each step still changes the value distinctly."""
+def _horizon(gamma: float, scale: int) -> int:
+    """Return the longest path along which each step still changes the value distinctly."""
     first_gap = GOAL_REWARD * scale * (1 - gamma)
-    return max(1, 2 + math.floor(math.log(_DISTINCT / first_gap) / math.log(gamma)))
+    return max(1, 2 + math.floor(math.log(_MIN_VALUE_GAP / first_gap) / math.log(gamma)))
 
 
-def _check_reach(spec: Spec, gamma: float, scale: int) -> None:
+def _check_horizon(spec: Spec, gamma: float, scale: int) -> None:
     _discount(gamma)
     path = spec.world.longest_path
-    if path <= _reach(gamma, scale):
+    if path <= _horizon(gamma, scale):
         return
     choices = (0.9, 0.95, 0.98, 0.99, 0.995, 0.998, 0.999)
-    fitting = next((choice for choice in choices if _reach(choice, scale) >= path), None)
-    remedy = f"Use --set gamma={fitting}" if fitting else "No gamma fits: use --method pcq"
+    fitting = next((choice for choice in choices if _horizon(choice, scale) >= path), None)
+    remedy = f"No gamma fits: use {option('method', 'pcq')}."
+    if fitting:
+        remedy = f"Use {option('settings')} gamma={fitting}."
     raise InputError(
         f"{spec.world.name}: its longest path is {path} steps, but with gamma={gamma:g} the "
-        f"robots' 16-bit values fade out after {_reach(gamma, scale)}. {remedy}."
+        f"robots' 16-bit values fade out after {_horizon(gamma, scale)}.",
+        remedy,
     )

@@ -15,12 +15,12 @@ from giveway.engine.state import State
 from giveway.jit import kernel
 from giveway.methods.base import Test
 from giveway.methods.coordination.contexts import Contexts, is_context, listed, within
-from giveway.methods.coordination.team import (
-    Team,
+from giveway.methods.coordination.coordinator import (
+    Coordinator,
     add_rule,
-    hand_over,
     is_new_tick,
-    new_team,
+    new_coordinator,
+    release_request,
     write_requests,
 )
 from giveway.methods.value_rules import MAX_DISTANCE, RuleSettings, ValueRules
@@ -33,17 +33,17 @@ class ScqSettings(RuleSettings):
 
 
 class Memory(NamedTuple):
-    team: Team
+    coordinator: Coordinator
     contexts: Contexts
 
 
 @kernel
 def sense(state: State, memory: Memory, index: int) -> None:
-    if is_new_tick(memory.team, index):
+    if is_new_tick(memory.coordinator, index):
         if not state.clock[0].is_frozen:
             _add_missing_rules(state, memory)
-        write_requests(state, memory.team)
-    hand_over(state, memory.team, index)
+        write_requests(state, memory.coordinator)
+    release_request(state, memory.coordinator, index)
 
 
 @kernel
@@ -58,7 +58,7 @@ def _add_missing_rules(state: State, memory: Memory) -> None:
                 and is_context(memory.contexts, key.cell, key.other_cell)
             )
             if is_coordinated and not is_listed(state, key):
-                add_rule(state, memory.team, key, Evidence(0, 0.0, 0, 0.0, 0.0))
+                add_rule(state, memory.coordinator, key, Evidence(0, 0.0, 0, 0.0, 0.0))
 
 
 class Scq(ValueRules[ScqSettings]):
@@ -73,7 +73,7 @@ class Scq(ValueRules[ScqSettings]):
             contexts = listed(spec.world, Path(settings.states).expanduser())
         else:
             contexts = within(spec.world, settings.distance)
-        self.memory = Memory(new_team(spec, settings.width), contexts)
+        self.memory = Memory(new_coordinator(spec, settings.width), contexts)
 
 
 METHOD = Scq

@@ -13,11 +13,13 @@ TOLERANCE = 0.05  # How far rounding may move a setting.
 
 
 class Settings(BaseModel):
+    """A method's settings. Each field is a name that users can set."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     @classmethod
     def merged(cls, method: str, sources: Mapping[str, Mapping[str, float | str]]) -> Self:
-        """The defaults, overridden by each source in turn. Errors name the source at fault."""
+        """Return the defaults, overridden by each source in turn. An error names its source."""
         values: dict[str, float | str] = {}
         settings = cls()
         for source, overrides in sources.items():
@@ -27,10 +29,14 @@ class Settings(BaseModel):
             except ValidationError as error:
                 fault = error.errors()[0]
                 name = str(fault["loc"][0])
-                remedy = fault["msg"].replace("Input should be", "give a value that is")
+                given = f"{source} {name}={values[name]}"
                 if name not in cls.model_fields:
-                    remedy = f"{method} has no such setting. It has {', '.join(cls.model_fields)}"
-                raise InputError(f"{source} {name}={values[name]}: {remedy}.") from None
+                    raise InputError(
+                        f"{given}: {method} has no such setting.",
+                        f"It has {', '.join(cls.model_fields)}.",
+                    ) from None
+                remedy = fault["msg"].replace("Input should be", "Give a value that is")
+                raise InputError(f"{given}: this value is not allowed.", f"{remedy}.") from None
         return settings
 
 
@@ -46,16 +52,16 @@ class ListSettings(QSettings):
 
 
 def fixed_point(name: str, value: float, unit: int = ONE) -> int:
-    """A setting in units of 1 / `unit`, unless rounding would change its meaning."""
+    """Convert a setting to units of 1 / `unit`, and refuse one that rounding would distort."""
     units = round(value * unit)
     if abs(units - value * unit) > TOLERANCE * value * unit:
         raise InputError(
-            f"{name}={value:g} cannot be represented: robots count it in steps of 1/{unit}. "
-            f"Give at least {0.5 / TOLERANCE / unit:.1g}."
+            f"{name}={value:g} cannot be represented: robots count it in steps of 1/{unit}.",
+            f"Give at least {0.5 / TOLERANCE / unit:.1g}.",
         )
     return units
 
 
 def value_scale(largest: float) -> int:
-    """The greatest power of two at which values of this size still fit 16 bits."""
+    """Return the greatest power of two at which values of this size still fit 16 bits."""
     return int(2 ** math.floor(math.log2((ONE - 1) / largest)))

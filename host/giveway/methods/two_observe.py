@@ -1,10 +1,11 @@
 """2Observe (thesis 4.5, algorithm 6).
 
-The host plays the robots' sensors and their radio. It gives each the distance to the nearest robot
-in sight, marks its automaton's choice, and where two coordinate and would collide, draws lots.
+The host simulates the robots' sensors and radio. It gives each the distance to the nearest robot in
+sight, and feedback on its automaton's choice. If two coordinate and would collide, it picks one at
+random to give way.
 """
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,9 +19,10 @@ from giveway.engine.spec import Spec, Trained
 from giveway.engine.state import BLOCKED, NOBODY, State
 from giveway.engine.streams import below
 from giveway.engine.tables import Tables
-from giveway.errors import InputError
+from giveway.errors import InputError, option
 from giveway.jit import kernel
 from giveway.methods.automata import AutomatonSettings, configure_automaton
+from giveway.methods.base import start_error
 from giveway.methods.line_of_sight import lines_of_sight
 from giveway.methods.q_learning import QLearning
 from giveway.methods.settings import QSettings
@@ -42,41 +44,41 @@ class TwoObserveSettings(AutomatonSettings, QSettings):
     )
 
 
-class Talk(Record):
-    distance: int
-    coordinates: bool
-    feedback: int
+class RobotState(Record):
+    distance: int  # To the nearest robot in sight, or 0.
+    coordinates: bool  # Its automaton's choice in this tick.
+    feedback: int  # On that choice, to be sent in the next tick.
     has_given_way: bool
 
 
 class Memory(NamedTuple):
-    talks: Records[Talk]
+    robot_states: Records[RobotState]
     positions: Ints
     in_sight: NDArray[np.bool_]  # By cell, and by dy and dx plus the sensors' range.
 
 
 @kernel
 def sense(state: State, memory: Memory, index: int) -> None:
-    talk = memory.talks[index]
-    talk.distance = 0
+    own = memory.robot_states[index]
+    own.distance = 0
     for other in range(len(state.robots)):
-        distance = _sighting(state, memory, index, other)
-        if distance and (talk.distance == 0 or distance < talk.distance):
-            talk.distance = distance
-    if talk.feedback or talk.distance:
-        tell(state, index, talk.feedback)
-        tell(state, index, talk.distance)
-    state.robots[index].has_looked = talk.distance > 0
-    talk.feedback = 0
+        distance = _distance_in_sight(state, memory, index, other)
+        if distance and (own.distance == 0 or distance < own.distance):
+            own.distance = distance
+    if own.feedback or own.distance:
+        tell(state, index, own.feedback)
+        tell(state, index, own.distance)
+    state.robots[index].has_looked = own.distance > 0
+    own.feedback = 0
 
 
 @kernel
 def relay(state: State, memory: Memory) -> bool:
     """Ask one robot, of two that coordinate and would collide, to give way."""
     if state.clock[0].phase == 1:
-        _mark_choices(state, memory)
+        _score_choices(state, memory)
     for index in range(len(state.robots)):
-        if memory.talks[index].coordinates:
+        if memory.robot_states[index].coordinates:
             rival = _rival(state, memory, index, state.robots[index].action)
             if rival != NOBODY:
                 first, second = (index, rival) if below(state.stream, 2) else (rival, index)
@@ -88,8 +90,8 @@ def relay(state: State, memory: Memory) -> bool:
 
 
 @kernel
-def _sighting(state: State, memory: Memory, index: int, other: int) -> int:
-    """The Manhattan distance to another robot that is in sight, or 0."""
+def _distance_in_sight(state: State, memory: Memory, index: int, other: int) -> int:
+    """Return the Manhattan distance to another robot if it is in sight, or else 0."""
     cell, other_cell = state.robots[index].cell, state.robots[other].cell
     reach = memory.in_sight.shape[1] // 2
     dx = memory.positions[other_cell, 0] - memory.positions[cell, 0]
@@ -100,18 +102,19 @@ def _sighting(state: State, memory: Memory, index: int, other: int) -> int:
 
 
 @kernel
-def _mark_choices(state: State, memory: Memory) -> None:
+def _score_choices(state: State, memory: Memory) -> None:
+    """Note each automaton's choice. It is right to coordinate only within DANGER_DISTANCE."""
     for index in range(len(state.robots)):
-        robot, talk = state.robots[index], memory.talks[index]
-        talk.coordinates = talk.has_given_way = False
-        if robot.awaits_reward and talk.distance:
-            talk.coordinates = state.replies[index, COORDINATES] == 1
-            is_right = talk.coordinates == (talk.distance <= DANGER_DISTANCE)
-            talk.feedback = RIGHT if is_right else WRONG
+        robot, own = state.robots[index], memory.robot_states[index]
+        own.coordinates = own.has_given_way = False
+        if robot.awaits_reward and own.distance:
+            own.coordinates = state.replies[index, COORDINATES] == 1
+            is_right = own.coordinates == (own.distance <= DANGER_DISTANCE)
+            own.feedback = RIGHT if is_right else WRONG
 
 
 @kernel
-def _landing(state: State, index: int, action: int) -> int:
+def _successor(state: State, index: int, action: int) -> int:
     cell = state.robots[index].cell
     destination = int(state.moves[cell, action])
     return cell if destination == BLOCKED else destination
@@ -119,23 +122,24 @@ def _landing(state: State, index: int, action: int) -> int:
 
 @kernel
 def _rival(state: State, memory: Memory, index: int, action: int) -> int:
-    """A coordinating robot whose intended move this action would collide with, or NOBODY."""
-    landing = _landing(state, index, action)
+    """Return a coordinating robot whose intended move this action would hit, or NOBODY."""
+    successor = _successor(state, index, action)
     for other in range(len(state.robots)):
-        if other != index and memory.talks[other].coordinates:
-            other_landing = _landing(state, other, state.robots[other].action)
+        if other != index and memory.robot_states[other].coordinates:
+            other_successor = _successor(state, other, state.robots[other].action)
             swaps = (
-                landing == state.robots[other].cell and other_landing == state.robots[index].cell
+                successor == state.robots[other].cell
+                and other_successor == state.robots[index].cell
             )
-            if landing == other_landing or (swaps and not state.rules[0].may_exchange):
+            if successor == other_successor or (swaps and not state.rules[0].may_exchange):
                 return other
     return NOBODY
 
 
 @kernel
 def _ask_to_give_way(state: State, memory: Memory, index: int) -> bool:
-    """Each robot is asked once in a tick at most, and only if it has a safe action."""
-    if memory.talks[index].has_given_way:
+    """Ask a robot to give way, unless it was asked in this tick or has no safe action."""
+    if memory.robot_states[index].has_given_way:
         return False
     actions = int(state.learners[index, ACTIONS])
     colliding = 0
@@ -143,14 +147,14 @@ def _ask_to_give_way(state: State, memory: Memory, index: int) -> bool:
         colliding |= int(_rival(state, memory, index, action) != NOBODY) << action
     if colliding == (1 << actions) - 1:
         return False
-    memory.talks[index].has_given_way = True
+    memory.robot_states[index].has_given_way = True
     open_request(state, index)
     tell(state, index, colliding)
     return True
 
 
 def threshold(tables: Tables) -> float | None:
-    """The distance within which the automaton prefers to coordinate, if it has one."""
+    """Return the distance within which the automaton prefers to coordinate, if it has one."""
     bound = int(tables.words[automaton.BOUND])
     ignore, coordinate = np.clip(tables.weights.astype(int) - ZERO, -bound, bound).reshape(
         2, INPUTS
@@ -164,13 +168,16 @@ class TwoObserve(QLearning[TwoObserveSettings]):
     kernels = Kernels(two_observe.step, sense, relay)
     learner = two_observe.CODE
     options = augmented.LEARNS_LOCALLY
+    renamed_memory: ClassVar = {"talks": "robot_states"}
 
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
         if self.settings.transfer == "gla" and spec.start is None:
-            raise InputError("transfer=gla needs a run to take it from. Add --from RUN.")
+            raise InputError(
+                "transfer=gla needs a run to take it from.", f"Give one with {option('start')}."
+            )
         self.memory = Memory(
-            Talk.zeros(spec.robots),
+            RobotState.zeros(spec.robots),
             np.array(spec.world.positions, np.int32),
             lines_of_sight(spec.world, self.settings.sensor_range),
         )
@@ -184,18 +191,21 @@ class TwoObserve(QLearning[TwoObserveSettings]):
         return tables
 
     def inherited_tables(self, robot: int, start: Trained) -> Tables:
-        """The automaton sees only a distance, so it suits any robot on any floor (thesis 7.2)."""
+        """Keep a robot's tables if its task is the same, or else copy an automaton.
+
+        An automaton sees only a distance, so it suits any robot on any floor (thesis 7.2).
+        """
         if self.settings.transfer == "auto" and has_same_task(self.spec, robot, start):
             return super().inherited_tables(robot, for_new_fleet(self.spec, start))
-        tables, donor = self.initial_tables(robot), start.tables[robot % len(start.tables)]
+        tables, source = self.initial_tables(robot), start.tables[robot % len(start.tables)]
         if self.settings.transfer != "none":
-            if donor.words[LEARNER] != self.learner:
-                raise InputError(
-                    f"--from {start.name}: {start.spec.method} leaves no automaton that 2observe "
-                    "could use. Make a source with: giveway run training-grid --method 2observe "
-                    "--out FILE"
+            if source.words[LEARNER] != self.learner:
+                raise start_error(
+                    start,
+                    f"{start.spec.method} leaves no automaton that 2observe could use.",
+                    "Make a source with: giveway run training-grid --method 2observe --out FILE",
                 )
-            tables.weights[:] = donor.weights
+            tables.weights[:] = source.weights
         return tables
 
     def findings(self, tables: list[Tables]) -> dict[str, Any]:

@@ -22,7 +22,13 @@ from giveway.engine.tables import Tables
 from giveway.jit import kernel
 from giveway.methods.base import Test
 from giveway.methods.coordination.contexts import Contexts, is_context, within
-from giveway.methods.coordination.team import Team, hand_over, is_new_tick, new_team, write_requests
+from giveway.methods.coordination.coordinator import (
+    Coordinator,
+    is_new_tick,
+    new_coordinator,
+    release_request,
+    write_requests,
+)
 from giveway.methods.coordination.utility import add_return, utile_states
 from giveway.methods.edits import build_edits, join_edits
 from giveway.methods.statistics import student
@@ -47,7 +53,7 @@ class UtileSettings(RuleSettings):
 
 
 class Memory(NamedTuple):
-    team: Team
+    coordinator: Coordinator
     contexts: Contexts
     store: Windows
     next_review: int  # An episode.
@@ -55,11 +61,11 @@ class Memory(NamedTuple):
 
 @kernel
 def sense(state: State, memory: Memory, index: int) -> None:
-    if is_new_tick(memory.team, index):
-        write_requests(state, memory.team)
+    if is_new_tick(memory.coordinator, index):
+        write_requests(state, memory.coordinator)
         if not state.clock[0].is_frozen:
             _take_returns(state, memory)
-    hand_over(state, memory.team, index)
+    release_request(state, memory.coordinator, index)
 
 
 @kernel
@@ -70,7 +76,7 @@ def analyse(state: State, memory: Memory) -> None:
 
 @kernel
 def _take_returns(state: State, memory: Memory) -> None:
-    """This waits for the next tick's requests, because a return needs its best joint action."""
+    """Sample the last move's returns. It needs this tick's requests, for the best next action."""
     for index in range(len(state.robots)):
         for other in range(index + 1, len(state.robots)):
             robot, partner = state.robots[index], state.robots[other]
@@ -84,7 +90,7 @@ def _take_returns(state: State, memory: Memory) -> None:
                 sample = 0
                 for each in index, other:
                     learner, request = ptr16(state.learners[each]), ptr16(state.requests[each])
-                    sample += td_error(learner, request, memory.team.lengths[each]) - ZERO
+                    sample += td_error(learner, request, memory.coordinator.lengths[each]) - ZERO
                 joint_action = robot.action * state.moves.shape[1] + partner.action
                 add_return(memory.store, key, joint_action, sample)
 
@@ -98,7 +104,7 @@ class Utile(ValueRules[UtileSettings]):
         super().__init__(spec)
         settings = self.settings
         self.memory = Memory(
-            new_team(spec, settings.width),
+            new_coordinator(spec, settings.width),
             within(spec.world, settings.distance),
             empty_windows(0, spec.robots**2),
             min(FIRST_REVIEW, settings.period),
@@ -109,7 +115,7 @@ class Utile(ValueRules[UtileSettings]):
         if episode < self.memory.next_review:
             return super().attend(state)
         edits = self._review(state)
-        # The returns were those of values that have since moved on.
+        # Discard the returns, since the values that they came from have changed.
         self.memory = self.memory._replace(
             store=empty_windows(0, self.spec.robots**2),
             next_review=episode + min(episode, self.settings.period),
@@ -117,7 +123,7 @@ class Utile(ValueRules[UtileSettings]):
         return edits
 
     def _review(self, state: State) -> Records[Edit]:
-        """Rules for the utile states, the most valuable first, as far as both robots have room."""
+        """Add rules for the utile states, the most valuable first, while both robots have room."""
         settings, clock = self.settings, state.clock[0]
         least_gain = settings.gain * self.scale
         found = utile_states(self.memory.store, settings.samples, settings.significance, least_gain)
@@ -130,17 +136,20 @@ class Utile(ValueRules[UtileSettings]):
                 room[key.other] -= 1
                 halves += [(key, evidence), (Key(*key[2:], *key[:2]), evidence)]
             else:
-                self.memory.team.tally[0].rules_without_room += 1
+                self.memory.coordinator.counters[0].rules_without_room += 1
         keys = np.array([key for key, _ in halves], int).reshape(-1, len(Key._fields))
         entries = np.zeros((len(halves), tables[0].slots.shape[1]), np.uint16)
         robots, cells, entries[:, TAG], entries[:, OTHER_CELL] = keys.T
-        entries[:, ROW:] = np.reshape([_first_half(tables, key) for key, _ in halves], (-1, 1))
+        entries[:, ROW:] = np.reshape([_initial_half(tables, key) for key, _ in halves], (-1, 1))
         figures = {name: [getattr(each, name) for _, each in halves] for name in Evidence._fields}
         return join_edits([build_edits(PUT, robots, cells, entries, **figures)], clock)
 
 
-def _first_half(tables: list[Tables], key: Key) -> int:
-    """New rules leave the state's value as it was. Higher, they would lure the robots there."""
+def _initial_half(tables: list[Tables], key: Key) -> int:
+    """Return a new rule's first value for each robot, which leaves the state's value as it was.
+
+    A higher one would draw the robots to that state.
+    """
     fixed_local_value = int(tables[key.robot].words[FIXED_LOCAL_VALUE])
     if not fixed_local_value:
         return ZERO

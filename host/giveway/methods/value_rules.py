@@ -1,6 +1,6 @@
-"""What `scq` and `utile` share. They differ only in where the host puts value rules."""
+"""The base of `scq` and `utile`, which differ only in where the host puts value rules."""
 
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from pydantic import Field
 
@@ -29,10 +29,17 @@ OwnSettings = TypeVar("OwnSettings", bound=RuleSettings)
 
 
 class ValueRules(QLearning[OwnSettings]):
-    """Its `memory` has a `team`."""
+    """A method whose robots share value rules. Its `memory` must have a `coordinator`."""
 
     learner = cooperative.CODE
     is_pretrained = True
+    renamed_memory: ClassVar = {
+        "team": "coordinator",
+        "tally": "counters",
+        "returns": "reverse_slots",
+        "heard": "messages",
+        "trial": "candidate",
+    }
 
     def initial_tables(self, robot: int) -> Tables:
         narrow, actions = super().initial_tables(robot), self.spec.actions
@@ -49,9 +56,9 @@ class ValueRules(QLearning[OwnSettings]):
         return tables
 
     def findings(self, tables: list[Tables]) -> dict[str, Any]:
-        tally = self.memory.team.tally[0]
+        counters = self.memory.coordinator.counters[0]
         return {
             "coordinated_states": sum(robot.entry_count for robot in tables) // 2,
-            "rules_without_room": int(tally.rules_without_room),
-            "max_plus_groups": int(tally.max_plus_groups),
+            "rules_without_room": int(counters.rules_without_room),
+            "max_plus_groups": int(counters.max_plus_groups),
         }

@@ -20,28 +20,29 @@ GIVE_WAY, GREEDY = range(2)
 Floats = NDArray[np.float64]  # Payoffs are by player, own action and the other's action.
 
 
-def chance(odds: Floats) -> Floats:
+def probability(odds: Floats) -> Floats:
+    """Convert log-odds to a probability."""
     return np.asarray((1 + np.tanh(odds / 2)) / 2)
 
 
 def drift(payoffs: Floats, odds: Floats) -> Floats:
-    """Equations 5.12 and 5.13, as the change in both players' log-odds in one play."""
+    """Return the change in both players' log-odds in one play (equations 5.12 and 5.13)."""
     expected = _expected(payoffs, odds)
     return ALPHA * ((expected[:, GIVE_WAY] - expected[:, GREEDY]) / TEMPERATURE - odds)
 
 
 def predicted_path(payoffs: Floats, odds: Floats) -> Floats:
-    """Both players' probabilities of giving way, every STRIDE plays."""
+    """Integrate the equations. Return the probabilities of giving way, every STRIDE plays."""
     from scipy.integrate import odeint
 
     times = np.arange(0, PLAYS, STRIDE)
-    return chance(odeint(lambda odds, _: drift(payoffs, odds), odds, times))
+    return probability(odeint(lambda odds, _: drift(payoffs, odds), odds, times))
 
 
-def learned_path(payoffs: Floats, odds: Floats, seed: int, is_fresh: bool = False) -> Floats:
-    """The same for real learners. Values start around the mean payoff or, if fresh, around zero."""
-    mixes = np.column_stack([chance(odds), chance(-odds)])
-    level = np.zeros(2) if is_fresh else (mixes * _expected(payoffs, odds)).sum(axis=1)
+def learned_path(payoffs: Floats, odds: Floats, seed: int, from_zero: bool = False) -> Floats:
+    """Return the same path for Q-learners, whose values start around the mean payoff, or zero."""
+    mixes = np.column_stack([probability(odds), probability(-odds)])
+    level = np.zeros(2) if from_zero else (mixes * _expected(payoffs, odds)).sum(axis=1)
     values = level[:, None] + np.outer(odds * TEMPERATURE, [0.5, -0.5])
     path = np.zeros((PLAYS // STRIDE, 2))
     compiled(_learn)(payoffs, values, streams.world_stream(seed), path)
@@ -49,7 +50,7 @@ def learned_path(payoffs: Floats, odds: Floats, seed: int, is_fresh: bool = Fals
 
 
 def _expected(payoffs: Floats, odds: Floats) -> Floats:
-    other = chance(odds)[::-1, None]
+    other = probability(odds)[::-1, None]
     return payoffs[..., GIVE_WAY] * other + payoffs[..., GREEDY] * (1 - other)
 
 

@@ -1,4 +1,4 @@
-"""What an experiment is, and what it finds."""
+"""The types that describe an experiment and its results."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ class Row(NamedTuple):
 
 
 class Claim(NamedTuple):
-    """Something that a paper's text says, put to a test."""
+    """A statement in a paper's text, and whether our results bear it out."""
 
     text: str
     holds: bool

@@ -7,7 +7,8 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from giveway.errors import InputError, RunError
+from giveway.errors import InputError, RunError, option
+from giveway.files.atomic import atomic_path
 from giveway.reproduce.model import Experiment, Findings, Row
 
 _STYLE: dict[Any, Any] = {
@@ -48,14 +49,18 @@ def as_text(experiment: Experiment, seeds: int, findings: Findings) -> Renderabl
 
 
 def prepare_folder(folder: Path, experiments: list[Experiment]) -> None:
-    """Make the folder, and see before any work is done that no picture would be overwritten."""
+    """Make the folder, and check before any work is done that no picture would be overwritten."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(f"--out {folder}: {error.strerror}. Name another folder.") from None
+        raise InputError(
+            f"{option('out', folder)}: {error.strerror}.", "Name another folder."
+        ) from None
     for experiment in experiments:
         for picture in folder.glob(f"{experiment.name}-*.png"):
-            raise InputError(f"--out {folder}: {picture.name} exists. Name another folder.")
+            raise InputError(
+                f"{option('out', folder)}: {picture.name} exists.", "Name another folder."
+            )
 
 
 def save_figures(experiment: Experiment, findings: Findings, folder: Path) -> list[Path]:
@@ -69,9 +74,10 @@ def save_figures(experiment: Experiment, findings: Findings, folder: Path) -> li
             draw(figure)
             paths.append(folder / f"{experiment.name}-{key}.png")
             try:
-                figure.savefig(paths[-1])
+                with atomic_path(paths[-1]) as draft:
+                    figure.savefig(draft, format="png")
             except OSError as error:
-                raise RunError(f"{paths[-1]}: {error.strerror}. Name another --out.") from None
+                raise RunError(f"{paths[-1]}: {error.strerror}.", "Name another folder.") from None
     return paths
 
 

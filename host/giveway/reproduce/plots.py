@@ -7,11 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from giveway.reports.floor_svg import robot_colour
 from giveway.reproduce.model import Drawing
 from giveway.reproduce.trials import BLOCK, Results, Trials
-from giveway.worlds import World
-from giveway.worlds.floor import FREE
-from giveway.worlds.names import robot_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,7 +25,6 @@ BLUE, ORANGE, GREEN, PINK, SKY, RED = (
     "#d55e00",
 )
 GREY = "#777777"
-_ROBOT_COLOURS = (BLUE, RED, GREEN)
 _METHOD_COLOURS = {
     "independent": GREY,
     "joint-state": ORANGE,
@@ -51,11 +48,12 @@ _LINEAR_UP_TO = {"conflicts": 0.1, "reward": 20, "looks": 1, "entries": 1}
 
 
 def curves(results: Results, measure: str, methods: Sequence[str] | None = None) -> Drawing:
-    """A panel for each case, and in it the mean over seeds of each method."""
+    """Return a drawing with a panel for each case, and in it each method's mean over seeds."""
     return partial(_draw_curves, results, measure, methods)
 
 
 def maps(results: Results, method: str) -> Drawing:
+    """Return a drawing of each case's floor, with the cells that a method augments."""
     return partial(_draw_maps, results, method)
 
 
@@ -97,31 +95,16 @@ def _draw_curves(
 
 
 def _draw_maps(results: Results, method: str, figure: "Figure") -> None:
+    from giveway.reports.floor_axes import draw_floor
+
     for axes, case in zip(_panels(figure, results, 2.9), results.values(), strict=True):
-        _draw_floor(axes, case[method].spec.world)
+        draw_floor(axes, case[method].spec.world)
+        axes.set_axis_off()
         _draw_confidence(axes, case[method])
     figure.suptitle(
         f"Where {method} augments. A disc's area is a robot's confidence in the cell's entries, "
-        "as a mean over seeds.\nCapitals are the robots' starts, and stars their goals."
+        "as a mean over seeds.\nCapitals are the robots' starts, and small letters their goals."
     )
-
-
-def _draw_floor(axes: "Axes", world: World) -> None:
-    is_free = [[cell == FREE for cell in row] for row in world.rows]
-    edges = np.arange(world.width + 1) - 0.5, np.arange(world.height + 1) - 0.5
-    axes.pcolormesh(*edges, is_free, cmap="gray", vmin=-1.5, vmax=1.05, ec="#cccccc", lw=0.3)
-    for (x, y), (far_x, far_y) in world.walls:
-        ends = (far_x - 0.5, x + 0.5), (far_y - 0.5, y + 0.5)
-        axes.plot(*ends, color="black", linewidth=2.5)
-    size = min(11, 260 / world.width)
-    for robot, (task, colour) in enumerate(zip(world.tasks, _ROBOT_COLOURS, strict=False)):
-        if task.start and task.goal:
-            x, y = task.start
-            axes.text(x - 0.44, y - 0.44, robot_name(robot), size=size, va="top", weight="bold")
-            x, y = task.goal
-            axes.plot(x + 0.28 - 0.28 * robot, y + 0.3, "*", color=colour, markersize=size * 0.8)
-    axes.set(aspect="equal", ylim=(world.height - 0.5, -0.5))
-    axes.set_axis_off()
 
 
 def _draw_confidence(axes: "Axes", trials: Trials) -> None:
@@ -133,5 +116,5 @@ def _draw_confidence(axes: "Axes", trials: Trials) -> None:
     for robot, cell in zip(*np.nonzero(radii), strict=True):
         centre, start = trials.spec.world.positions[cell], 90 + angle * robot
         wedge = Wedge(centre, radii[robot, cell], start, start + angle)
-        wedge.set(color=_ROBOT_COLOURS[robot], alpha=0.8, linewidth=0)
+        wedge.set(color=robot_colour(robot), alpha=0.8, linewidth=0)
         axes.add_patch(wedge)

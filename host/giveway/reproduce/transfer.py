@@ -1,4 +1,4 @@
-"""What chapter 7's experiments share: their sources, their seeds and their curves."""
+"""Running and drawing chapter 7's experiments."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -29,7 +29,7 @@ def over_worlds(
     seeds: int,
     progress: Progress,
 ) -> dict[str, list[Value]]:
-    """For each world, what `trial` gives for each seed. It runs these methods."""
+    """Run `trial` for each world and seed, in parallel. `methods` are compiled beforehand."""
     jobs = [partial(trial, world, seed) for world in worlds for seed in range(seeds)]
     like = [Spec(load_world(worlds[0]), method) for method in methods]
     values = run_jobs(jobs, like=like, progress=lambda done: progress(done, len(jobs)))

@@ -28,13 +28,13 @@ class Trial(NamedTuple):
 
 @dataclass(frozen=True)
 class Trials:
-    """One spec's runs."""
+    """The runs of one spec, one for each seed."""
 
     spec: Spec
     runs: list[Trial]
 
     def __getitem__(self, figure: str) -> Interval:
-        """A figure of the summary, for the end of learning. "greedy steps" is for evaluation."""
+        """Return a figure's interval at the end of learning, or in evaluation as "greedy NAME"."""
         return interval(self.each(figure))
 
     def each(self, figure: str) -> list[float]:
@@ -59,7 +59,7 @@ def run_trials(cases: Mapping[str, list[Spec]], seeds: int, progress: Progress) 
 
 
 def listing(figures: Mapping[str, float | Interval], style: str = ".1f") -> str:
-    """A claim's evidence."""
+    """Format named figures as a claim's evidence."""
     return "; ".join(f"{name} {figure:{style}}" for name, figure in figures.items()) + "."
 
 
@@ -77,7 +77,7 @@ def _trial(result: Result) -> Trial:
 
     confidence = np.zeros((spec.robots, cells))
     for robot, tables in enumerate(result.tables):
-        owners = np.repeat(np.arange(cells), np.diff(tables.index))
+        owners = tables.entry_cells
         confidence[robot] = np.bincount(owners, tables.slots[: len(owners), CONFIDENCE], cells)
     curves = {name: learning[name].reshape(-1, BLOCK).mean(axis=1) for name in _CURVES}
     return Trial(figures, curves, confidence)

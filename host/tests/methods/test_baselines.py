@@ -58,7 +58,7 @@ def test_joint_learners_run_only_in_the_twin_and_only_from_scratch(method):
     spec = Spec(load_world("grid-game-2"), method, episodes=1)
     with pytest.raises(InputError, match="twin"):
         run(spec, "emulated")
-    with pytest.raises(InputError, match="Leave out --from"):
+    with pytest.raises(InputError, match="Leave out start"):
         run(replace(spec, start=run(spec)))
 
 

@@ -9,7 +9,7 @@ from giveway import InputError, Spec, load_world, run
 from giveway.engine import pursuit
 from giveway.engine.setup import initial_state
 from giveway.jit import compiled
-from giveway.reproduce.capture import capture_times, optimum
+from giveway.reproduce.pursuit_optimum import capture_times, optimum
 from giveway_core.layout import INDEX
 
 WORLD = load_world("pursuit")

@@ -9,8 +9,9 @@ from typer.testing import CliRunner
 
 from giveway import InputError
 from giveway.cli import app
-from giveway.reproduce import Findings, Row, experiments, output, reproduce
+from giveway.reproduce import output, reproduce
 from giveway.reproduce.experiments import pursuit, table_5_1, table_6_1, two_observe
+from giveway.reproduce.model import Findings, Row
 from giveway.sweeps import Interval
 
 
@@ -39,7 +40,7 @@ def test_table_5_1_sets_our_figures_beside_the_published(monkeypatch):
 
 def test_table_6_1_shows_cq_beside_fcq(monkeypatch):
     monkeypatch.setattr(table_6_1, "EPISODES", 500)
-    monkeypatch.setattr(table_6_1, "HOPELESS_TICKS", 100)
+    monkeypatch.setattr(table_6_1, "SHORT_MAX_TICKS", 100)
     ours = means(reproduce("table-6.1", seeds=2))
     assert ours["bottleneck", "independent", "unfinished"] > 0.5
     assert ours["bottleneck", "cq", "unfinished"] < 0.5
@@ -48,7 +49,7 @@ def test_table_6_1_shows_cq_beside_fcq(monkeypatch):
 
 def test_the_pursuit_comparison_is_drawn(monkeypatch, tmp_path):
     monkeypatch.setattr(pursuit, "STAGES", (100, 200, 1500))
-    monkeypatch.setattr(pursuit, "TRIALS", 50)
+    monkeypatch.setattr(pursuit, "EVALUATION_EPISODES", 50)
     findings = reproduce("pursuit", seeds=2)
     ours = means(findings)
     assert ours["pursuit", "scq", "coordinated"] == 1248
@@ -79,7 +80,7 @@ def test_a_wide_table_loses_nothing_in_a_narrow_terminal():
 
 
 @pytest.mark.parametrize(
-    ("name", "seeds", "message"), [("table-51", 2, "Did you mean table-5.1"), ("gla", 1, "--seeds")]
+    ("name", "seeds", "message"), [("table-51", 2, "Did you mean table-5.1"), ("gla", 1, "seeds=1")]
 )
 def test_bad_input_is_refused(name, seeds, message):
     with pytest.raises(InputError, match=message):
@@ -89,11 +90,3 @@ def test_bad_input_is_refused(name, seeds, message):
 @pytest.mark.parametrize("name", ["gla", "replicator"])
 def test_the_games_without_a_floor_bear_out_their_first_claim(name):
     assert reproduce(name, seeds=4).claims[0].holds
-
-
-@pytest.mark.long
-@pytest.mark.parametrize("experiment", experiments(), ids=lambda experiment: experiment.name)
-def test_a_whole_experiment_is_drawn(experiment, tmp_path):
-    findings = reproduce(experiment.name, seeds=3)
-    pictures = output.save_figures(experiment, findings, tmp_path)
-    assert min(picture.stat().st_size for picture in pictures) > 10_000

@@ -36,7 +36,7 @@ def groups(draw, count, sizes):
 @seeded
 @given(st.lists(st.integers(-3, 2), min_size=2, max_size=60), LEVELS)
 def test_kolmogorov_smirnov(values, level):
-    """Against one value, 0. A sample that equals it has not sunk, so SciPy is given a higher."""
+    """Against one value, 0. A sample that equals it is not below it, so SciPy is given a higher."""
     below = sum(value < 0 for value in values)
     untied = [value or 1 for value in values]
     result = stats.ks_1samp(untied, lambda x: (x > 0) * 1.0, alternative="greater")
@@ -57,7 +57,7 @@ def friedman_s_verdict(histories, size, level):
     verdict = compiled(friedman.friedman)(samples.ranking, critical, family, size)
     queues = samples.store.samples[numbers]
     assert [sorted(queue) for queue in queues] == [sorted(each[-size:]) for each in histories]
-    return verdict, queues, samples.ranking.scores[numbers] < verdict.bar
+    return verdict, queues, samples.ranking.scores[numbers] < verdict.threshold
 
 
 @seeded
@@ -66,7 +66,7 @@ def test_friedman(data, size, level):
     histories = data.draw(groups(st.integers(3, 8), st.integers(size, 3 * size)))
     verdict, queues, is_worse = friedman_s_verdict(histories, size, level)
     statistic, p = stats.friedmanchisquare(*queues)
-    assert (verdict.bar > -math.inf) == (p < level)
+    assert (verdict.threshold > -math.inf) == (p < level)
     if not np.isfinite(statistic):
         assert (verdict.statistic, is_worse.any()) == (0, False)
         return

@@ -3,7 +3,7 @@
 import joblib
 import pytest
 
-from giveway.reproduce import experiments, output, reproduce
+from giveway.reproduce import find_experiments, output, reproduce
 from giveway.reproduce.experiments import transfer_gla, transfer_network, transfer_rules
 
 
@@ -13,7 +13,7 @@ def first_claim(monkeypatch, tmp_path):
 
     def reproduced(name):
         findings = reproduce(name, seeds=2)
-        [picture] = output.save_figures(*experiments(name), findings, tmp_path)
+        [picture] = output.save_figures(*find_experiments(name), findings, tmp_path)
         assert picture.stat().st_size > 10_000
         return findings.claims[0]
 

@@ -9,7 +9,7 @@ import pytest
 
 from giveway import InputError, Spec, load_world, read_run, run, started
 from giveway.methods.transfer.hazards import learn_hazards
-from giveway.methods.transfer.samples import MOVES, REACH, SIDE, symmetrised, take_census
+from giveway.methods.transfer.samples import MOVES, REACH, SIDE, count_situations, symmetrised
 from giveway.worlds import Task
 
 KINDS = [("2observe", "gla"), ("cq", "rules"), ("cq", "network")]
@@ -70,12 +70,12 @@ def test_the_rules_that_are_reported_are_those_that_are_used():
 
 
 def test_turning_a_conflict_leaves_it_a_conflict():
-    census = take_census(trained("cq", "isr", rules="thesis"), range(2))
-    turned = symmetrised(census)
-    assert np.count_nonzero(turned.clashes) > np.count_nonzero(census.clashes) > 0
-    for y, x, own, other in np.argwhere(turned.clashes):
+    counts = count_situations(trained("cq", "isr", rules="thesis"), range(2))
+    turned = symmetrised(counts)
+    assert np.count_nonzero(turned.conflicts) > np.count_nonzero(counts.conflicts) > 0
+    for y, x, own, other in np.argwhere(turned.conflicts):
         assert (MOVES[own] == np.array([x, y]) - REACH + MOVES[other]).all()
-    assert (turned.clashes <= turned.moves).all()
+    assert (turned.conflicts <= turned.moves).all()
 
 
 @pytest.mark.parametrize("method", ["cq", "cq-ni"])
@@ -94,8 +94,10 @@ def test_another_world_gets_rules_by_default_and_only_where_robots_meet(method, 
 def test_a_newcomer_gets_an_automaton_and_the_others_keep_their_tables():
     source = trained("2observe", "isr")
     with started(with_a_newcomer(source)) as joined:
-        *veterans, newcomer = joined.simulation.tables
-    assert [robot.checksum for robot in veterans] == [robot.checksum for robot in source.tables]
+        *trained_robots, newcomer = joined.simulation.tables
+    assert [robot.checksum for robot in trained_robots] == [
+        robot.checksum for robot in source.tables
+    ]
     assert (newcomer.weights == source.tables[0].weights).all()
     assert not newcomer.values.any()
 
@@ -117,8 +119,8 @@ def test_the_same_task_simply_continues():
 @pytest.mark.parametrize(
     ("method", "source", "options", "message"),
     [
-        ("cq", None, {"settings": {"transfer": "rules"}}, "Add --from"),
-        ("2observe", None, {"settings": {"transfer": "gla"}}, "Add --from"),
+        ("cq", None, {"settings": {"transfer": "rules"}}, "Give one with start"),
+        ("2observe", None, {"settings": {"transfer": "gla"}}, "Give one with start"),
         ("cq", "2observe", {}, "cannot use what 2observe learned"),
         ("cq", "cq", {"rules": "thesis"}, "--method cq --rules thesis"),
         ("cq", "independent", {}, "nothing to take"),

@@ -30,10 +30,10 @@ def reproduce(
     """
     from rich.console import Console
 
-    from giveway.reproduce import experiments, output
+    from giveway.reproduce import find_experiments, output
     from giveway.reproduce import reproduce as run
 
-    chosen = experiments(name)
+    chosen = find_experiments(name)
     if is_listing:
         titles = {each.name: f"{each.title}. {each.source}" for each in chosen}
         lines = (f"{key:<15}{title}" for key, title in titles.items())

@@ -17,6 +17,8 @@ from giveway.worlds.pursuit import Pursuit
 
 
 class Contexts(NamedTuple):
+    """A set of pairs of cells, as a sparse matrix in compressed rows."""
+
     starts: Ints  # For each cell, and one more: where its partners' cells begin.
     cells: Ints  # In ascending order for each cell.
 
@@ -35,7 +37,7 @@ def is_context(contexts: Contexts, cell: int, other_cell: int) -> bool:
 
 
 def within(world: World, distance: int) -> Contexts:
-    """Cells at most so many moves apart. In pursuit, also any two that near to the prey."""
+    """Return the cells at most `distance` moves apart. In pursuit, add those near the prey."""
     count = len(world.positions)
     pairs = np.arange(count) * (count + 1)
     for _move in range(distance):
@@ -49,14 +51,14 @@ def within(world: World, distance: int) -> Contexts:
 
 
 def listed(world: World, path: Path) -> Contexts:
-    """The pairs in a file with x1,y1,x2,y2 on each line. Either robot may be on either cell."""
+    """Read pairs from a file with x1,y1,x2,y2 on each line. Either robot may be on either cell."""
     pairs = []
     for number, line in enumerate(read_text(path, MAX_WORLD_BYTES).splitlines(), 1):
         fields = re.findall(r"""[^\s,;()\[\]"]+""", line.partition("#")[0].lower())
         if fields and fields != ["x1", "y1", "x2", "y2"]:
             pairs.append(_pair(world, fields, Location(str(path), number)))
     if not pairs:
-        raise Location(str(path)).error("it lists no cells. Write x1,y1,x2,y2 on each line.")
+        raise Location(str(path)).error("it lists no cells.", "Write x1,y1,x2,y2 on each line.")
     return _contexts(len(world.positions), *np.array(pairs).T)
 
 
@@ -65,11 +67,13 @@ def _pair(world: World, fields: list[str], place: Location) -> tuple[int, int]:
         x1, y1, x2, y2 = map(int, fields)
         cells = world.cell((x1, y1)), world.cell((x2, y2))
     except WorldError as error:
-        raise place.error(f"{error} Look at the map with giveway show.") from None
+        raise place.error(error.cause, "Look at the map with giveway show.") from None
     except ValueError:
-        raise place.error("write two cells as four whole numbers: x1,y1,x2,y2.") from None
+        raise place.error(
+            "this is not a pair of cells.", "Write four whole numbers: x1,y1,x2,y2."
+        ) from None
     if cells[0] == cells[1]:
-        raise place.error("two robots are never on one cell. Name two different cells.")
+        raise place.error("two robots are never on one cell.", "Name two different cells.")
     return cells
 
 

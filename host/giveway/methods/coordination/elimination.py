@@ -22,14 +22,14 @@ class Elimination(NamedTuple):
     nodes: Records[Node]
     order: Ints
     is_linked: NDArray[np.bool_]
-    scopes: Ints  # For each robot: those that were left, and linked to it, when it went.
+    scopes: Ints  # For each robot: its remaining neighbours when it was eliminated.
     tables: Floats  # For each joint action of its scope: the most that it can add,
     responses: Ints  # and the action that does so.
-    payoffs: Floats  # By action, for the robot that is going.
+    payoffs: Floats  # By action, for the robot that is being eliminated.
 
 
 def elimination_space(robots: int, actions: int, width: int) -> Elimination:
-    """Room for graphs in which no robot's best response depends on more than `width` others."""
+    """Allocate for graphs in which no best response depends on more than `width` robots."""
     return Elimination(
         nodes=Node.zeros(robots),
         order=np.zeros(robots, np.int32),
@@ -55,10 +55,10 @@ def eliminate(graph: Graph, space: Elimination, group: Ints) -> bool:
         space.nodes[space.order[turn]].is_eliminated = False
     for turn in range(len(group)):
         _tabulate(graph, space, space.order[turn])
-        _hand_on(space, turn, len(group))
+        _attach_to_parent(space, turn, len(group))
     for turn in range(len(group) - 1, -1, -1):
         robot = space.order[turn]
-        graph.actions[robot] = space.responses[robot, _case(graph, space, robot)]
+        graph.actions[robot] = space.responses[robot, _table_index(graph, space, robot)]
     return True
 
 
@@ -84,7 +84,7 @@ def _least_linked(space: Elimination, group: Ints) -> int:
 
 @kernel
 def _unlink(space: Elimination, group: Ints, robot: int) -> None:
-    """Take a robot out. Its table will tie together all who were linked to it."""
+    """Remove a robot from the graph, and link its neighbours to each other."""
     space.nodes[robot].is_eliminated = True
     size = 0
     for other in group:
@@ -103,18 +103,18 @@ def _unlink(space: Elimination, group: Ints, robot: int) -> None:
 def _tabulate(graph: Graph, space: Elimination, robot: int) -> None:
     """Find a robot's best response to every joint action of its scope."""
     actions, scope = graph.own.shape[1], space.scopes[robot, : space.nodes[robot].links]
-    cases = 1
+    size = 1
     for other in scope:
         graph.actions[other] = 0
-        cases *= actions
-    for case in range(cases):
+        size *= actions
+    for index in range(size):
         _sum_payoffs(graph, space, robot)
         best, response = -np.inf, 0
         for action in range(actions):
             if space.payoffs[action] > best:
                 best, response = space.payoffs[action], action
-        space.tables[robot, case], space.responses[robot, case] = best, response
-        for other in scope[::-1]:  # Count on, as `_case` does.
+        space.tables[robot, index], space.responses[robot, index] = best, response
+        for other in scope[::-1]:  # The next joint action, in `_table_index`'s order.
             graph.actions[other] += 1
             if graph.actions[other] < actions:
                 break
@@ -124,7 +124,7 @@ def _tabulate(graph: Graph, space: Elimination, robot: int) -> None:
 
 @kernel
 def _sum_payoffs(graph: Graph, space: Elimination, robot: int) -> None:
-    """For each of a robot's actions, all that is left of the graph and depends on it."""
+    """Sum, for each of a robot's actions, the remaining payoffs that depend on it."""
     payoffs = space.payoffs
     for action in range(len(payoffs)):
         payoffs[action] = graph.own[robot, action]
@@ -138,25 +138,25 @@ def _sum_payoffs(graph: Graph, space: Elimination, robot: int) -> None:
     while child != NOBODY:
         for action in range(len(payoffs)):
             graph.actions[robot] = action
-            payoffs[action] += space.tables[child, _case(graph, space, child)]
+            payoffs[action] += space.tables[child, _table_index(graph, space, child)]
         child = space.nodes[child].next_sibling
 
 
 @kernel
-def _hand_on(space: Elimination, turn: int, turns: int) -> None:
-    """Give a new table to the robot of its scope that goes first."""
+def _attach_to_parent(space: Elimination, turn: int, turns: int) -> None:
+    """Give a new table to the robot of its scope that is eliminated first."""
     robot = space.order[turn]
-    for heir in space.order[turn + 1 : turns]:
-        if space.is_linked[robot, heir]:
-            space.nodes[robot].next_sibling = space.nodes[heir].first_child
-            space.nodes[heir].first_child = robot
+    for parent in space.order[turn + 1 : turns]:
+        if space.is_linked[robot, parent]:
+            space.nodes[robot].next_sibling = space.nodes[parent].first_child
+            space.nodes[parent].first_child = robot
             return
 
 
 @kernel
-def _case(graph: Graph, space: Elimination, robot: int) -> int:
-    """The place in a robot's table of the actions that its scope has now."""
-    case = 0
+def _table_index(graph: Graph, space: Elimination, robot: int) -> int:
+    """Return the index, in a robot's table, of its scope's present joint action."""
+    index = 0
     for at in range(space.nodes[robot].links):
-        case = case * graph.own.shape[1] + graph.actions[space.scopes[robot, at]]
-    return case
+        index = index * graph.own.shape[1] + graph.actions[space.scopes[robot, at]]
+    return index

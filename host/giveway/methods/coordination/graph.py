@@ -14,11 +14,11 @@ MAX_PARTNERS = 60  # Two ticks' terms for so many still fit one message.
 
 
 class Graph(NamedTuple):
-    """An edge has a slot at both of its ends, and each sees the whole payoff from its own side."""
+    """Payoffs as adjacency lists. Each end of an edge has a slot with the edge's whole payoff."""
 
     degrees: Ints
     partners: Ints  # By robot and slot.
-    returns: Ints  # The same edge's slot at the partner.
+    reverse_slots: Ints  # The same edge's slot at the partner.
     own: Floats  # By robot and action.
     shared: Floats  # By robot, slot, its action and the partner's.
     actions: Ints  # The joint action.
@@ -29,7 +29,7 @@ def empty_graph(robots: int, actions: int) -> Graph:
     return Graph(
         degrees=np.zeros(robots, np.int32),
         partners=np.zeros((robots, slots), np.int32),
-        returns=np.zeros((robots, slots), np.int32),
+        reverse_slots=np.zeros((robots, slots), np.int32),
         own=np.zeros((robots, actions)),
         shared=np.zeros((robots, slots, actions, actions)),
         actions=np.zeros(robots, np.int32),
@@ -42,8 +42,8 @@ def connect(graph: Graph, robot: int, partner: int) -> bool:
     slot, back = graph.degrees[robot], graph.degrees[partner]
     if max(slot, back) == graph.partners.shape[1]:
         return False
-    graph.partners[robot, slot], graph.returns[robot, slot] = partner, back
-    graph.partners[partner, back], graph.returns[partner, back] = robot, slot
+    graph.partners[robot, slot], graph.reverse_slots[robot, slot] = partner, back
+    graph.partners[partner, back], graph.reverse_slots[partner, back] = robot, slot
     graph.degrees[robot] += 1
     graph.degrees[partner] += 1
     return True
@@ -51,10 +51,10 @@ def connect(graph: Graph, robot: int, partner: int) -> bool:
 
 @kernel
 def mirror(graph: Graph, robot: int) -> None:
-    """Show the payoffs of a robot's newest edge to its partner."""
+    """Copy the payoffs of a robot's newest edge, transposed, to its partner's slot."""
     slot = graph.degrees[robot] - 1
     own = graph.shared[robot, slot]
-    partners = graph.shared[graph.partners[robot, slot], graph.returns[robot, slot]]
+    partners = graph.shared[graph.partners[robot, slot], graph.reverse_slots[robot, slot]]
     for action in range(len(own)):
         for theirs in range(len(own)):
             partners[theirs, action] = own[action, theirs]

@@ -20,7 +20,7 @@ class Solver(NamedTuple):
 
 
 def solver_for(graph: Graph, width: int) -> Solver:
-    """It eliminates variables in groups up to this width, and uses max-plus in wider ones."""
+    """Return a solver that eliminates variables up to this width, and uses max-plus beyond."""
     robots, actions = graph.own.shape
     return Solver(
         elimination_space(robots, actions, width),

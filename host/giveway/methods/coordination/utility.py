@@ -15,7 +15,7 @@ _ACTION_BITS = 5
 
 
 class _Sums(NamedTuple):
-    """Of many sets of returns."""
+    """The running sums of many sets of returns."""
 
     size: Floats
     total: Floats
@@ -35,7 +35,7 @@ class _Sums(NamedTuple):
 
 @kernel
 def add_return(store: Windows, key: Key, joint_action: int, sample: int) -> None:
-    """Only the sums are kept, so these windows have no size."""
+    """Add a return to the sums of its state and joint action. The sample itself is not kept."""
     state = ((key.robot << 16 | key.cell) << 8 | key.other) << 16 | key.other_cell
     sums = store.windows[find(store, state << _ACTION_BITS | joint_action)]
     sums.count += 1
@@ -46,8 +46,10 @@ def add_return(store: Windows, key: Key, joint_action: int, sample: int) -> None
 def utile_states(
     store: Windows, samples: int, significance: float, gain: float
 ) -> list[tuple[Key, Evidence]]:
-    """Those whose best joint action beats their other returns by Welch's one-sided t-test, and
-    their mean by `gain`. The ones that lose most, over all their visits, come first.
+    """Return the states that are worth coordinating in, those that lose most in all first.
+
+    Their best joint action beats their other returns by Welch's one-sided t-test, and their mean by
+    `gain`.
     """
     from scipy.special import stdtr
 
@@ -62,7 +64,7 @@ def utile_states(
 
 
 def _best_and_rest(windows: NDArray[Any], samples: int) -> tuple[NDArray[Any], _Sums, _Sums]:
-    """For each state that has so many samples of one joint action, and as many besides."""
+    """Return the states with enough samples, the sums of their best actions, and the others'."""
     states, owners = np.unique(windows["key"] >> _ACTION_BITS, return_inverse=True)
     sums = _Sums(*(windows[name].astype(float) for name in ("count", "total", "squares")))
     others = _Sums(*(np.bincount(owners, column)[owners] - column for column in sums))
@@ -73,7 +75,7 @@ def _best_and_rest(windows: NDArray[Any], samples: int) -> tuple[NDArray[Any], _
 
 
 def _welch(first: _Sums, second: _Sums) -> tuple[Floats, Floats]:
-    """The statistic and its freedom. Pooling would not do: rare conflicts widen one set alone."""
+    """Return Welch's t and its degrees of freedom. Rare conflicts make the variances unequal."""
     excess, a, b = first.mean - second.mean, first.variance_of_mean, second.variance_of_mean
     with np.errstate(divide="ignore", invalid="ignore"):  # Without variance, a gap is certain.
         t = np.where(excess == 0, 0, excess / np.sqrt(a + b))

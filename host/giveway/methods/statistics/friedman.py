@@ -19,7 +19,7 @@ NO_SAMPLE = -(2**31)
 
 
 class Ranking(NamedTuple):
-    """By row of the samples. A family is known by a spare row, which heads its list of groups."""
+    """Rank sums, by row of the samples. A spare row heads each family's list of groups."""
 
     siblings: NDArray[np.uint32]  # Unsigned, which spares each step a test for negative indices.
     scores: Ints  # The sum of a group's ranks, each counted from the middle rank and doubled.
@@ -27,17 +27,17 @@ class Ranking(NamedTuple):
 
 
 class Critical(NamedTuple):
-    """By the number of groups."""
+    """The test's critical values, by the number of groups."""
 
     statistic: NDArray[np.float64]
     gap: NDArray[np.float64]  # In standard errors, with Bonferroni's correction for all pairs.
 
 
-class Verdict(NamedTuple):
+class FriedmanResult(NamedTuple):
     statistic: float
     freedom: int
     best: int  # The group with the highest ranks.
-    bar: float  # Groups that score less are significantly worse. None do unless the test rejects.
+    threshold: float  # Groups that score less are significantly worse, if the test rejects.
 
 
 def empty_ranking(rows: int) -> Ranking:
@@ -59,6 +59,7 @@ def p_value(statistic: float, freedom: int) -> float:
 
 @kernel
 def join(ranking: Ranking, samples: Ints, family: int, group: int) -> None:
+    """Add a group with a full row of samples to a family."""
     for column in range(samples.shape[1]):
         rank(ranking, samples, family, group, column, NO_SAMPLE)
     ranking.siblings[group] = ranking.siblings[family]
@@ -70,23 +71,24 @@ def rank(ranking: Ranking, samples: Ints, family: int, group: int, column: int, 
     """Rank a group's sample in place of the `old` one."""
     new, replaces = samples[group, column], int(old != NO_SAMPLE)
     gain = new_ties = old_ties = 0
-    rival = ranking.siblings[family]
-    while rival != END:
-        if rival != group:
-            sample = samples[rival, column]
+    other = ranking.siblings[family]
+    while other != END:
+        if other != group:
+            sample = samples[other, column]
             lead = int(new > sample) - int(new < sample)
             lead -= replaces * (int(old > sample) - int(old < sample))
-            ranking.scores[rival] -= lead
+            ranking.scores[other] -= lead
             gain += lead
             new_ties += new == sample
             old_ties += old == sample
-        rival = ranking.siblings[rival]
+        other = ranking.siblings[other]
     ranking.scores[group] += gain
     ranking.ties[family] += 3 * (new_ties * (new_ties + 1) - old_ties * (old_ties + 1))
 
 
 @kernel
-def friedman(ranking: Ranking, critical: Critical, family: int, columns: int) -> Verdict:
+def friedman(ranking: Ranking, critical: Critical, family: int, columns: int) -> FriedmanResult:
+    """Test whether a family's groups differ, and find the score below which one is worse."""
     count, spread = 0, 0.0
     group = best = ranking.siblings[family]
     while group != END:
@@ -97,9 +99,9 @@ def friedman(ranking: Ranking, critical: Critical, family: int, columns: int) ->
         group = ranking.siblings[group]
     untied = columns * (count**3 - count) - int(ranking.ties[family])
     if untied == 0:
-        return Verdict(0.0, count - 1, best, -math.inf)
+        return FriedmanResult(0.0, count - 1, best, -math.inf)
     variance = untied / (3 * (count - 1))
-    bar = -math.inf
+    threshold = -math.inf
     if spread / variance > critical.statistic[count]:
-        bar = ranking.scores[best] - critical.gap[count] * math.sqrt(2 * variance)
-    return Verdict(spread / variance, count - 1, best, bar)
+        threshold = ranking.scores[best] - critical.gap[count] * math.sqrt(2 * variance)
+    return FriedmanResult(spread / variance, count - 1, best, threshold)

@@ -24,12 +24,12 @@ from giveway.methods.statistics.windows import (
 )
 from giveway_core.layout import NOWHERE
 
-OPEN, CHANGED = range(2)  # The queues that await this episode's end, and families to be tested.
-_LOWEST_TOLLS = -(2**24)  # Keeps the windows' sums in range, however long an episode lasts.
+OPEN, CHANGED = range(2)  # Two stacks: queues that await the episode's end; families to test.
+_LOWEST_PENALTIES = -(2**24)  # Keeps the windows' sums in range, however long an episode lasts.
 
 
 class Queue(Record):
-    """What belongs to the window of the same number. One without samples heads each family."""
+    """The state that the window of the same number samples. An empty one heads each family."""
 
     robot: int
     cell: int
@@ -38,27 +38,27 @@ class Queue(Record):
     family: int
     is_waiting: bool
     next_waiting: int
-    tolls_before: int
+    penalties_before: int
 
 
 class Returns(NamedTuple):
     store: Windows
     queues: Records[Queue]
     ranking: Ranking
-    waiting: Ints  # The first of the OPEN, and of the CHANGED.
-    tolls: Ints  # For each robot: its points in this episode, but for its goal's.
+    waiting: Ints  # The top of each stack.
+    penalties: Ints  # For each robot: its points in this episode, but for its goal's.
 
 
 def empty_returns(size: int, robots: int) -> Returns:
     store = empty_windows(size, 2 * robots**2)
     rows = len(store.windows)
-    waiting, tolls = np.zeros(2, np.int32), np.zeros(robots, np.int32)
-    return Returns(store, Queue.zeros(rows), empty_ranking(rows), waiting, tolls)
+    waiting, penalties = np.zeros(2, np.int32), np.zeros(robots, np.int32)
+    return Returns(store, Queue.zeros(rows), empty_ranking(rows), waiting, penalties)
 
 
 def grown_returns(returns: Returns) -> Returns:
-    beside = columns(returns.queues), *returns.ranking
-    store = grown(returns.store, sum(array.nbytes for array in beside))
+    other_arrays = columns(returns.queues), *returns.ranking
+    store = grown(returns.store, sum(array.nbytes for array in other_arrays))
     queues = Queue.zeros(len(store.windows))
     columns(queues)[: len(returns.queues)] = columns(returns.queues)
     added = len(queues) - len(returns.queues)
@@ -67,15 +67,15 @@ def grown_returns(returns: Returns) -> Returns:
 
 
 @kernel
-def toll(state: State, robot: Robot) -> int:
-    """The reward for a robot's last move without its goal's, which a parked robot keeps hearing."""
+def step_penalty(state: State, robot: Robot) -> int:
+    """Return a robot's last reward without the goal's part, which a parked robot keeps getting."""
     goal = robot.goal_worth * state.rules[0].scale * robot.is_done
     return robot.signal - goal if robot.has_acted else 0
 
 
 @kernel
 def visit(returns: Returns, key: Key) -> None:
-    """Start a sample, unless this episode has already. Call it before `pay`."""
+    """Start a sample, unless this episode already has. Call it before `add_penalty`."""
     own = local_key(key.robot, key.cell, 0)
     number = find(returns.store, pair_key(own, key.other, key.other_cell))
     queue = returns.queues[number]
@@ -83,30 +83,33 @@ def visit(returns: Returns, key: Key) -> None:
         queue.robot, queue.cell, queue.other, queue.other_cell = key
         queue.family = find(returns.store, pair_key(own, key.other, NOWHERE))
     if not queue.is_waiting:
-        queue.tolls_before = returns.tolls[key.robot]
+        queue.penalties_before = returns.penalties[key.robot]
         _push(returns, OPEN, number)
 
 
 @kernel
-def pay(state: State, returns: Returns, index: int) -> None:
-    penalty = toll(state, state.robots[index])
-    if penalty and returns.tolls[index] > _LOWEST_TOLLS:
-        returns.tolls[index] += penalty // state.rules[0].scale
+def add_penalty(state: State, returns: Returns, index: int) -> None:
+    """Add the penalty for a robot's last move to its sum for this episode."""
+    penalty = step_penalty(state, state.robots[index])
+    if penalty and returns.penalties[index] > _LOWEST_PENALTIES:
+        returns.penalties[index] += penalty // state.rules[0].scale
 
 
 @kernel
 def close_episode(state: State, returns: Returns) -> None:
+    """Record the return of every sample that this episode started."""
     while returns.waiting[OPEN] != END:
         number = pop(returns, OPEN)
         queue = returns.queues[number]
-        tolls = returns.tolls[queue.robot] - queue.tolls_before
-        record(returns, number, tolls + state.robots[queue.robot].goal_worth)
-    for index in range(len(returns.tolls)):
-        returns.tolls[index] = 0
+        penalties = returns.penalties[queue.robot] - queue.penalties_before
+        record(returns, number, penalties + state.robots[queue.robot].goal_worth)
+    for index in range(len(returns.penalties)):
+        returns.penalties[index] = 0
 
 
 @kernel
 def record(returns: Returns, number: int, sample: int) -> None:
+    """Add a sample to a queue and, if the queue is full, update its family's ranks."""
     store, family = returns.store, returns.queues[number].family
     window = store.windows[number]
     was_full, column = window.count == store.samples.shape[1], window.oldest
@@ -122,15 +125,15 @@ def record(returns: Returns, number: int, sample: int) -> None:
 
 
 @kernel
-def pop(returns: Returns, line: int) -> int:
-    number = int(returns.waiting[line])
+def pop(returns: Returns, stack: int) -> int:
+    number = int(returns.waiting[stack])
     returns.queues[number].is_waiting = False
-    returns.waiting[line] = returns.queues[number].next_waiting
+    returns.waiting[stack] = returns.queues[number].next_waiting
     return number
 
 
 @kernel
-def _push(returns: Returns, line: int, number: int) -> None:
+def _push(returns: Returns, stack: int, number: int) -> None:
     queue = returns.queues[number]
-    queue.is_waiting, queue.next_waiting = True, returns.waiting[line]
-    returns.waiting[line] = number
+    queue.is_waiting, queue.next_waiting = True, returns.waiting[stack]
+    returns.waiting[stack] = number

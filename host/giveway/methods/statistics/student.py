@@ -10,7 +10,7 @@ from giveway.jit import kernel
 
 
 def critical_t(significance: float, freedom: int) -> float:
-    """A statistic below this rejects the hypothesis."""
+    """Return the t below which the hypothesis is rejected."""
     from scipy.special import stdtrit
 
     return float(stdtrit(freedom, significance))
@@ -24,13 +24,13 @@ def p_value(statistic: float, freedom: int) -> float:
 
 @kernel
 def one_sample_t(count: int, total: int, squares: int, expected: float) -> float:
-    """With count - 1 degrees of freedom."""
+    """Return t for a sample against an expected mean. It has count - 1 degrees of freedom."""
     return _ratio(total - count * expected, count * squares - total * total, count)
 
 
 @kernel
 def two_sample_t(count: int, total: int, squares: int, old_total: int, old_squares: int) -> float:
-    """For two samples of one size, with 2 * count - 2 degrees of freedom."""
+    """Return t for two samples of one size. It has 2 * count - 2 degrees of freedom."""
     spread = count * (squares + old_squares) - total * total - old_total * old_total
     return _ratio(total - old_total, spread, count)
 

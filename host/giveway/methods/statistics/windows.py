@@ -26,6 +26,8 @@ class Window(Record):
 
 
 class Windows(NamedTuple):
+    """A hash table of windows, with open addressing. A window keeps its number for good."""
+
     buckets: Ints  # Indices into `windows`, where 0 is never used.
     windows: Records[Window]
     samples: Ints
@@ -33,20 +35,21 @@ class Windows(NamedTuple):
 
 
 def empty_windows(size: int, per_tick: int) -> Windows:
+    """Return a table for windows of `size` samples, of which a tick adds at most `per_tick`."""
     capacity = 1 << (4 * per_tick + 1024).bit_length()
     samples = np.zeros((capacity, size), np.int32)
     used = np.array([1, per_tick], np.int32)
     return Windows(np.zeros(2 * capacity, np.int32), Window.zeros(capacity), samples, used)
 
 
-def grown(store: Windows, bytes_beside: int = 0) -> Windows:
-    """The same windows under the same numbers, with twice the room. What is beside doubles too."""
+def grown(store: Windows, other_bytes: int = 0) -> Windows:
+    """Return a copy with twice the room. `other_bytes` double with it, and count to the limit."""
     count = len(store.windows)
     size = columns(store.windows).nbytes + store.samples.nbytes + store.buckets.nbytes
-    if 2 * (size + bytes_beside) > MAX_BYTES:
+    if 2 * (size + other_bytes) > MAX_BYTES:
         raise RunError(
-            f"The analyst's {count:,} sample windows would outgrow {MAX_BYTES >> 30} GiB. "
-            "Use fewer robots or episodes, a smaller window, or the method pcq."
+            f"The analyst's {count:,} sample windows would outgrow {MAX_BYTES >> 30} GiB.",
+            "Use fewer robots or episodes, a smaller window, or the method pcq.",
         )
     samples = np.zeros((2 * count, store.samples.shape[1]), np.int32)
     larger = Windows(np.zeros(4 * count, np.int32), Window.zeros(2 * count), samples, store.used)
@@ -58,6 +61,7 @@ def grown(store: Windows, bytes_beside: int = 0) -> Windows:
 
 @kernel
 def needs_room(store: Windows) -> bool:
+    """Return whether the next tick could overfill the table."""
     return bool(store.used[0] + store.used[1] > len(store.windows))
 
 
@@ -68,13 +72,13 @@ def local_key(robot: int, cell: int, action: int) -> int:
 
 @kernel
 def pair_key(key: int, other: int, other_cell: int) -> int:
-    """A local key, narrowed to the times when another robot is on a given cell."""
+    """Narrow a local key to the times when another robot is on a given cell."""
     return key | (other + 1) << 16 | other_cell
 
 
 @kernel
 def find(store: Windows, key: int) -> int:
-    """The number of the window with this key. It is made if there is none."""
+    """Return the number of the window with this key, making one if there is none."""
     bucket = _bucket(store, key)
     if store.buckets[bucket] == _EMPTY:
         store.buckets[bucket] = store.used[0]

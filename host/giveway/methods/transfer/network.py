@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from giveway.errors import needing_extra
-from giveway.methods.transfer.samples import MOVES, REACH, Census, Floats, balanced, everything
+from giveway.methods.transfer.samples import MOVES, REACH, Counts, Floats, all_situations, balanced
 
 with needing_extra("transfer", "transfer=network"):
     from sklearn.exceptions import ConvergenceWarning
@@ -24,8 +24,8 @@ class Network(NamedTuple):
     accuracy: float  # On the fifth of the samples that it was not trained on.
 
 
-def learn_network(census: Census, hidden_units: int, seed: int = 0) -> Network:
-    situations, labels = balanced(census.moves, census.clashes, SAMPLES, seed)
+def learn_network(counts: Counts, hidden_units: int, seed: int = 0) -> Network:
+    situations, labels = balanced(counts.moves, counts.conflicts, SAMPLES, seed)
     inputs = _inputs(situations)
     network = MLPClassifier(
         [hidden_units], "logistic", solver="lbfgs", max_iter=ITERATIONS, random_state=seed
@@ -36,12 +36,12 @@ def learn_network(census: Census, hidden_units: int, seed: int = 0) -> Network:
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
     ):
         network.fit(inputs[:TRAINING], labels[:TRAINING])
-        danger = network.predict_proba(_inputs(everything(census.moves)))[:, 1]
+        danger = network.predict_proba(_inputs(all_situations(counts.moves)))[:, 1]
         accuracy = network.score(inputs[TRAINING:], labels[TRAINING:])
-    return Network(danger.reshape(census.moves.shape), float(accuracy))
+    return Network(danger.reshape(counts.moves.shape), float(accuracy))
 
 
 def _inputs(situations: NDArray[np.intp]) -> Floats:
-    """The offset, and each action as the step that it takes."""
+    """Encode situations as the offset, and each action as the step that it takes."""
     y, x, own, other = situations.T
     return np.column_stack([x - REACH, y - REACH, MOVES[own], MOVES[other]]).astype(float)

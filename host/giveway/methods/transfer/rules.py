@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from giveway.errors import needing_extra
-from giveway.methods.transfer.samples import REACH, Census, Flags, balanced, everything
+from giveway.methods.transfer.samples import REACH, Counts, Flags, all_situations, balanced
 
 with needing_extra("transfer", "transfer=rules"):
     import pandas
@@ -25,13 +25,13 @@ class Rules(NamedTuple):
     is_dangerous: Flags  # By dy + REACH and dx + REACH.
 
 
-def learn_rules(census: Census, seed: int = 0) -> Rules:
-    samples = balanced(census.states, census.augmented, SAMPLES, seed)
+def learn_rules(counts: Counts, seed: int = 0) -> Rules:
+    samples = balanced(counts.states, counts.augmented, SAMPLES, seed)
     frame = _features(samples.situations).assign(dangerous=samples.is_dangerous)
     ripper = wittgenstein.RIPPER(random_state=seed)
     ripper.fit(frame, class_feat="dangerous", pos_class=True)
-    verdicts = np.array(ripper.predict(_features(everything(census.states))), bool)
-    return Rules(list(map(_text, ripper.ruleset_.rules)), verdicts.reshape(census.states.shape))
+    predictions = np.array(ripper.predict(_features(all_situations(counts.states))), bool)
+    return Rules(list(map(_text, ripper.ruleset_.rules)), predictions.reshape(counts.states.shape))
 
 
 def _features(situations: NDArray[np.intp]) -> Any:

@@ -1,4 +1,4 @@
-"""A run's augmented states as seen from the robot: by the other's offset, wherever they were."""
+"""A run's augmented states, counted by the other robot's offset, as samples to learn from."""
 
 from collections.abc import Iterable, Iterator
 from itertools import product
@@ -25,7 +25,7 @@ Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
 
-class Census(NamedTuple):
+class Counts(NamedTuple):
     """How many of a floor's situations are of each kind.
 
     Arrays are by dy + REACH and dx + REACH, and some then by own action and by the other's.
@@ -34,19 +34,19 @@ class Census(NamedTuple):
     states: Floats  # Pairs of cells that are in sight of each other.
     augmented: Floats  # Those of them that have an entry.
     costs: Floats  # By action: what those entries take off the local value, summed.
-    costed: Floats  # How many entries that sum is over.
+    cost_samples: Floats  # How many entries that sum is over.
     moves: Floats  # By both actions: the states in which neither leads into a wall.
-    clashes: Floats  # Those of them that are augmented, and that the guard would veto.
+    conflicts: Floats  # Those of them that are augmented, and that the guard would veto.
 
 
 class Samples(NamedTuple):
-    """Indices into an array of the census, a row for each sample."""
+    """Indices into an array of `Counts`, a row for each sample."""
 
     situations: NDArray[np.intp]
     is_dangerous: Flags
 
 
-def take_census(run: Trained, robots: Iterable[int]) -> Census:
+def count_situations(run: Trained, robots: Iterable[int]) -> Counts:
     """Count the situations of these robots, each with every other robot of the run."""
     spec, actions = run.spec, run.spec.actions
     moves = move_table(spec.world)[:, :actions].copy()
@@ -54,51 +54,52 @@ def take_census(run: Trained, robots: Iterable[int]) -> Census:
     in_sight[:, REACH, REACH] = False
     states, open_moves = _possible(spec, moves != BLOCKED, in_sight)
     by_action = (SIDE, SIDE, actions)
-    census = Census(*map(np.zeros, [states.shape] * 2 + [by_action] * 2 + [open_moves.shape] * 2))
+    counts = Counts(*map(np.zeros, [states.shape] * 2 + [by_action] * 2 + [open_moves.shape] * 2))
     positions, pair = np.array(spec.world.positions), Robot.zeros(2)
     floor = np.full((2, len(moves)), NOBODY, np.int32)
     for robot in robots:
-        census.states[:] += states * (spec.robots - 1)
-        census.moves[:] += open_moves * (spec.robots - 1)
+        counts.states[:] += states * (spec.robots - 1)
+        counts.moves[:] += open_moves * (spec.robots - 1)
         local = run.tables[robot].values
         for entry in run.tables[robot].entries:
             x, y = positions[entry.other_cell] - positions[entry.cell] + REACH
             if 0 <= x < SIDE and 0 <= y < SIDE and in_sight[entry.cell, y, x]:
-                clashes = np.zeros((actions, actions), np.bool_)
+                conflicts = np.zeros((actions, actions), np.bool_)
                 cells = entry.cell, entry.other_cell
-                compiled(_find_clashes)(pair, floor, moves, cells, spec.may_exchange, clashes)
+                compiled(_find_conflicts)(pair, floor, moves, cells, spec.may_exchange, conflicts)
                 # The other actions' values differ for reasons that belong to this floor alone.
-                is_risky = clashes.any(axis=1)
+                is_risky = conflicts.any(axis=1)
                 cost = np.clip(np.array(entry.values) - local[entry.cell], COLLISION_REWARD, 0)
-                census.augmented[y, x] += 1
-                census.costs[y, x] += cost * is_risky
-                census.costed[y, x] += is_risky
-                census.clashes[y, x] += clashes
-    return census
+                counts.augmented[y, x] += 1
+                counts.costs[y, x] += cost * is_risky
+                counts.cost_samples[y, x] += is_risky
+                counts.conflicts[y, x] += conflicts
+    return counts
 
 
-def symmetrised(census: Census) -> Census:
-    """With every turn and mirror image, so that a corridor's lessons hold in any direction."""
-    actions = census.moves.shape[-1]
-    return Census(*(np.sum(list(_images(counts, actions)), axis=0) for counts in census))
+def symmetrised(counts: Counts) -> Counts:
+    """Add every rotation and reflection, so that what a corridor taught holds in any direction."""
+    actions = counts.moves.shape[-1]
+    return Counts(*(np.sum(list(_images(array, actions)), axis=0) for array in counts))
 
 
 def balanced(total: Floats, dangerous: Floats, size: int, seed: int) -> Samples:
-    """As many dangerous samples as safe ones, drawn in proportion to their counts, and shuffled."""
+    """Draw as many dangerous samples as safe ones, in proportion to their counts, and shuffle."""
     draws = np.random.default_rng(seed)
-    kinds = [counts.ravel() for counts in (dangerous, np.maximum(total - dangerous, 0))]
+    kinds = [array.ravel() for array in (dangerous, np.maximum(total - dangerous, 0))]
     drawn = [draws.choice(total.size, size // 2, p=kind / kind.sum()) for kind in kinds]
     order = draws.permutation(size // 2 * 2)
     situations = np.column_stack(np.unravel_index(np.concatenate(drawn)[order], total.shape))
     return Samples(situations, order < size // 2)
 
 
-def everything(counts: Floats) -> NDArray[np.intp]:
-    """Each situation of an array once, in its order."""
-    return np.indices(counts.shape).reshape(counts.ndim, -1).T
+def all_situations(array: Floats) -> NDArray[np.intp]:
+    """Return every index of an array, a row for each, in order."""
+    return np.indices(array.shape).reshape(array.ndim, -1).T
 
 
 def _possible(spec: Spec, is_open: Flags, in_sight: Flags) -> tuple[Floats, Floats]:
+    """Count the pairs of cells in sight at each offset, and their moves that hit no wall."""
     world = spec.world
     moves = np.zeros((SIDE, SIDE, spec.actions, spec.actions))
     xs, ys = np.array(world.positions).T
@@ -111,39 +112,40 @@ def _possible(spec: Spec, is_open: Flags, in_sight: Flags) -> tuple[Floats, Floa
     return in_sight.sum(axis=0, dtype=float), moves
 
 
-def _images(counts: Floats, actions: int) -> Iterator[Floats]:
+def _images(array: Floats, actions: int) -> Iterator[Floats]:
+    """Yield an array's eight rotations and reflections, with its actions turned to match."""
     moves = MOVES[:actions].tolist()
     for sx, sy, is_swapped in product((1, -1), (1, -1), (False, True)):
-        image: NDArray[Any] = counts[::sy, ::sx]
+        image: NDArray[Any] = array[::sy, ::sx]
         turned = [[sx * x, sy * y] for x, y in moves]
         if is_swapped:
             image, turned = image.swapaxes(0, 1), [[y, x] for x, y in turned]
-        for axis in range(2, counts.ndim):
+        for axis in range(2, array.ndim):
             image = image.take([turned.index(move) for move in moves], axis)
         yield image
 
 
 @kernel
-def _find_clashes(
+def _find_conflicts(
     pair: Records[Robot],
     floor: Ints,
     moves: Ints,
     cells: tuple[int, int],
     may_exchange: bool,
-    clashes: Flags,
+    conflicts: Flags,
 ) -> None:
     """Ask the guard about every two moves from these cells. `floor` is all NOBODY, and stays so."""
     occupants, claims = floor[0], floor[1]
     for index in range(2):
         pair[index].cell, pair[index].is_on_floor = cells[index], True
         occupants[cells[index]] = index
-    for own in range(len(clashes)):
-        for other in range(len(clashes)):
+    for own in range(len(conflicts)):
+        for other in range(len(conflicts)):
             pair[0].target, pair[1].target = moves[cells[0], own], moves[cells[1], other]
             if pair[0].target != BLOCKED and pair[1].target != BLOCKED:
                 for index in range(2):
                     pair[index].is_vetoed = pair[index].is_held = False
                 veto_conflicts(pair, occupants, claims, may_exchange)
                 drop_claims(pair, claims)
-                clashes[own, other] = pair[0].is_vetoed
+                conflicts[own, other] = pair[0].is_vetoed
     occupants[cells[0]] = occupants[cells[1]] = NOBODY

@@ -1,4 +1,4 @@
-"""Which robots of a new run are robots of the earlier one, and so keep their tables."""
+"""Deciding which robots of a new run keep their tables from the earlier one."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ from giveway.engine.spec import Spec, Trained
 
 
 def has_same_task(spec: Spec, robot: int, start: Trained) -> bool:
-    """Whether the earlier run had this robot, on this map and with this goal."""
+    """Return whether the earlier run had this robot, on this map and with this goal."""
     world, earlier = spec.world, start.spec.world
     return (
         (world.rows, world.walls) == (earlier.rows, earlier.walls)
@@ -16,5 +16,5 @@ def has_same_task(spec: Spec, robot: int, start: Trained) -> bool:
 
 
 def for_new_fleet(spec: Spec, start: Trained) -> Trained:
-    """The earlier run as a veteran continues it, whoever else has come or gone."""
+    """Return the earlier run with this run's robots, so that a fleet may have changed in size."""
     return replace(start, spec=replace(start.spec, world=spec.world, order=None))

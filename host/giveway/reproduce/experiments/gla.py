@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from giveway.reproduce import line
-from giveway.reproduce.line import LEFT, RIGHT, Floats, Game, Lesson
+from giveway.reproduce import line_game
+from giveway.reproduce.line_game import LEFT, RIGHT, Floats, Game, Training
 from giveway.reproduce.model import Claim, Experiment, Findings, Progress, Row
 from giveway.reproduce.plots import BLUE, GREEN, ORANGE, PINK, RED, SKY
 from giveway.reproduce.trials import listing
@@ -29,7 +29,7 @@ def _three_regions(a: Floats, b: Floats) -> Floats:
 
 
 def _parabola(outside: float, a: Floats, b: Floats) -> Floats:
-    """The thesis only draws its parabola. Ours encloses 43% of the square."""
+    """Return the payoffs. The thesis only draws a parabola; ours encloses 43% of the square."""
     is_inside = b > 2 * a**2 - 0.5
     payoffs = np.full((len(a), 2, 2), 0.1)
     payoffs[is_inside, LEFT, LEFT], payoffs[~is_inside, RIGHT, RIGHT] = 0.9, outside
@@ -48,21 +48,21 @@ GAMES = {
 Name = tuple[str, str]
 
 NOTES = (
-    f"{line.ITERATIONS:,} iterations, with lambda 0.005, K = L = 1 and temperature 0.5. Region 1 "
-    "is where both should go left. 'Best action' is the share of the square in which the "
+    f"{line_game.ITERATIONS:,} iterations, with lambda 0.005, K = L = 1 and temperature 0.5. "
+    "Region 1 is where both should go left. 'Best action' is the share of the square in which the "
     "likeliest joint action earns the most.",
 )
 
 
 class Outcome(NamedTuple):
-    lesson: Lesson
+    training: Training
     best_share: float
 
 
 MEASURES: dict[str, Callable[[Outcome], float]] = {
-    "mean reward": lambda run: run.lesson.rewards.mean(),
-    "final reward": lambda run: run.lesson.rewards[-10:].mean(),
-    "left in region 1": lambda run: run.lesson.watched[-1].mean(),
+    "mean reward": lambda run: run.training.rewards.mean(),
+    "final reward": lambda run: run.training.rewards[-10:].mean(),
+    "left in region 1": lambda run: run.training.left_probability[-1].mean(),
     "best action": lambda run: run.best_share,
 }
 
@@ -87,14 +87,14 @@ def _outcome(name: Name, seed: int) -> Outcome:
     game = GAMES[name]
     payoffs = game.payoffs(*GRID)
     region = np.flatnonzero(payoffs[:, LEFT, LEFT] > 0.5)
-    lesson = line.learn(game, GRID[:, np.random.default_rng(seed).choice(region, 100)], seed)
-    first, second = _likeliest(game, lesson)
+    training = line_game.learn(game, GRID[:, np.random.default_rng(seed).choice(region, 100)], seed)
+    first, second = _likeliest(game, training)
     earned = payoffs[np.arange(len(payoffs)), first, second]
-    return Outcome(lesson, float(np.mean(earned == payoffs.max(axis=(1, 2)))))
+    return Outcome(training, float(np.mean(earned == payoffs.max(axis=(1, 2)))))
 
 
-def _likeliest(game: Game, lesson: Lesson) -> Floats:
-    return np.where(line.chances_of_left(game, lesson.automata, GRID) > 0.5, LEFT, RIGHT)
+def _likeliest(game: Game, training: Training) -> Floats:
+    return np.where(line_game.left_probabilities(game, training.automata, GRID) > 0.5, LEFT, RIGHT)
 
 
 def _claims(outcomes: dict[Name, list[Outcome]]) -> list[Claim]:
@@ -108,7 +108,7 @@ def _claims(outcomes: dict[Name, list[Outcome]]) -> list[Claim]:
     one_line = max(run.best_share for run in outcomes[PARABOLA, "one automaton"])
     shares = np.array([run.best_share for run in outcomes[PARABOLA, "two, AND"]])
     stuck = {
-        case: float(np.mean([run.lesson.watched[-1].max() < 0.25 for run in runs]))
+        case: float(np.mean([run.training.left_probability[-1].max() < 0.25 for run in runs]))
         for (case, method), runs in outcomes.items()
         if method == "two, AND"
     }
@@ -146,7 +146,7 @@ def _draw_regions(outcomes: dict[Name, list[Outcome]], figure: "Figure") -> None
     figure.set_size_inches(10, 7.8)
     for axes, name in zip(figure.subplots(2, 3).flat, GAMES, strict=False):
         best = max(outcomes[name], key=MEASURES["final reward"])
-        first, second = _likeliest(GAMES[name], best.lesson).reshape(2, SIDE, SIDE)
+        first, second = _likeliest(GAMES[name], best.training).reshape(2, SIDE, SIDE)
         a, b = GRID.reshape(2, SIDE, SIDE)
         palette = ListedColormap(list(colours.values()))
         axes.pcolormesh(a, b, 2 * first + second, cmap=palette, vmin=0, vmax=3)
@@ -164,14 +164,14 @@ def _draw_regions(outcomes: dict[Name, list[Outcome]], figure: "Figure") -> None
 
 def _draw_curves(outcomes: dict[Name, list[Outcome]], figure: "Figure") -> None:
     figure.set_size_inches(9, 6.4)
-    iterations = np.arange(line.BLOCK, line.ITERATIONS + 1, line.BLOCK)
+    iterations = np.arange(line_game.BLOCK, line_game.ITERATIONS + 1, line_game.BLOCK)
     for case, (above, below) in zip((THREE, PARABOLA), figure.subplots(2, 2).T, strict=True):
         names = [name for name in GAMES if name[0] == case]
         for name, colour in zip(names, (BLUE, RED, GREEN), strict=True):
-            rewards = np.mean([run.lesson.rewards for run in outcomes[name]], axis=0)
-            watched = np.mean([run.lesson.watched for run in outcomes[name]], axis=(0, 2))
+            rewards = np.mean([run.training.rewards for run in outcomes[name]], axis=0)
+            left = np.mean([run.training.left_probability for run in outcomes[name]], axis=(0, 2))
             above.plot(iterations, rewards, color=colour, label=name[1])
-            below.plot(iterations, watched, color=colour)
+            below.plot(iterations, left, color=colour)
         above.set(title=case, ylabel="Reward")
         below.set(xlabel="Iteration", ylabel="Probability of left in region 1", ylim=(0, 1))
         above.legend()

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from giveway.engine.spec import Spec
-from giveway.reproduce.capture import optimum
 from giveway.reproduce.model import Claim, Experiment, Findings, Progress, Row
 from giveway.reproduce.plots import BLUE, GREEN, GREY, ORANGE, RED, SKY
+from giveway.reproduce.pursuit_optimum import optimum
 from giveway.reproduce.trials import Floats, listing
 from giveway.runs.running import run
 from giveway.sweeps import Interval, interval, run_jobs
@@ -19,14 +19,14 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 STAGES = 10_000, 50_000, 500_000  # Episodes of learning.
-TRIALS = 2000
+EVALUATION_EPISODES = 2000
 CURVE_POINTS = 100
-STEADY = "scq, constant alpha"
+CONSTANT_ALPHA = "scq, constant alpha"
 LEARNERS = {
     "independent": (Spec(PURSUIT, "independent"), GREY),
     "joint-state": (Spec(PURSUIT, "joint-state"), ORANGE),
     "joint-action": (Spec(PURSUIT, "joint-action"), RED),
-    STEADY: (Spec(PURSUIT, "scq", settings={"halvings": 0}), SKY),
+    CONSTANT_ALPHA: (Spec(PURSUIT, "scq", settings={"halvings": 0}), SKY),
     "scq": (Spec(PURSUIT, "scq"), BLUE),
     "utile": (Spec(PURSUIT, "utile"), GREEN),
 }
@@ -39,13 +39,17 @@ class Trial(NamedTuple):
 
 
 def _stages(spec: Spec) -> tuple[int, ...]:
-    """Learners that cannot see each other never improve, and would take most of the time."""
+    """Leave out the last stage for `independent`, which never improves and is slow to run."""
     return STAGES[:-1] if spec.method == "independent" else STAGES
 
 
 def _trial(spec: Spec, stages: tuple[int, ...]) -> Trial:
-    results = [run(replace(spec, episodes=episodes, evaluate=TRIALS)) for episodes in stages]
-    curve = results[-1].episodes["steps"][:-TRIALS].reshape(CURVE_POINTS, -1).mean(axis=1)
+    results = [
+        run(replace(spec, episodes=episodes, evaluate=EVALUATION_EPISODES)) for episodes in stages
+    ]
+    curve = (
+        results[-1].episodes["steps"][:-EVALUATION_EPISODES].reshape(CURVE_POINTS, -1).mean(axis=1)
+    )
     steps = [result.summary["steps"] for result in results]
     return Trial(steps, results[-1].summary.get("coordinated_states"), curve)
 
@@ -73,12 +77,13 @@ def _run(seeds: int, progress: Progress) -> Findings:
         rows += [Row(PURSUIT.name, name, "coordinated", None, interval(counts))] if counts else []
     least = optimum()
     note = (
-        f"Ticks to capture in {TRIALS:,} episodes without exploration, after so many of learning. "
-        f"The exact optimum is {least:.2f}. Alpha 0.3, gamma 0.9 and epsilon 0.2. For scq and "
-        "utile alpha halves every 50,000 episodes, four times; the baselines' stays as it is, so "
-        f"the claims about the paper are tested on '{STEADY}'. The paper's MDP learners are "
-        "joint-action. Its independent learners, which ignore only each other's actions, are "
-        "joint-state. Our independent sees only the prey, and runs into the limit of 1,000 ticks."
+        f"Ticks to capture in {EVALUATION_EPISODES:,} episodes without exploration, after so many "
+        f"of learning. The exact optimum is {least:.2f}. Alpha 0.3, gamma 0.9 and epsilon 0.2. For "
+        "scq and utile alpha halves every 50,000 episodes, four times; the baselines' stays as it "
+        f"is, so the claims about the paper are tested on '{CONSTANT_ALPHA}'. The paper's MDP "
+        "learners are joint-action. Its independent learners, which ignore only each other's "
+        "actions, are joint-state. Our independent sees only the prey, and runs into the limit of "
+        "1,000 ticks."
     )
     return Findings(rows, _claims(*steps), {"curves": partial(_draw, trials, least)}, [note])
 
@@ -92,13 +97,13 @@ def _claims(
     return [
         Claim(
             "SCQ learns faster than the MDP learners: here, by 10% at both early stages.",
-            all(at[STEADY].mean <= 0.9 * at["joint-action"].mean for at in (early, middle)),
-            f"After {STAGES[1]:,}: {among(middle, STEADY, 'joint-action')}",
+            all(at[CONSTANT_ALPHA].mean <= 0.9 * at["joint-action"].mean for at in (early, middle)),
+            f"After {STAGES[1]:,}: {among(middle, CONSTANT_ALPHA, 'joint-action')}",
         ),
         Claim(
             "It ends comparable to them: here, within 10%.",
-            last[STEADY].mean <= 1.1 * last["joint-action"].mean,
-            among(last, STEADY, "joint-action"),
+            last[CONSTANT_ALPHA].mean <= 1.1 * last["joint-action"].mean,
+            among(last, CONSTANT_ALPHA, "joint-action"),
         ),
         Claim(
             "Independent learners also start faster than the MDP learners.",
@@ -107,8 +112,8 @@ def _claims(
         ),
         Claim(
             "They settle on no good policy: here, they end twice as slow as SCQ.",
-            last["joint-state"].mean > 2 * last[STEADY].mean,
-            among(last, "joint-state", STEADY),
+            last["joint-state"].mean > 2 * last[CONSTANT_ALPHA].mean,
+            among(last, "joint-state", CONSTANT_ALPHA),
         ),
         Claim(
             "Utile Coordination finds where to coordinate: here, it ends within 10% of scq.",

@@ -11,7 +11,7 @@ from giveway.engine.spec import Spec
 from giveway.engine.state import WAIT
 from giveway.methods.cq import Cq
 from giveway.reproduce import dynamics
-from giveway.reproduce.dynamics import Floats, chance, drift, learned_path, predicted_path
+from giveway.reproduce.dynamics import Floats, drift, learned_path, predicted_path, probability
 from giveway.reproduce.model import Claim, Experiment, Findings, Progress, Row
 from giveway.reproduce.plots import BLUE, GREY, RED
 from giveway.reproduce.trials import listing
@@ -59,7 +59,7 @@ def run(seeds: int, progress: Progress) -> Findings:
 
 
 def _own_payoffs() -> dict[str, float]:
-    """The thesis lets a robot stand still for nothing here, as physical rules do."""
+    """Read Table 5.3 from cq's tables. As in the thesis here, a robot may wait at no cost."""
     world = load_world("grid-game-2")
     start = world.tasks[0].start
     assert start
@@ -79,7 +79,7 @@ def _shares(payoffs: Floats, seed: int) -> dict[tuple[str, str], float]:
     paths = {
         "replicator equations": [predicted_path(payoffs, odds) for odds in starts],
         "Q-learning": [learned_path(payoffs, *start) for start in seeded],
-        "Q-learning from zero": [learned_path(payoffs, *start, is_fresh=True) for start in seeded],
+        "Q-learning from zero": [learned_path(payoffs, *start, from_zero=True) for start in seeded],
     }
     predicted = np.array(paths["replicator equations"])[:, -1]
     shares = {}
@@ -120,13 +120,15 @@ def _draw(figure: "Figure") -> None:
     grid = _log_odds(np.array(list(product(np.linspace(0.03, 0.97, 16), repeat=2))))
     starts = _log_odds(np.array(list(product((0.1, 0.5, 0.9), (0.2, 0.65, 0.95)))))
     for axes, (game, payoffs) in zip(figure.subplots(1, 3), GAMES.items(), strict=True):
-        arrows = np.array([drift(payoffs, odds) * chance(odds) * chance(-odds) for odds in grid])
+        arrows = np.array(
+            [drift(payoffs, odds) * probability(odds) * probability(-odds) for odds in grid]
+        )
         arrows /= np.linalg.norm(arrows, axis=1, keepdims=True)
-        axes.quiver(*chance(grid).T, *arrows.T, color=GREY, alpha=0.5, pivot="mid", scale=24)
+        axes.quiver(*probability(grid).T, *arrows.T, color=GREY, alpha=0.5, pivot="mid", scale=24)
         for seed, odds in enumerate(starts):
             lines = axes.plot(*predicted_path(payoffs, odds).T, "--", color=BLUE)
             lines += axes.plot(*learned_path(payoffs, odds, seed).T, color=RED)
-        axes.plot(*chance(starts).T, "o", color="black", markersize=3)
+        axes.plot(*probability(starts).T, "o", color="black", markersize=3)
         axes.set(title=game, xlabel="P(red gives way)", ylabel="P(blue gives way)", aspect="equal")
     figure.legend(
         lines, ["replicator equations", "Q-learning"], loc="outside lower center", ncols=2

@@ -8,7 +8,7 @@ from giveway.worlds import load_world
 
 EPISODES = 20_000
 MAX_TICKS = 500_000
-HOPELESS_TICKS = 1_000  # For learners that may never finish an episode.
+SHORT_MAX_TICKS = 1_000  # For learners that may never finish an episode.
 METHODS = ("independent", "joint-state", "loc", "fcq", "fcq-ni", "cq")
 
 CASES = {
@@ -52,7 +52,7 @@ def _spec(world: str, order: tuple[int, ...] | None, method: str) -> Spec:
         order=order,
         episodes=EPISODES,
         evaluate=10,
-        max_ticks=HOPELESS_TICKS if may_hang else MAX_TICKS,
+        max_ticks=SHORT_MAX_TICKS if may_hang else MAX_TICKS,
         settings={"sensor_range": 100} if method == "loc" else {},
     )
 
@@ -117,7 +117,7 @@ def _claims(results: Results) -> list[Claim]:
         Claim(
             "Independent learners find no way through the bottleneck.",
             unfinished.mean > 0.5,
-            f"{unfinished:.0%} of their episodes are cut off at {HOPELESS_TICKS:,} ticks.",
+            f"{unfinished:.0%} of their episodes are cut off at {SHORT_MAX_TICKS:,} ticks.",
         ),
     ]
 

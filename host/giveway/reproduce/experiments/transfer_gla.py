@@ -21,13 +21,13 @@ if TYPE_CHECKING:
 WORLDS = "tunnel-to-goal", "two-robot", "isr"
 TRAINING, EPISODES, SPAN = 5000, 1000, 100
 TRANSFERRED, UNTRAINED = "transferred GLA", "untrained GLA"
-RARE = 0.01  # Conflicts per episode that a plot could not tell from none.
-SLIGHT = 1.15
+MAX_CONFLICT_RATE = 0.01  # Conflicts per episode that a plot could not tell from none.
+MAX_SLOWDOWN = 1.15
 
 
 class Trial(NamedTuple):
     steps_before: float
-    # For each kind of newcomer and episode: the veterans' steps, the newcomer's, and conflicts.
+    # By kind of newcomer and episode: the trained robots' steps, the newcomer's, and conflicts.
     episodes: dict[str, Series]
 
 
@@ -37,14 +37,17 @@ def _trial(name: str, seed: int) -> Trial:
     goal = world.tasks[np.random.default_rng(seed).integers(2)].goal
     joined = replace(world, tasks=(*world.tasks, Task(None, goal)))
     spec = Spec(joined, "2observe", "thesis", episodes=EPISODES, seed=seed)
-    novice = method_class(spec.method)(spec).initial_tables(2)
-    starts = {TRANSFERRED: pair, UNTRAINED: replace(pair, spec=spec, tables=[*pair.tables, novice])}
+    untrained = method_class(spec.method)(spec).initial_tables(2)
+    starts = {
+        TRANSFERRED: pair,
+        UNTRAINED: replace(pair, spec=spec, tables=[*pair.tables, untrained]),
+    }
     episodes = {kind: _episodes(replace(spec, start=start)) for kind, start in starts.items()}
     return Trial(pair.summary["steps"], episodes)
 
 
 def _episodes(spec: Spec) -> Series:
-    """A run's log has only the mean over robots, so stop after each episode to look at them."""
+    """Run episode by episode to get each robot's steps, as a run's log has only their mean."""
     lines = []
     with started(spec) as running:
         state = running.simulation.state
@@ -58,7 +61,7 @@ def _episodes(spec: Spec) -> Series:
 
 
 def _series(trials: list[Trial], kind: str) -> Series:
-    """By measure, seed and episode."""
+    """Return one kind of newcomer's results by measure, seed and episode."""
     return np.moveaxis(np.array([trial.episodes[kind] for trial in trials]), 2, 0)
 
 
@@ -67,26 +70,27 @@ def _run(seeds: int, progress: Progress) -> Findings:
     rows, rates, slowing = [], {}, {}
     for world in WORLDS:
         before = interval(trial.steps_before for trial in trials[world])
-        rows.append(Row(world, "before it joins", "veterans' steps", None, before))
+        rows.append(Row(world, "before it joins", "trained robots' steps", None, before))
         for kind in TRANSFERRED, UNTRAINED:
-            veterans, newcomer, conflicts = _series(trials[world], kind)
+            trained, newcomer, conflicts = _series(trials[world], kind)
             measures = {
-                "veterans' steps": veterans[:, -SPAN:].mean(axis=1),
+                "trained robots' steps": trained[:, -SPAN:].mean(axis=1),
                 "newcomer's steps": newcomer[:, -SPAN:].mean(axis=1),
                 "conflicts, first 100": conflicts[:, :SPAN].sum(axis=1),
             }
             rows += [Row(world, kind, name, None, interval(v)) for name, v in measures.items()]
-        veterans, _, conflicts = _series(trials[world], TRANSFERRED)
-        rates[world], slowing[world] = conflicts.mean(), veterans.mean() / before.mean
+        trained, _, conflicts = _series(trials[world], TRANSFERRED)
+        rates[world], slowing[world] = conflicts.mean(), trained.mean() / before.mean
     claims = [
         Claim(
-            f"With the transferred automaton, conflicts stay near zero (under {RARE} an episode).",
-            max(rates.values()) < RARE,
+            "With the transferred automaton, conflicts stay near zero "
+            f"(under {MAX_CONFLICT_RATE} an episode).",
+            max(rates.values()) < MAX_CONFLICT_RATE,
             ", ".join(f"{world} {rate:.4f}" for world, rate in rates.items()),
         ),
         Claim(
-            f"The trained robots are barely slowed (by under {SLIGHT - 1:.0%}).",
-            max(slowing.values()) < SLIGHT,
+            f"The trained robots are barely slowed (by under {MAX_SLOWDOWN - 1:.0%}).",
+            max(slowing.values()) < MAX_SLOWDOWN,
             ", ".join(f"{world} {ratio - 1:+.0%}" for world, ratio in slowing.items()),
         ),
     ]
@@ -101,8 +105,8 @@ def _run(seeds: int, progress: Progress) -> Findings:
 def _draw(trials: dict[str, list[Trial]], figure: "Figure") -> None:
     figure.set_size_inches(9, 8)
     for (left, right), world in zip(figure.subplots(len(WORLDS), 2), WORLDS, strict=True):
-        veterans, newcomer, conflicts = _series(trials[world], TRANSFERRED)
-        draw_steps(left, {"veterans": veterans, "newcomer": newcomer}, world)
+        trained, newcomer, conflicts = _series(trials[world], TRANSFERRED)
+        draw_steps(left, {"trained robots": trained, "newcomer": newcomer}, world)
         control = _series(trials[world], UNTRAINED)[2]
         draw_conflicts(right, {TRANSFERRED: conflicts, UNTRAINED: control}, world)
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from giveway.engine.spec import Spec
 from giveway.engine.state import ACTION_NAMES
-from giveway.methods.transfer.method import USUAL_UNITS
-from giveway.methods.transfer.samples import REACH, symmetrised, take_census
+from giveway.methods.transfer.method import DEFAULT_HIDDEN_UNITS
+from giveway.methods.transfer.samples import REACH, count_situations, symmetrised
 from giveway.reproduce.model import Claim, Experiment, Findings, Progress, Row
 from giveway.reproduce.transfer import over_worlds
 from giveway.runs.running import run
@@ -36,7 +36,7 @@ NOTE = (
 
 
 def _trial(name: str, seed: int) -> dict[tuple[int, int], float]:
-    """The accuracy by robot and hidden units, for the robots that found any danger."""
+    """Return the accuracy by robot and hidden units, for the robots that found any danger."""
     from giveway.methods.transfer.network import learn_network
 
     world = load_world(name)
@@ -44,9 +44,9 @@ def _trial(name: str, seed: int) -> dict[tuple[int, int], float]:
         world = replace(world, thesis_exchange=False)
     result = run(Spec(world, "cq", "thesis", episodes=EPISODES, seed=seed))
     return {
-        (robot, units): 100 * learn_network(census, units, seed).accuracy
-        for robot, census in enumerate(take_census(result, [robot]) for robot in range(2))
-        if census.clashes.any()
+        (robot, units): 100 * learn_network(counts, units, seed).accuracy
+        for robot, counts in enumerate(count_situations(result, [robot]) for robot in range(2))
+        if counts.conflicts.any()
         for units in HIDDEN_UNITS
     }
 
@@ -74,11 +74,13 @@ def _run(seeds: int, progress: Progress) -> Findings:
 
 
 def _draw(figure: "Figure") -> None:
-    """Figure 7.10: the network's output for two robots that move in opposite directions."""
+    """Draw Figure 7.10: the network's output for two robots that move in opposite directions."""
     from giveway.methods.transfer.network import learn_network
 
     grid = run(Spec(load_world(TRAINING_GRID), "cq", "thesis"))
-    danger = learn_network(symmetrised(take_census(grid, range(2))), USUAL_UNITS).danger
+    danger = learn_network(
+        symmetrised(count_situations(grid, range(2))), DEFAULT_HIDDEN_UNITS
+    ).danger
     edge = REACH + 0.5
     figure.set_size_inches(11, 3)
     panels = figure.subplots(1, 4, sharey=True)

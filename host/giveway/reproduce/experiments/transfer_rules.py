@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from giveway.engine.spec import Spec
-from giveway.methods.transfer.samples import REACH, SIDE, symmetrised, take_census
+from giveway.methods.transfer.samples import REACH, SIDE, count_situations, symmetrised
 from giveway.reproduce.model import Claim, Experiment, Findings, Progress, Row
 from giveway.reproduce.transfer import Series, draw_conflicts, draw_steps, over_worlds
 from giveway.runs.running import run
@@ -39,7 +39,7 @@ def _trial(name: str, seed: int) -> Trial:
     from giveway.methods.transfer.rules import learn_rules
 
     grid = run(Spec(load_world(TRAINING_GRID), "cq", "thesis", episodes=SOURCE_EPISODES, seed=seed))
-    rules = learn_rules(symmetrised(take_census(grid, range(2))))
+    rules = learn_rules(symmetrised(count_situations(grid, range(2))))
     distances = np.abs(np.indices((SIDE, SIDE)) - REACH).sum(axis=0)
     is_same = (rules.is_dangerous == (distances <= 2))[(distances > 0) & (distances <= REACH)].all()
     world = load_world(name)
@@ -109,8 +109,15 @@ def _claims(rows: list[Row]) -> list[Claim]:
         claim("With rules, robots start out with fewer conflicts.", "conflicts, first", WORLDS),
         claim("They still have fewer at the end.", "conflicts, last", WORLDS),
         claim("In the larger worlds they start out with fewer steps.", "steps, first", LARGER),
-        claim("In the small one they start out with more.", "steps, first", SMALL, is_lower=False),
-        claim("In the end they take more steps.", "steps, last", WORLDS, is_lower=False),
+        claim(
+            "In the small world, robots with rules start out with more steps.",
+            "steps, first",
+            SMALL,
+            is_lower=False,
+        ),
+        claim(
+            "In the end, robots with rules take more steps.", "steps, last", WORLDS, is_lower=False
+        ),
     ]
 
 

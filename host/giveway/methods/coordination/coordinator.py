@@ -47,64 +47,69 @@ from giveway_core.viper import ptr16
 _TIE_BREAK = 2.0**-24  # Times 16 random bits for each of 255 robots: under one value unit in all.
 
 
-class Tally(Record):
+class Counters(Record):
     max_plus_groups: int
     rules_without_room: int
 
 
-class Team(NamedTuple):
+class Coordinator(NamedTuple):
     graph: Graph
     solver: Solver
-    lengths: Ints  # Of the requests that are written and not yet handed over.
-    errors: Ints
-    stream: Words
-    tally: Records[Tally]
+    lengths: Ints  # Of the requests that are written and not yet released.
+    errors: Ints  # Each robot's TD error for the last move.
+    stream: Words  # Random numbers, for breaking ties.
+    counters: Records[Counters]
 
 
-def new_team(spec: Spec, width: int) -> Team:
+def new_coordinator(spec: Spec, width: int) -> Coordinator:
     graph = empty_graph(spec.robots, spec.actions)
     stream = np.zeros(RANDOM + 2, np.uint16)
     stream[RANDOM:] = streams.seed_words(spec.seed, streams.HOST)
     lengths, errors = np.zeros((2, spec.robots), np.int32)
-    return Team(graph, solver_for(graph, width), lengths, errors, stream, Tally.zeros(1))
+    return Coordinator(graph, solver_for(graph, width), lengths, errors, stream, Counters.zeros(1))
 
 
 @kernel
-def is_new_tick(team: Team, index: int) -> bool:
-    """The loop senses robot by robot, but all requests are written when it comes to the first."""
-    return bool(team.lengths[index] == 0)
+def is_new_tick(coordinator: Coordinator, index: int) -> bool:
+    """Return whether this tick's requests are still to be written.
+
+    The loop senses robot by robot, but all requests are written when it comes to the first.
+    """
+    return bool(coordinator.lengths[index] == 0)
 
 
 @kernel
-def hand_over(state: State, team: Team, index: int) -> None:
-    state.robots[index].request_words = team.lengths[index]
-    team.lengths[index] = 0
+def release_request(state: State, coordinator: Coordinator, index: int) -> None:
+    """Let the loop send a robot the request that `write_requests` wrote for it."""
+    state.robots[index].request_words = coordinator.lengths[index]
+    coordinator.lengths[index] = 0
 
 
 @kernel
-def write_requests(state: State, team: Team) -> None:
-    graph = team.graph
+def write_requests(state: State, coordinator: Coordinator) -> None:
+    """Solve the coordination graph, and write every robot's request for this tick."""
+    graph = coordinator.graph
     for index in range(len(state.robots)):
         if state.robots[index].is_deciding or state.robots[index].awaits_reward:
-            _tell_past(state, graph, index)
+            _write_past_terms(state, graph, index)
         graph.degrees[index] = 0
-    if _build_graph(state, team):
-        team.tally[0].max_plus_groups += solve(graph, team.solver)
+    if _build_graph(state, coordinator):
+        coordinator.counters[0].max_plus_groups += solve(graph, coordinator.solver)
     for index in range(len(state.robots)):
         if state.robots[index].request_words:
-            _tell_present(state, team, index)
+            _write_present_terms(state, coordinator, index)
     for index in range(len(state.robots)):
-        if team.lengths[index]:
+        if coordinator.lengths[index]:
             request = ptr16(state.requests[index])
             for term in range(TERMS, TERMS + request[PAST_TERMS] * TERM_WORDS, TERM_WORDS):
-                request[term + PARTNER_ERROR] = team.errors[request[term + PARTNER]]
+                request[term + PARTNER_ERROR] = coordinator.errors[request[term + PARTNER]]
 
 
 @kernel
-def add_rule(state: State, team: Team, key: Key, evidence: Evidence) -> None:
-    """Give both robots their halves or, if one has no room, neither."""
+def add_rule(state: State, coordinator: Coordinator, key: Key, evidence: Evidence) -> None:
+    """Give both robots their halves of a rule or, if one has no room, neither."""
     if _is_full(state, key.robot) or _is_full(state, key.other):
-        team.tally[0].rules_without_room += 1
+        coordinator.counters[0].rules_without_room += 1
     elif state.clock[0].edits_this_tick + 2 <= EDITS_PER_TICK:
         for half in (key, Key(key.other, key.other_cell, key.robot, key.cell)):
             add_entry(state, half, 0, ZERO_ROW, evidence)
@@ -117,8 +122,8 @@ def _is_full(state: State, index: int) -> bool:
 
 
 @kernel
-def _tell_past(state: State, graph: Graph, index: int) -> None:
-    """The graph is still that of the last move."""
+def _write_past_terms(state: State, graph: Graph, index: int) -> None:
+    """Start a robot's request with the last move's terms, while the graph is still that move's."""
     is_learning = state.robots[index].awaits_reward and not state.clock[0].is_frozen
     count = graph.degrees[index] if is_learning else 0
     open_request(state, index)
@@ -127,24 +132,26 @@ def _tell_past(state: State, graph: Graph, index: int) -> None:
     for slot in range(count):
         partner = graph.partners[index, slot]
         robot = state.robots[partner]
-        _tell_term(state, index, partner, robot.origin, robot.action)
+        _write_term(state, index, partner, robot.origin, robot.action)
 
 
 @kernel
-def _tell_present(state: State, team: Team, index: int) -> None:
-    graph, robot, request = team.graph, state.robots[index], ptr16(state.requests[index])
+def _write_present_terms(state: State, coordinator: Coordinator, index: int) -> None:
+    graph, robot, request = coordinator.graph, state.robots[index], ptr16(state.requests[index])
     request[BEST_ACTION] = graph.actions[index]
     for slot in range(graph.degrees[index]):
         partner = graph.partners[index, slot]
-        _tell_term(state, index, partner, state.robots[partner].cell, graph.actions[partner])
+        _write_term(state, index, partner, state.robots[partner].cell, graph.actions[partner])
         robot.has_looked = True
-    team.lengths[index] = robot.request_words if robot.request_words > TERMS else SEEN
+    coordinator.lengths[index] = robot.request_words if robot.request_words > TERMS else SEEN
     if request[PAST_TERMS]:
-        team.errors[index] = td_error(ptr16(state.learners[index]), request, robot.request_words)
+        coordinator.errors[index] = td_error(
+            ptr16(state.learners[index]), request, robot.request_words
+        )
 
 
 @kernel
-def _tell_term(state: State, index: int, partner: int, cell: int, action: int) -> None:
+def _write_term(state: State, index: int, partner: int, cell: int, action: int) -> None:
     tell(state, index, partner)
     tell(state, index, cell)
     tell(state, index, action)
@@ -152,7 +159,7 @@ def _tell_term(state: State, index: int, partner: int, cell: int, action: int) -
 
 
 @kernel
-def _build_graph(state: State, team: Team) -> bool:
+def _build_graph(state: State, coordinator: Coordinator) -> bool:
     """Join the robots of every rule that applies now, and return whether any does."""
     has_edges = False
     for index in range(len(state.robots)):
@@ -164,17 +171,17 @@ def _build_graph(state: State, team: Team) -> bool:
                 if index < other < len(state.robots):
                     partner = state.robots[other]
                     applies = partner.is_deciding and partner.cell == learner[entry + OTHER_CELL]
-                    if applies and connect(team.graph, index, other):
-                        _pay_pair(team.graph, index, learner, entry + ROW)
+                    if applies and connect(coordinator.graph, index, other):
+                        _set_pair_payoffs(coordinator.graph, index, learner, entry + ROW)
                 entry += learner[ENTRY_WORDS]
-            if team.graph.degrees[index]:
-                _pay_alone(team, index, learner, robot.cell)
+            if coordinator.graph.degrees[index]:
+                _set_own_payoffs(coordinator, index, learner, robot.cell)
                 has_edges = True
     return has_edges
 
 
 @kernel
-def _pay_pair(graph: Graph, index: int, learner: ptr16, row: int) -> None:
+def _set_pair_payoffs(graph: Graph, index: int, learner: ptr16, row: int) -> None:
     payoffs, actions = graph.shared[index, graph.degrees[index] - 1], graph.own.shape[1]
     for action in range(actions):
         for theirs in range(actions):
@@ -183,7 +190,9 @@ def _pay_pair(graph: Graph, index: int, learner: ptr16, row: int) -> None:
 
 
 @kernel
-def _pay_alone(team: Team, index: int, learner: ptr16, cell: int) -> None:
-    for action in range(team.graph.own.shape[1]):
+def _set_own_payoffs(coordinator: Coordinator, index: int, learner: ptr16, cell: int) -> None:
+    for action in range(coordinator.graph.own.shape[1]):
         value = learner[FIXED_LOCAL_VALUE] or learner[local_row(learner, cell) + action]
-        team.graph.own[index, action] = value - ZERO + _TIE_BREAK * next_random(ptr16(team.stream))
+        coordinator.graph.own[index, action] = (
+            value - ZERO + _TIE_BREAK * next_random(ptr16(coordinator.stream))
+        )

@@ -15,7 +15,7 @@ _TOLERANCE = 1e-6
 
 
 def capture_times() -> NDArray[np.float64]:
-    """Expected ticks under the best policy, by both cells and both first actions."""
+    """Return the expected ticks under the best policy, by both cells and both first actions."""
     moves, is_near = move_table(PURSUIT), PURSUIT.prey_distances == 1
     first, second = moves[:, None, :, None], moves[None, :, None, :]
     pounces = (first == BLOCKED) | (second == BLOCKED)
@@ -36,6 +36,6 @@ def capture_times() -> NDArray[np.float64]:
 
 
 def optimum() -> float:
-    """From a random start."""
+    """Return the least mean ticks to capture, from a random start."""
     best = capture_times().min(axis=(2, 3))
     return float(best.mean(where=~np.eye(len(best), dtype=bool)))

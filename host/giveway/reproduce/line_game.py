@@ -23,7 +23,7 @@ Floats = NDArray[np.float64]
 
 
 class Game(NamedTuple):
-    """Each function takes the positions of agent A and of agent B, from -1 to 1."""
+    """A task for the two agents. Each function takes A's and B's positions, from -1 to 1."""
 
     payoffs: Callable[[Floats, Floats], Floats]  # By point, A's action and B's.
     inputs: Callable[[Floats, Floats], list[Floats]]  # One or two. The bias is added.
@@ -31,13 +31,14 @@ class Game(NamedTuple):
     needs_all: bool = True  # An agent goes left if all say so or, otherwise, if they agree.
 
 
-class Lesson(NamedTuple):
+class Training(NamedTuple):
     rewards: Floats  # By block.
-    watched: Floats  # By block and agent: the mean probability of going left at the given points.
+    left_probability: Floats  # By block and agent: its mean at the test points.
     automata: Words  # By agent and gate.
 
 
-def learn(game: Game, watched: Floats, seed: int) -> Lesson:
+def learn(game: Game, test_points: Floats, seed: int) -> Training:
+    """Train both agents' automata on random positions, and record their progress."""
     random = streams.generator(seed, streams.HOST)
     automata = np.zeros((2, game.gates, INDEX), np.uint16)
     automata[..., automaton.RATE] = fixed_point("rate", RATE)
@@ -48,21 +49,21 @@ def learn(game: Game, watched: Floats, seed: int) -> Lesson:
         words = automata[agent, gate]
         words[RANDOM : RANDOM + 2] = streams.seed_words(seed, streams.ROBOT, agent, gate)
         words[WEIGHTS:] = ZERO + WEIGHT_SCALE * random.uniform(-BOUND, BOUND, 2 * INPUTS)
-    rewards, chances = [], []
+    rewards, probabilities = [], []
     for _block in range(ITERATIONS // BLOCK):
         points = random.uniform(-1, 1, (2, BLOCK))
         payoffs = np.rint(game.payoffs(*points) * INPUT_SCALE).astype(np.int32)
         total = compiled(_play)(automata, _contexts(game, points), payoffs, game.needs_all)
         rewards.append(total / BLOCK / INPUT_SCALE)
-        chances.append(chances_of_left(game, automata, watched).mean(axis=1))
-    return Lesson(np.array(rewards), np.array(chances), automata)
+        probabilities.append(left_probabilities(game, automata, test_points).mean(axis=1))
+    return Training(np.array(rewards), np.array(probabilities), automata)
 
 
-def chances_of_left(game: Game, automata: Words, points: Floats) -> Floats:
-    """By agent and point."""
-    chances = np.zeros((2, game.gates, points.shape[1]))
-    compiled(_chances)(automata, _contexts(game, points), chances)
-    all_left, all_right = chances.prod(axis=1), (1 - chances).prod(axis=1)
+def left_probabilities(game: Game, automata: Words, points: Floats) -> Floats:
+    """Return the probability of going left, by agent and point."""
+    probabilities = np.zeros((2, game.gates, points.shape[1]))
+    compiled(_probabilities)(automata, _contexts(game, points), probabilities)
+    all_left, all_right = probabilities.prod(axis=1), (1 - probabilities).prod(axis=1)
     return np.asarray(all_left if game.needs_all else all_left + all_right)
 
 
@@ -92,19 +93,19 @@ def _play(automata: Words, contexts: Words, payoffs: Ints, needs_all: bool) -> i
 def _act(gates: Words, context: Words, needs_all: bool) -> int:
     votes = 0
     for gate in range(len(gates)):
-        votes += automaton.decide(_shown(gates[gate], context), 1)
+        votes += automaton.decide(_with_context(gates[gate], context), 1)
     return LEFT if votes == len(gates) or (votes == 0 and not needs_all) else RIGHT
 
 
 @kernel
-def _chances(automata: Words, contexts: Words, chances: Floats) -> None:
-    for agent, gate, point in np.ndindex(chances.shape):
-        state = _shown(automata[agent, gate], contexts[point])
-        chances[agent, gate, point] = automaton.probability(state) / ONE
+def _probabilities(automata: Words, contexts: Words, probabilities: Floats) -> None:
+    for agent, gate, point in np.ndindex(probabilities.shape):
+        state = _with_context(automata[agent, gate], contexts[point])
+        probabilities[agent, gate, point] = automaton.probability(state) / ONE
 
 
 @kernel
-def _shown(words: Words, context: Words) -> ptr16:
+def _with_context(words: Words, context: Words) -> ptr16:
     for index in range(INPUTS):
         words[CONTEXT + index] = context[index]
     return ptr16(words)
