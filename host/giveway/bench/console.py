@@ -5,10 +5,11 @@ import time
 from pathlib import Path
 from statistics import fmean, median
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from giveway.bench import DEFAULTS, Options
 from giveway.console.headless import chromium, monitoring
 from giveway.engine import DEFAULT_METHOD
 from giveway.engine.spec import MAX_EPISODES, Spec
@@ -19,15 +20,20 @@ from giveway.worlds import generate, load_world
 if TYPE_CHECKING:
     from playwright.sync_api import Browser, Page
 
-ROBOTS = 32
-ROUNDS = 14  # With the page open and closed in turn, so that other load falls on both.
-WINDOW_S = 3.0
-SETTLING_S = 1.0
-LONG_EPISODES = 100_000
-OPENINGS = 3
+
+class Size(NamedTuple):
+    robots: int
+    rounds: int  # With the page open and closed in turn, so that other load falls on both.
+    window_s: float
+    long_episodes: int
+    openings: int
+
+
+FULL = Size(robots=32, rounds=14, window_s=3.0, long_episodes=100_000, openings=3)
+QUICK = Size(robots=2, rounds=2, window_s=0.3, long_episodes=1000, openings=1)
 
 # Notes how many of the run's ticks each frame showed, once the browser has drawn it.
-_STOPWATCH = """() => {
+_FRAME_LOG = """() => {
   const floor = document.querySelector(".floor-frame");
   window.frames_shown = [];
   new MutationObserver(() => {
@@ -37,12 +43,12 @@ _STOPWATCH = """() => {
 }"""
 
 
-def measure(method: str | None = None) -> dict[str, Any]:
-    method = method or DEFAULT_METHOD
+def measure(options: Options = DEFAULTS) -> dict[str, Any]:
+    method, size = options.method or DEFAULT_METHOD, QUICK if options.is_quick else FULL
     with TemporaryDirectory(prefix="giveway-") as folder, chromium() as browser:
-        figures = _watching(browser, method, Path(folder, "live.run"))
-        figures |= _opening(browser, method, Path(folder, "long.run"))
-    return {"method": method, "robots": ROBOTS, "cores": os.cpu_count(), **figures}
+        figures = _measure_live_run(browser, method, size, Path(folder, "live.run"))
+        figures |= _measure_opening(browser, method, size, Path(folder, "long.run"))
+    return {"method": method, "robots": size.robots, "cores": os.cpu_count(), **figures}
 
 
 def describe(figures: dict[str, Any]) -> str:
@@ -57,23 +63,23 @@ def describe(figures: dict[str, Any]) -> str:
     ).format(**figures)
 
 
-def _watching(browser: "Browser", method: str, file: Path) -> dict[str, Any]:
-    spec = Spec(generate.warehouse(robots=ROBOTS), method, episodes=MAX_EPISODES)
-    watched, unwatched, lags = [], [], []
+def _measure_live_run(browser: "Browser", method: str, size: Size, file: Path) -> dict[str, Any]:
+    spec = Spec(generate.warehouse(robots=size.robots), method, episodes=MAX_EPISODES)
+    watched, unwatched, lags, settling_s = [], [], [], size.window_s / 3
     with started(spec, "emulated", out=file, attachable=True) as running, monitoring(file) as url:
-        for _ in range(ROUNDS):
-            page = _opened(browser, url)
-            page.evaluate(_STOPWATCH)
-            _drive(running, SETTLING_S)
-            rate, slices = _drive(running, WINDOW_S)
-            _drive(running, 0.5)
+        for _ in range(size.rounds):
+            page = _open_page(browser, url)
+            page.evaluate(_FRAME_LOG)
+            _advance_for(running, settling_s)
+            rate, slices = _advance_for(running, size.window_s)
+            _advance_for(running, 0.5)
             page.wait_for_function("n => frames_shown.at(-1)?.[0] >= n", arg=slices[-1][0])
             ticks, times = np.array(page.evaluate("frames_shown")).T
             lags += [times[np.searchsorted(ticks, end)] - began for end, began in slices]
             watched.append(rate)
             page.close()
-            _drive(running, SETTLING_S)
-            unwatched.append(_drive(running, WINDOW_S)[0])
+            _advance_for(running, settling_s)
+            unwatched.append(_advance_for(running, size.window_s)[0])
     costs = 1 - np.divide(watched, unwatched)
     middle, high, most = (round(1000 * lag) for lag in np.percentile(lags, [50, 99, 100]))
     return {
@@ -83,12 +89,12 @@ def _watching(browser: "Browser", method: str, file: Path) -> dict[str, Any]:
         "ticks_per_second_unwatched": round(fmean(unwatched)),
         "ticks_per_second_watched": round(fmean(watched)),
         "cost": float(costs.mean()),
-        "cost_margin": float(costs.std(ddof=1) * margin_factor(ROUNDS)),
+        "cost_margin": float(costs.std(ddof=1) * margin_factor(size.rounds)),
     }
 
 
-def _drive(running: Run, seconds: float) -> tuple[float, list[tuple[int, float]]]:
-    """Ticks a second, and for each slice the ticks at its end and the time of its beginning."""
+def _advance_for(running: Run, seconds: float) -> tuple[float, list[tuple[int, float]]]:
+    """Return the tick rate and, for each slice, its last tick and the time that it began."""
     first, began, slices = running.trace_buffer.ticks, time.time(), []
     while (now := time.time()) < began + seconds:
         if len(running.advance().moves):
@@ -96,10 +102,10 @@ def _drive(running: Run, seconds: float) -> tuple[float, list[tuple[int, float]]
     return (running.trace_buffer.ticks - first) / (now - began), slices
 
 
-def _opening(browser: "Browser", method: str, file: Path) -> dict[str, Any]:
-    run(Spec(load_world("isr"), method, episodes=LONG_EPISODES), out=file)
+def _measure_opening(browser: "Browser", method: str, size: Size, file: Path) -> dict[str, Any]:
+    run(Spec(load_world("isr"), method, episodes=size.long_episodes), out=file)
     seconds = []
-    for _ in range(OPENINGS):
+    for _ in range(size.openings):
         page = browser.new_page(viewport={"width": 1600, "height": 900})
         began = time.perf_counter()
         with monitoring(file) as url:
@@ -107,11 +113,14 @@ def _opening(browser: "Browser", method: str, file: Path) -> dict[str, Any]:
             page.wait_for_function("document.querySelector('.tiles')")
             seconds.append(time.perf_counter() - began)
             page.close()
-    size = file.stat().st_size
-    return {"long_episodes": LONG_EPISODES, "long_bytes": size, "open_seconds": median(seconds)}
+    return {
+        "long_episodes": size.long_episodes,
+        "long_bytes": file.stat().st_size,
+        "open_seconds": median(seconds),
+    }
 
 
-def _opened(browser: "Browser", url: str) -> "Page":
+def _open_page(browser: "Browser", url: str) -> "Page":
     page = browser.new_page(viewport={"width": 1600, "height": 900})
     page.goto(url)
     page.wait_for_selector(".tiles")

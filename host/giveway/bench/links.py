@@ -3,8 +3,10 @@
 import time
 from typing import Any
 
+from giveway.bench import DEFAULTS, Options
 from giveway.bench.ticks.traffic import Traffic, settled, sign_cost
 from giveway.emulation.fleets import emulated_fleet
+from giveway.engine import DEFAULT_METHOD
 from giveway.engine.simulation import Simulation
 from giveway.engine.spec import Spec
 from giveway.fleet.opening import open_fleet
@@ -17,15 +19,16 @@ _MEASURED = {SERIAL: (8, 32), UDP: (8, 32), ESPNOW: (8, 32), RADIO: (8,)}
 _SECONDS = 3.0
 
 
-def measure(method: str | None = None) -> dict[str, Any]:
+def measure(options: Options = DEFAULTS) -> dict[str, Any]:
+    method = options.method or DEFAULT_METHOD
     runs = [
-        run(link, settled(method or "pcq", robots), _SECONDS)
+        run(link, settled(method, robots), 0 if options.is_quick else _SECONDS)
         for link, sizes in _MEASURED.items()
-        for robots in sizes
+        for robots in ((2,) if options.is_quick else sizes)
     ]
     radio = next(each for each in runs if each["link"] == RADIO)
     return {
-        "method": method or "pcq",
+        "method": method,
         "emulated": runs,
         "radio_bytes": radio["bytes"],
         "radio_bytes_with_chassis": driven_bytes(),
@@ -35,7 +38,7 @@ def measure(method: str | None = None) -> dict[str, Any]:
 
 
 def run(link: str, simulation: Simulation, seconds: float) -> dict[str, Any]:
-    """Whole episodes for at least so long. The robots must end with their shadows' tables."""
+    """Play whole episodes for at least so long, and check the robots against their shadows."""
     robots = simulation.spec.robots
     with emulated_fleet(robots, link) as lab, open_fleet(lab.boards) as fleet:
         fleet.load(simulation.state)
@@ -58,7 +61,7 @@ def run(link: str, simulation: Simulation, seconds: float) -> dict[str, Any]:
 
 
 def driven_bytes() -> float:
-    """On the radio for each robot and tick, with the order to move, its outcome and heartbeats."""
+    """Return the radio's bytes for a robot's tick, with its move and its heartbeats."""
     spec = Spec(load_world("tunnel-to-goal"), episodes=1)
     with started(spec, "emulated", link=RADIO, chassis="xrp") as running:
         assert running.fleet
@@ -68,7 +71,7 @@ def driven_bytes() -> float:
 
 
 def _calculated(module: str, moved: float, exchanges: float) -> dict[str, Any]:
-    """Robots take turns, so their times add up."""
+    """Calculate a radio module's tick rates. Robots take turns, so their times add up."""
     url = parse_url(f"{RADIO}://port?module={module}")
     seconds = url.transit_s(round(moved)) + (2 * exchanges - 1) * url.transit_s(0)
     rates = {str(robots): round(1 / (robots * seconds), 2) for robots in SIZES}

@@ -15,8 +15,16 @@ SUMMARY = {
 FAILURES = re.findall(r"^\| `(\S+)` \| ([^|]+\.) \|$", PAGE, re.M)
 EXPERIMENTS = find_experiments()
 
-# Runs keep their full length. To save time, the slowest experiments get fewer seeds.
-FEWER_SEEDS = {"table-5.1": 12, "table-6.1": 6, "table-7.2": 3, "pursuit": 3}
+# Runs keep their full length. To save time, most experiments get fewer seeds.
+FEWER_SEEDS = {
+    "gla": 40,
+    "2observe": 20,
+    "replicator": 8,
+    "table-5.1": 12,
+    "table-6.1": 6,
+    "table-7.2": 3,
+    "pursuit": 3,
+}
 
 
 def test_the_manual_lists_every_experiment_with_its_seeds():

@@ -6,6 +6,8 @@ robots that it is shown.
 
 import random
 
+MAX_CONFIDENCE = 65535
+
 
 class Entry:
     def __init__(self, row: "list[float]", confidence: int) -> None:
@@ -19,6 +21,7 @@ class Baseline:
         settings: "tuple[float, float, float, int, int]",
         local: "list[list[float]]",
         entries: "list[tuple[int, int, int, list[float], int]]",
+        last: "tuple[int, tuple[int, int] | None, int] | None",
     ) -> None:
         self.alpha, self.gamma, self.epsilon, self.gain, self.loss = settings
         self.local = local
@@ -26,6 +29,9 @@ class Baseline:
         for cell, other, other_cell, row, confidence in entries:
             self.augmented[cell][other, other_cell] = Entry(row, confidence)
         self.last: tuple[int, Entry | None, int] | None = None
+        if last:  # The move that awaits its reward: its cell, the entry's key if any, its action.
+            cell, key, action = last
+            self.last = cell, self.augmented[cell][key] if key else None, action
 
     def step(
         self, cell: int, reward: float, seen: "list[tuple[int, int]]", done: bool, resting: bool
@@ -34,7 +40,12 @@ class Baseline:
         if self.last:
             last_cell, used, action = self.last
             for entry in self.augmented[last_cell].values():
-                entry.confidence += self.gain if entry is used else -self.loss
+                if entry is used:
+                    entry.confidence = min(entry.confidence + self.gain, MAX_CONFIDENCE)
+                elif entry.confidence > self.loss:
+                    entry.confidence -= self.loss
+                else:
+                    entry.confidence = 0
             if used:
                 target = reward if done else reward + self.gamma * max(row)
                 used.row[action] += self.alpha * (target - used.row[action])
@@ -43,8 +54,8 @@ class Baseline:
             return 0
 
         match = None
-        for sighting in seen:
-            match = self.augmented[cell].get(sighting)
+        for observation in seen:
+            match = self.augmented[cell].get(observation)
             if match:
                 row = match.row
                 break

@@ -10,7 +10,7 @@ from giveway_robot.session import Session
 from giveway_robot.wireless import seal
 
 
-class Counted:
+class CountingSha256:
     blocks = 0
 
     def __init__(self, data: bytes) -> None:
@@ -20,30 +20,30 @@ class Counted:
         self.data += data
 
     def digest(self) -> Any:
-        Counted.blocks += (len(self.data) + 8) // 64 + 1
+        CountingSha256.blocks += (len(self.data) + 8) // 64 + 1
         return hashlib.sha256(self.data).digest()
 
 
-class Counting:
-    sha256 = Counted
+class CountingHashlib:
+    sha256 = CountingSha256
 
 
 def one_tick(library: object) -> int:
-    """It repeats the session's last request, which costs the seal the same as a new one."""
+    """Return the bytes allocated for a repeated request, which is signed like a new one."""
     session: Any = Session(b"")
     session._open(0, 0, 1)
-    guard: Any = seal.Seal(session, b"any key")
-    guard._number = session.number
+    signer: Any = seal.Seal(session, b"any key")
+    signer._number = session.number
     packet = bytes((0, TICK, 1)) + bytes(6)
-    packet += guard._tag(guard._context + (1).to_bytes(COUNT_BYTES, "little"), packet)
+    packet += signer._tag(signer._context + (1).to_bytes(COUNT_BYTES, "little"), packet)
     setattr(seal, "hashlib", library)  # noqa: B010
     gc.collect()
     gc.disable()
     before = gc.mem_alloc()
-    assert guard.inside(packet)
+    assert signer.inside(packet)
     return gc.mem_alloc() - before
 
 
 allocated = one_tick(hashlib)
-one_tick(Counting)
-print("@" * 2, (Counted.blocks, allocated))
+one_tick(CountingHashlib)
+print("@" * 2, (CountingSha256.blocks, allocated))

@@ -72,7 +72,7 @@ class Stopwatch:
         report(total, crc32(state))
 
     def baseline(self, step: "Callable[..., int]", ticks: "list[Any]") -> None:
-        """At its best: no garbage is collected, and the allocator has no gaps to search."""
+        """Time the baseline at its best: with no collections, and no gaps in the heap."""
         clock, total = self.clock, 0
         gc.collect()
         gc.disable()

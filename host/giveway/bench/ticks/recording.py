@@ -1,4 +1,4 @@
-"""The work to be timed: what one of four robots hears, with a well-filled augmented table."""
+"""Recording the requests to one of four robots that has a well-filled list of entries."""
 
 import zlib
 from dataclasses import dataclass
@@ -11,11 +11,11 @@ from giveway.engine.simulation import Simulation
 from giveway.engine.spec import MAX_EPISODES, Spec
 from giveway.engine.state import State
 from giveway.engine.tables import Tables
-from giveway.errors import InputError
+from giveway.errors import InputError, option
 from giveway.fleet.partial_fleet import PartialFleet
 from giveway.methods.q_learning import FIRST_CONFIDENCE
-from giveway.methods.registry import create_method
-from giveway.worlds import generate, load_world
+from giveway.methods.registry import create_method, method_class
+from giveway.worlds import World, generate
 from giveway_core.edits import apply_edit
 from giveway_core.layout import LIST_VERSION, ROW, ZERO
 from giveway_core.messages import FLAGS, MESSAGE_WORDS, PHASE_SHIFT, PUT
@@ -38,7 +38,7 @@ class Recording:
         return sum(request[FLAGS] >> PHASE_SHIFT == 0 for request in self.requests)
 
 
-class _Listener(PartialFleet):
+class _RequestRecorder(PartialFleet):
     def __init__(self, simulation: Simulation, robot: int) -> None:
         super().__init__([], simulation)
         self.robot = robot
@@ -51,10 +51,8 @@ class _Listener(PartialFleet):
 
 
 def record(method: str, requests: int) -> Recording:
-    """The benchmark's workload for a method."""
-    simulation = _simulation(method)
-    if simulation.method.is_twin_only:
-        raise InputError(f"--method {method} runs only on the twin. Choose another.")
+    """Train a method briefly, and record the benchmark's workload for it."""
+    simulation = board_simulation(method, generate.rooms(9, 9, robots=ROBOTS))
     for robot, tables in enumerate(simulation.tables):
         _fill(tables, robot, simulation.spec.robots)
     simulation.advance(_TRAINING_TICKS)
@@ -63,29 +61,26 @@ def record(method: str, requests: int) -> Recording:
 
 
 def listen(simulation: Simulation, requests: int) -> Recording:
-    """The next so many requests, or a few more, to the robot with the most entries."""
+    """Record the next so many requests, or a few more, to the robot with the most entries."""
     robot = int(np.argmax([tables.entry_count for tables in simulation.tables]))
     before = Tables(simulation.state.learners[robot].copy(), simulation.method.scale)
-    listener = _Listener(simulation, robot)
-    while len(listener.requests) < requests and not simulation.is_finished:
-        simulation.advance(1, listener)
+    recorder = _RequestRecorder(simulation, robot)
+    while len(recorder.requests) < requests and not simulation.is_finished:
+        simulation.advance(1, recorder)
         simulation.collect()
 
     state, reply = before.words.copy(), ptr16(np.zeros(MESSAGE_WORDS, np.uint16))
-    for request in listener.requests:
+    for request in recorder.requests:
         tick = ptr16(np.array(request, np.uint16))
         simulation.method.kernels.step(ptr16(state), tick, len(request), reply)
-    return Recording(simulation.spec, before, listener.requests, zlib.crc32(state.data))
+    return Recording(simulation.spec, before, recorder.requests, zlib.crc32(state.data))
 
 
-def _simulation(method: str) -> Simulation:
-    try:
-        world = generate.rooms(9, 9, robots=ROBOTS)
-        return Simulation(
-            create_method(Spec(world, method, arrival="leave", episodes=MAX_EPISODES))
-        )
-    except InputError:
-        return Simulation(create_method(Spec(load_world("pursuit"), method, episodes=MAX_EPISODES)))
+def board_simulation(method: str, world: World) -> Simulation:
+    """Start an endless run of a method that boards can run, with robots that leave on arrival."""
+    if method_class(method).is_twin_only:
+        raise InputError(f"{option('method', method)} runs only on the twin.", "Choose another.")
+    return Simulation(create_method(Spec(world, method, arrival="leave", episodes=MAX_EPISODES)))
 
 
 def _fill(tables: Tables, robot: int, robots: int) -> None:

@@ -1,19 +1,17 @@
-"""Settled runs, the bytes that their ticks put on a link, and what signing them costs a robot."""
+"""Counting the bytes that ticks put on a link, and what signing them costs a robot."""
 
 from typing import Any
 
 from giveway.bench.on_board import script
+from giveway.bench.ticks.recording import board_simulation
 from giveway.deploy import mpremote
 from giveway.deploy.probe import printed_value
 from giveway.emulation.fleets import emulated_fleet
 from giveway.engine.records import Words, columns
 from giveway.engine.simulation import Simulation
-from giveway.engine.spec import MAX_EPISODES, Spec
 from giveway.engine.state import State
-from giveway.errors import InputError
 from giveway.fleet.authenticated_link import AuthenticatedLink
 from giveway.fleet.fleet import Fleet
-from giveway.methods.registry import create_method
 from giveway.worlds import generate
 from giveway_core.messages import FLAGS, PHASE_SHIFT
 
@@ -21,13 +19,9 @@ _SETTLING_EPISODES = 50
 
 
 def settled(method: str, robots: int) -> Simulation:
+    """Return a run on a floor of rooms that is past its first episodes of learning."""
     side = 9 if robots <= 8 else 21
-    world = generate.rooms(side, side, robots=robots)
-    simulation = Simulation(
-        create_method(Spec(world, method, arrival="leave", episodes=MAX_EPISODES))
-    )
-    if simulation.method.is_twin_only:
-        raise InputError(f"--method {method} runs only on the twin. Choose another.")
+    simulation = board_simulation(method, generate.rooms(side, side, robots=robots))
     while simulation.episode < _SETTLING_EPISODES:
         simulation.advance(10**6, cut=_SETTLING_EPISODES)
         simulation.collect()
@@ -35,7 +29,7 @@ def settled(method: str, robots: int) -> Simulation:
 
 
 class Traffic:
-    """Counts from now on. Its ticks are those of single robots that are on the floor."""
+    """Counts a fleet's traffic from now on. `ticks` has one for each robot in each tick."""
 
     def __init__(self, fleet: Fleet) -> None:
         self.ticks = 0
@@ -46,7 +40,7 @@ class Traffic:
 
     @property
     def bytes(self) -> int:
-        """Both ways, repeats and edits included, as the host's port or socket carried them."""
+        """The bytes that the host's port or socket carried both ways, with retries and edits."""
         return self._totals()[0] - self._before[0]
 
     @property

@@ -1,28 +1,40 @@
-"""`giveway bench`: the speed and memory figures."""
+"""`giveway bench`: the figures for speed, memory and the cost of learning."""
 
 import json
 from typing import Annotated
 
 import typer
 
-from giveway.bench import NAMES, benchmark
-from giveway.cli import options
-from giveway.errors import RunError
+from giveway.bench import NAMES, Options, benchmark
+from giveway.cli.options import JsonOption
+from giveway.errors import InputError, RunError
 
 
 def bench(
     name: Annotated[str | None, typer.Argument(help=f"{', '.join(NAMES)}. By default all.")] = None,
     method: Annotated[str | None, typer.Option(metavar="NAME", help="Measure this method.")] = None,
-    as_json: options.JsonOption = False,
+    is_quick: Annotated[
+        bool, typer.Option("--quick", help="Run at a small size, only to see that it works.")
+    ] = False,
+    episodes: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="The length of learning's runs. By default 1000."),
+    ] = None,
+    as_json: JsonOption = False,
 ) -> None:
-    """Measure speed and memory: of the twin, an emulated Cortex-M0 and each simulated link.
+    """Measure the twin, an emulated Cortex-M0, the links, the console and the cost of learning.
 
     Example: giveway bench mcu --json
     """
+    if episodes and name != "learning":
+        raise InputError(
+            "--episodes applies only to the benchmark learning.",
+            f"Leave it out, or run: giveway bench learning --episodes {episodes}",
+        )
     results, failures = {}, []
     for each in [name] if name else NAMES:
         try:
-            results[each] = benchmark(each).measure(method)
+            results[each] = benchmark(each).measure(Options(method, is_quick, episodes))
         except RunError as error:  # A missing emulator must not cost the other figures.
             failures.append(f"{each}: {error}")
         else:

@@ -15,16 +15,15 @@ REQUIREMENT = "pogema==1.4.0"
 _STEPPING = Path(__file__).with_name("stepping.py")
 
 
-def rates(world: World) -> dict[str, float]:
-    """Agent-steps a second on this map with these tasks, `as_made` and `unwrapped`."""
+def step_rate(world: World, agent_steps: int) -> float:
+    """Return POGEMA's agent-steps a second on this map with these tasks, installing it once."""
     task = {
         "map": "\n".join(world.rows),
         "agents_xy": [task.start[::-1] for task in world.tasks if task.start],
         "targets_xy": [task.goal[::-1] for task in world.tasks if task.goal],
     }
     command = [_interpreter(cached("pogema-1.4.0", _install)), "-I", str(_STEPPING)]
-    figures: dict[str, float] = json.loads(_output(command, json.dumps(task)))
-    return figures
+    return float(_output([*command, str(agent_steps)], json.dumps(task)))
 
 
 def _install(folder: Path) -> None:
@@ -41,5 +40,8 @@ def _output(command: list[str], stdin: str = "") -> str:
     done = subprocess.run(command, input=stdin, capture_output=True, text=True)
     if done.returncode:
         last_line = done.stderr.strip().rpartition("\n")[2]
-        raise RunError(f"{REQUIREMENT} could not be installed or run ({last_line}).")
+        raise RunError(
+            f"{REQUIREMENT} could not be installed or run ({last_line}).",
+            "Check that pip can reach its index.",
+        )
     return done.stdout
