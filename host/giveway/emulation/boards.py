@@ -10,21 +10,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
-from giveway.emulation import cortex_m0, unix
+from giveway.emulation import cortex_m, rp2040, unix
 from giveway.errors import InputError, RunError
 from giveway.links.urls import LinkUrl
 
-Target = Literal["unix", "cortex-m0"]
+Target = Literal["unix", "cortex-m0", "cortex-m4", "rp2040"]
 
 MAX_BOARDS = 128
 HEAP_BYTES = 128 * 1024
 MIN_HEAP_BYTES = 16 * 1024
 MAX_HEAP_BYTES = 2 * 1024 * 1024
 WIFI_PASSWORD = "simulated-network"
-
-_BOARD_COMMANDS = {"unix": unix.board_command, "cortex-m0": cortex_m0.board_command}
 
 
 class _Bridge:
@@ -34,7 +32,7 @@ class _Bridge:
         self, target: Target, command: list[str], ids: dict[str, str], air: LinkUrl | None
     ) -> None:
         setup = json.dumps([target, command, ids, air and asdict(air)])
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "giveway.emulation.bridge", setup],
             stdin=subprocess.PIPE,
@@ -47,7 +45,7 @@ class _Bridge:
         assert self._process.stdin
         assert self._process.stdout
         answer = b""
-        with self._turn, suppress(BrokenPipeError, ValueError):
+        with self._lock, suppress(BrokenPipeError, ValueError):
             self._process.stdin.write(json.dumps([action, indices, arguments]).encode() + b"\n")
             answer = self._process.stdout.readline()
         failure = json.loads(answer) if answer else "they have been shut down"
@@ -91,21 +89,38 @@ class EmulatedBoard:
 
 @contextmanager
 def emulated_boards(
-    count: int, target: Target = "unix", heap_bytes: int = HEAP_BYTES, air: LinkUrl | None = None
+    count: int,
+    target: Target = "unix",
+    heap_bytes: int = HEAP_BYTES,
+    air: LinkUrl | None = None,
+    image: Path | None = None,
 ) -> Iterator[list[EmulatedBoard]]:
-    """Starts `count` blank boards, with radios for `air`. May raise `EmulationUnavailable`."""
+    """Start `count` blank boards. Raises `EmulationUnavailable` if this machine cannot.
+
+    Unix boards get simulated radios for the link `air`. An RP2040 boots the .uf2 file `image`,
+    which decides the size of its heap.
+    """
     if air and target != "unix":
-        raise InputError(f"The emulated {target} has no radio. Use --on emulated for this link.")
-    if target not in _BOARD_COMMANDS:
-        raise InputError(f"No emulated target {target!r}. Choose {' or '.join(_BOARD_COMMANDS)}.")
+        raise InputError(f"The emulated {target} has no radio.", "Use serial, or unix boards.")
+    if target not in get_args(Target):
+        raise InputError(
+            f"No emulated target {target!r}.", f"Choose {', '.join(get_args(Target))}."
+        )
+    if (target == "rp2040") != (image is not None):
+        raise InputError("Only the target rp2040 boots an image.", "Give both, or neither.")
     if not 1 <= count <= MAX_BOARDS:
-        raise InputError(f"Cannot emulate {count} boards. Ask for 1 to {MAX_BOARDS}.")
+        raise InputError(f"Cannot emulate {count} boards.", f"Ask for 1 to {MAX_BOARDS}.")
     if not MIN_HEAP_BYTES <= heap_bytes <= MAX_HEAP_BYTES:
         raise InputError(
-            f"Cannot emulate a heap of {heap_bytes} bytes. "
-            f"Ask for {MIN_HEAP_BYTES} to {MAX_HEAP_BYTES}."
+            f"Cannot emulate a heap of {heap_bytes} bytes.",
+            f"Ask for {MIN_HEAP_BYTES} to {MAX_HEAP_BYTES}.",
         )
-    command = _BOARD_COMMANDS[target](heap_bytes)
+    if image:
+        command = rp2040.board_command(image)
+    elif target == "unix":
+        command = unix.board_command(heap_bytes)
+    else:
+        command = cortex_m.board_command(target, heap_bytes)
     with tempfile.TemporaryDirectory(prefix="giveway-") as folder:
         ids = {str(Path(folder, f"board{index}")): secrets.token_hex(8) for index in range(count)}
         bridge = _Bridge(target, command, ids, air)

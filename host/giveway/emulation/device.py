@@ -10,7 +10,7 @@ import tty
 from pathlib import Path
 from typing import Literal
 
-from giveway.emulation.cortex_m0 import identity_arguments
+from giveway.emulation.cortex_m import identity_arguments
 from giveway.emulation.radio_simulator import Antenna, Ether
 from giveway.emulation.relay import Relay
 
@@ -190,7 +190,7 @@ class UnixDevice(Device):
         return interruptible
 
 
-class CortexM0Device(Device):
+class CortexMDevice(Device):
     """The port handles Ctrl-C and soft resets itself, as a board does."""
 
     reset_status = 0
@@ -199,4 +199,18 @@ class CortexM0Device(Device):
         return identity_arguments(self._identity)
 
 
-DEVICES: dict[str, type[Device]] = {"unix": UnixDevice, "cortex-m0": CortexM0Device}
+class Rp2040Device(Device):
+    """The image's own MicroPython handles Ctrl-C and soft resets."""
+
+    reset_status = 0
+
+    def _arguments(self, cause: ResetCause) -> list[str]:
+        return [self._identity]
+
+
+DEVICES: dict[str, type[Device]] = {
+    "unix": UnixDevice,
+    "cortex-m0": CortexMDevice,
+    "cortex-m4": CortexMDevice,
+    "rp2040": Rp2040Device,
+}

@@ -18,7 +18,7 @@ from giveway.emulation.boards import (
     Target,
     emulated_boards,
 )
-from giveway.errors import InputError
+from giveway.errors import InputError, option
 from giveway.fleet.fleet_file import Board, read_fleet
 from giveway.links.keys import Secrets, new_key, write_secrets
 from giveway.links.urls import ESPNOW, RADIO, SERIAL, UDP, parse_url
@@ -28,6 +28,8 @@ _OPTIONS = {RADIO: "baud=115200&latency_ms=4", UDP: "wifi=emulated"}
 
 
 class EmulatedFleet(NamedTuple):
+    """A fleet file, the boards that it lists, and the emulators behind them."""
+
     file: Path
     boards: Sequence[Board]
     emulators: Sequence[EmulatedBoard]
@@ -44,7 +46,10 @@ def emulated_fleet(
     files: Mapping[str, bytes] | None = None,
     heap_bytes: int = HEAP_BYTES,
 ) -> Iterator[EmulatedFleet]:
-    """`settings` has more for each robot. Each gets the `files`, by their paths."""
+    """Start boards that run the firmware.
+
+    `settings` has further settings for each robot. Every robot gets the `files`, by their paths.
+    """
     with blank_fleet(count, link, target, heap_bytes) as fleet:
         march = architecture(fleet.emulators[0].port)
         with ThreadPoolExecutor(4) as pool:
@@ -62,17 +67,21 @@ def emulated_fleet(
 
 @contextmanager
 def blank_fleet(
-    count: int, link: str | None = None, target: Target = "unix", heap_bytes: int = HEAP_BYTES
+    count: int,
+    link: str | None = None,
+    target: Target = "unix",
+    heap_bytes: int = HEAP_BYTES,
+    image: Path | None = None,
 ) -> Iterator[EmulatedFleet]:
-    """Not yet flashed. `link` is a kind, with any options, such as "radio?module=lora"."""
+    """Start boards without the firmware. `link` is a kind with any options: "radio?module=lora"."""
     kind, _, options = (link or SERIAL).lower().partition("?")
     options = options or _OPTIONS.get(kind, "")
     try:
         url = parse_url(f"{kind}://{'' if kind == SERIAL else '127.0.0.1'}?{options}")
     except ValueError as error:
-        raise InputError(f"--link {link}: {error}") from None
+        raise InputError(f"{option('link', link)}: {error}") from None
     air = url if url.is_wireless else None
-    with emulated_boards(count + (kind == ESPNOW), target, heap_bytes, air) as emulators:
+    with emulated_boards(count + (kind == ESPNOW), target, heap_bytes, air, image) as emulators:
         folder = Path(emulators[0].port).parent
         address = SERIAL
         if kind == UDP:
@@ -91,14 +100,18 @@ def blank_fleet(
 
 
 @contextmanager
-def listed_blank_fleet(file: Path, count: int, link: str | None = None) -> Iterator[EmulatedFleet]:
-    """With its fleet file where you choose, for as long as the boards last."""
-    with blank_fleet(count, link) as fleet:
+def listed_blank_fleet(
+    file: Path, count: int, link: str | None = None, image: Path | None = None
+) -> Iterator[EmulatedFleet]:
+    """Start blank boards, and list them in `file` for as long as they last."""
+    with blank_fleet(count, link, "rp2040" if image else "unix", image=image) as fleet:
         try:
             with file.open("xb") as copy:
                 copy.write(fleet.file.read_bytes())
         except OSError as error:
-            raise InputError(f"{file}: {error.strerror}. Name another file with --out.") from None
+            raise InputError(
+                f"{file}: {error.strerror}.", f"Give another {option('out')}."
+            ) from None
         try:
             yield fleet._replace(file=file)
         finally:

@@ -8,6 +8,8 @@
 #include "shared/runtime/pyexec.h"
 
 #define STACK_MARGIN_BYTES 1024
+#define COPROCESSOR_ACCESS REGISTER(0xe000ed88)
+#define FPU_ENABLED (15 << 20)
 
 // The bridge starts a new QEMU after either.
 enum { EXIT_RESET, EXIT_FAULT };
@@ -43,6 +45,9 @@ static void run_until_soft_reset(const char *banner) {
 }
 
 NORETURN void reset_handler(void) {
+    if (IS_CORTEX_M4) {
+        COPROCESSOR_ACCESS = FPU_ENABLED;
+    }
     mp_stack_set_top(stack_top);
     mp_stack_set_limit(stack_top - stack_bottom - STACK_MARGIN_BYTES);
     serial_start();
@@ -84,7 +89,7 @@ __attribute__((section(".vectors"), used)) static const void *const vectors[] = 
     [1] = reset_handler,
     [3] = fault_handler,
     [15] = wake_only, // SysTick
-    [16 + 2] = serial_interrupt,
+    [16 + SERIAL_IRQ] = serial_interrupt,
 };
 
 static mp_obj_t machine_reset(void) {

@@ -5,17 +5,29 @@
 #include "py/ringbuf.h"
 #include "py/stream.h"
 
-#define UART_START_RX REGISTER(0x40002000)
-#define UART_RX_READY REGISTER(0x40002108)
-#define UART_INTERRUPT_SET REGISTER(0x40002304)
-#define UART_ENABLE REGISTER(0x40002500)
+#if IS_CORTEX_M4
+#define UART_RX_DATA REGISTER(0x40004000)
+#define UART_RX_READY (REGISTER(0x40004004) & 2)
+#define UART_ACKNOWLEDGE() (REGISTER(0x4000400c) = 2)
+
+static void uart_start(void) {
+    REGISTER(0x40004008) = 2 | 8; // Receive, with an interrupt.
+}
+#else
 #define UART_RX_DATA REGISTER(0x40002518)
-#define UART_ENABLED 4
-#define UART_ON_RX_READY (1 << 2)
+#define UART_RX_READY REGISTER(0x40002108)
+#define UART_ACKNOWLEDGE() (UART_RX_READY = 0)
+
+static void uart_start(void) {
+    REGISTER(0x40002500) = 4; // Enable,
+    REGISTER(0x40002000) = 1; // receive,
+    REGISTER(0x40002304) = 4; // with an interrupt.
+}
+#endif
 
 #define NVIC_ENABLE REGISTER(0xe000e100)
 #define NVIC_DISABLE REGISTER(0xe000e180)
-#define NVIC_UART (1 << 2)
+#define NVIC_UART (1 << SERIAL_IRQ)
 
 static uint8_t received_bytes[512];
 static ringbuf_t received = {received_bytes, sizeof received_bytes};
@@ -23,9 +35,7 @@ static int output;
 
 void serial_start(void) {
     output = host_open(":tt", MODE_WRITE);
-    UART_ENABLE = UART_ENABLED;
-    UART_START_RX = 1;
-    UART_INTERRUPT_SET = UART_ON_RX_READY;
+    uart_start();
     NVIC_ENABLE = NVIC_UART;
 }
 
@@ -36,7 +46,7 @@ void serial_interrupt(void) {
             NVIC_DISABLE = NVIC_UART;
             return;
         }
-        UART_RX_READY = 0;
+        UART_ACKNOWLEDGE();
         int byte = UART_RX_DATA;
         if (byte == mp_interrupt_char) {
             received.iget = received.iput;

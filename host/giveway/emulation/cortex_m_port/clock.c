@@ -1,4 +1,4 @@
-// Sleeping, the `time` module, and the `counter` module.
+// Sleeping, the `time` module, and the Cortex-M0's `counter` module.
 //
 // `time` follows the host's clock, so that both ends of the link agree on a timeout. The chip's
 // own timers follow QEMU's, which advances 128 ns an instruction.
@@ -11,7 +11,7 @@
 #define SYSTICK_VALUE REGISTER(0xe000e018)
 #define SYSTICK_RUN 5
 #define SYSTICK_INTERRUPT 2
-#define SYSTICK_PER_MS 16000
+#define SYSTICK_PER_MS (IS_CORTEX_M4 ? 25000 : 16000)
 #define LONGEST_IDLE_MS 250
 
 #define TIMER_START REGISTER(0x40008000)
@@ -32,9 +32,11 @@ static void run_systick(mp_uint_t period_ms, uint32_t options) {
 }
 
 void clock_start(void) {
-    TIMER_BIT_MODE = TIMER_32_BITS;
-    TIMER_PRESCALER = 0;
-    TIMER_START = 1;
+    if (!IS_CORTEX_M4) {
+        TIMER_BIT_MODE = TIMER_32_BITS;
+        TIMER_PRESCALER = 0;
+        TIMER_START = 1;
+    }
     // QEMU starts to deliver serial input only once some timer has woken its main loop.
     run_systick(LONGEST_IDLE_MS, 0);
 }
@@ -42,6 +44,9 @@ void clock_start(void) {
 // The timer ticks 256 times in 125 instructions, so rounding gives the exact number.
 static uint32_t instructions_since_last_call(void) {
     static uint32_t previous;
+    if (IS_CORTEX_M4) {
+        return 0;
+    }
     TIMER_CAPTURE = 1;
     uint32_t ticks = TIMER_CAPTURED - previous;
     previous += ticks;
@@ -128,6 +133,7 @@ static const mp_rom_map_elem_t time_table[] = {
 MODULE(time_module, time_table);
 MP_REGISTER_MODULE(MP_QSTR_time, time_module);
 
+#if !IS_CORTEX_M4
 static mp_obj_t counter_instructions(void) {
     instructions += instructions_since_last_call();
     return WRAPPED(instructions);
@@ -139,3 +145,4 @@ static const mp_rom_map_elem_t counter_table[] = {
 };
 MODULE(counter_module, counter_table);
 MP_REGISTER_MODULE(MP_QSTR_counter, counter_module);
+#endif

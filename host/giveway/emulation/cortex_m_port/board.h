@@ -41,6 +41,7 @@ NORETURN void host_exit(int status);
 void clock_start(void);
 void clock_idle(mp_uint_t at_most_ms);
 
+#define SERIAL_IRQ (IS_CORTEX_M4 ? 0 : 2)
 void serial_start(void);
 void serial_interrupt(void);
 bool serial_wait(mp_int_t timeout_ms);

@@ -3,6 +3,15 @@
 #include <alloca.h>
 #include <stdint.h>
 
+// QEMU's Cortex-M4 is on an MPS2 board, and its Cortex-M0 in an nRF51.
+#ifdef __thumb2__
+#define IS_CORTEX_M4 (1)
+#define MICROPY_HW_MCU_NAME "Cortex-M4"
+#else
+#define IS_CORTEX_M4 (0)
+#define MICROPY_HW_MCU_NAME "Cortex-M0"
+#endif
+
 // This level brings the map lookup cache, the attribute fast path and the scheduler.
 #define MICROPY_CONFIG_ROM_LEVEL (MICROPY_CONFIG_ROM_LEVEL_EXTRA_FEATURES)
 #define MICROPY_OPT_COMPUTED_GOTO (1)
@@ -16,7 +25,7 @@
 
 #define MICROPY_PERSISTENT_CODE_LOAD (1)
 #define MICROPY_EMIT_THUMB (1)
-#define MICROPY_EMIT_THUMB_ARMV7M (0)
+#define MICROPY_EMIT_THUMB_ARMV7M (IS_CORTEX_M4)
 #define MICROPY_EMIT_INLINE_THUMB (1)
 #define MICROPY_EMIT_INLINE_THUMB_FLOAT (0)
 #define MICROPY_MAKE_POINTER_CALLABLE(p) ((void *)((mp_uint_t)(p) | 1))
@@ -25,7 +34,6 @@
 #define MICROPY_PY_UCTYPES (0)
 #define MICROPY_PY_SYS_PLATFORM "qemu"
 #define MICROPY_HW_BOARD_NAME "emulated board"
-#define MICROPY_HW_MCU_NAME "Cortex-M0"
 
 #define MP_STATE_PORT MP_STATE_VM
 #define MP_SSIZE_MAX (0x7fffffff)

@@ -1,4 +1,4 @@
-/* The memory map. QEMU is told to give the nRF51 this much. */
+/* The memory map. The MPS2 has this much, and QEMU is told to give the nRF51 the same. */
 
 MEMORY {
     FLASH (rx) : ORIGIN = 0x00000000, LENGTH = 1M
