@@ -7,6 +7,7 @@ import re
 import signal
 import subprocess
 import tty
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -185,9 +186,20 @@ class UnixDevice(Device):
         caught = re.search(r"SigCgt:\s*(\w+)", Path(f"/proc/{pid}/status").read_text())
         interruptible = bool(caught and int(caught[1], 16) >> (signal.SIGINT - 1) & 1)
         if interruptible:
+            _discard_input(pid)
             os.kill(pid, signal.SIGINT)
         os.kill(pid, signal.SIGCONT)
         return interruptible
+
+
+def _discard_input(pid: int) -> None:
+    """Drop what a board has not read yet, as MicroPython's USB serial does at Ctrl-C.
+
+    The REPL would take it for keys, and most frames hold 0x04, which is a soft reset.
+    """
+    with suppress(FileNotFoundError), Path(f"/proc/{pid}/fd/0").open("rb", buffering=0) as unread:
+        os.set_blocking(unread.fileno(), False)
+        unread.read()
 
 
 class CortexMDevice(Device):

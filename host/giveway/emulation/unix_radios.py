@@ -118,6 +118,9 @@ class _Station(_Listener):
         self.antenna.drain()
         return self._status
 
+    def ifconfig(self) -> "tuple[str, ...]":
+        return "127.0.0.1", "255.0.0.0", "127.0.0.1", "127.0.0.1"
+
     def isconnected(self) -> bool:
         return self.status() == Network.STAT_GOT_IP
 
@@ -262,6 +265,14 @@ class EspNow:
     @staticmethod
     def ESPNow() -> _EspNow:  # noqa: N802
         return EspNow.only
+
+
+def idle() -> None:
+    """`machine.idle`: wait for input, or for the system's next tick."""
+    poller = select.poll()
+    for descriptor in 0, _Listener.antenna.descriptor:
+        poller.register(descriptor, select.POLLIN)
+    poller.poll(10)
 
 
 def modules(descriptor: int, mac: bytes) -> "dict[str, object]":

@@ -34,6 +34,7 @@ def _start(namespace: dict[str, object]) -> None:
         execfile(sys.argv[4], radios)  # type: ignore[name-defined]  # noqa: F821
         sys.modules.update(radios["modules"](int(sys.argv[3]), identity[:6]))
         Machine.UART = radios["UART"]  # type: ignore[attr-defined]
+        Machine.idle = staticmethod(radios["idle"])  # type: ignore[attr-defined]
     files = vfs.VfsPosix(os.getcwd())  # noqa: PTH109
     vfs.umount("/")
     vfs.mount(files, "/")
