@@ -1,4 +1,4 @@
-"""Planning for a fleet, delivered as rows and augmented entries that need no clock or memory."""
+"""Multi-agent path finding, delivered as rows and augmented entries that need no clock."""
 
 from giveway.planning.planner import find_paths, optimum, plan
 from giveway.planning.policy import Policy, Table

@@ -1,135 +1,144 @@
-"""Plans for more robots than joint search can take: find some plan, then improve it."""
+"""Anytime search, for problems too large for joint search: find some plan, then improve it."""
 
 from itertools import combinations
 
 import numpy as np
 
 from giveway.jit import compiled
-from giveway.planning.dependency_graph import order_visits
-from giveway.planning.joint_search import best_routes
-from giveway.planning.lacam import untangle
-from giveway.planning.lns import LARGEST_GROUP, book_in_turn, improve
-from giveway.planning.paths import Route, total_steps
-from giveway.planning.policy import Draft
-from giveway.planning.problem import NONE, NoPlan, Task, ints
-from giveway.planning.reservation_table import FOREVER, timetable_of
-from giveway.planning.sipp import scratch_for
+from giveway.planning.joint_search import optimal_paths
+from giveway.planning.lacam import lacam
+from giveway.planning.lns import LARGEST_NEIGHBOURHOOD, improve, plan_in_order
+from giveway.planning.paths import TimedPath, sum_of_costs
+from giveway.planning.policy import Candidate
+from giveway.planning.problem import NONE, Instance, NoPlan, ints
+from giveway.planning.reservation_table import FOREVER, reservation_table
+from giveway.planning.sipp import workspace_for
+from giveway.planning.temporal_plan_graph import temporal_plan_graph
 
 PRIORITY_ORDERS = 40
-BRIEF_UNTANGLING, LONG_UNTANGLING = 50_000, 1_000_000  # moves of single robots
+SHORT_LACAM, LONG_LACAM = 50_000, 1_000_000  # moves of single robots
 PAIR_LIMIT = 40_000
 COOLING_STEPS = 40
-FIRST_HEAT, LAST_HEAT = 1.5, 0.15
-MENDING_HEAT, MENDABLE_FAULTS = 0.2, 12
+FIRST_TEMPERATURE, LAST_TEMPERATURE = 1.5, 0.15
+REPAIR_TEMPERATURE, MOST_AMBIGUITIES_TO_REPAIR = 0.2, 12
 ROUNDS_PER_DELAY = 500
 STEPS_TO_REPLAN = 1_500_000
-VISITS_TO_POLISH, MOST_POLISHINGS, PATIENCE = 1_000_000, 1_000, 200
+VISITS_TO_REFINE, MOST_REFINEMENTS, MOST_FRUITLESS_TRIES = 1_000_000, 1_000, 200
 # Slip adds waiting, and so looks. This share leaves room for that under a fifth.
 LOOK_SHARE = 0.15
-LOOK_COST, EXCESS_COST, FAULT_COST = 0.3, 0.2, 40
+LOOK_COST, EXCESS_COST, AMBIGUITY_COST = 0.3, 0.2, 40
 
 
 class AnytimeSearch:
-    def __init__(self, task: Task, seed: int) -> None:
-        self.task = task
+    """The steps of the search, which share an instance and a random stream."""
+
+    def __init__(self, instance: Instance, seed: int) -> None:
+        self.instance = instance
         self.random = np.random.default_rng(seed)
 
-    def first_routes(self, kept: dict[int, Route]) -> list[Route]:
-        """Some solution. It holds on to the `kept` routes as far as it can."""
-        if routes := self._by_priority(kept) or self._untangled(BRIEF_UNTANGLING):
-            return routes
-        for pair in combinations(range(len(self.task.starts)), 2):
+    def first_paths(self, kept: dict[int, TimedPath]) -> list[TimedPath]:
+        """Find any solution, with as many of the `kept` paths as possible. Raises `NoPlan`."""
+        if paths := self._prioritised(kept) or self._lacam(SHORT_LACAM):
+            return paths
+        for pair in combinations(range(len(self.instance.starts)), 2):
             # This raises if two robots could not manage even with the floor to themselves.
-            best_routes(self.task.only(list(pair)), PAIR_LIMIT)
-        if routes := self._untangled(LONG_UNTANGLING):
-            return routes
+            optimal_paths(self.instance.only(list(pair)), PAIR_LIMIT)
+        if paths := self._lacam(LONG_LACAM):
+            return paths
         raise NoPlan(
-            "No plan was found, though one may exist. Try another seed, or fewer robots.",
+            "No plan was found, though one may exist.",
+            "Try another seed, or fewer robots.",
             proved=False,
         )
 
-    def _untangled(self, moves: int) -> list[Route] | None:
-        return untangle(self.task, self._seed(), min(moves // len(self.task.starts), FOREVER // 2))
+    def _lacam(self, moves: int) -> list[TimedPath] | None:
+        tries = min(moves // len(self.instance.starts), FOREVER // 2)
+        return lacam(self.instance, self._seed(), tries)
 
-    def _by_priority(self, kept: dict[int, Route]) -> list[Route] | None:
-        """Route one robot after another. One that finds no way goes first the next time."""
-        task = self.task
-        ordered = task.order.tolist()
-        queue = ordered + [r for r in np.argsort(task.alone, stable=True) if r not in ordered]
+    def _prioritised(self, kept: dict[int, TimedPath]) -> list[TimedPath] | None:
+        """Plan one robot after another. One that finds no path goes first the next time."""
+        instance = self.instance
+        ordered = instance.order.tolist()
+        nearest_first = np.argsort(instance.shortest, stable=True)
+        queue = ordered + [robot for robot in nearest_first if robot not in ordered]
         for _ in range(PRIORITY_ORDERS):
-            table = timetable_of(task, self._retimed(kept))
+            table = reservation_table(instance, self._retimed(kept))
             group = ints([robot for robot in queue if robot not in kept])
-            scratch = scratch_for(table, self._seed())
-            booked = compiled(book_in_turn)(task, table, scratch, group, FOREVER * len(group))
-            if booked == len(group):
-                return table.routes()
-            stuck = group[booked]
-            queue.insert(0, queue.pop(queue.index(stuck)))
-            clear = {r: route for r, route in kept.items() if task.starts[stuck] not in route.cells}
+            work = workspace_for(table, self._seed())
+            planned = compiled(plan_in_order)(instance, table, work, group, FOREVER * len(group))
+            if planned == len(group):
+                return table.paths()
+            failed = group[planned]
+            queue.insert(0, queue.pop(queue.index(failed)))
+            start = instance.starts[failed]
+            clear = {robot: path for robot, path in kept.items() if start not in path.cells}
             kept = clear if len(clear) < len(kept) else {}
         return None
 
-    def _retimed(self, routes: dict[int, Route]) -> dict[int, Route]:
-        if not routes:
+    def _retimed(self, paths: dict[int, TimedPath]) -> dict[int, TimedPath]:
+        if not paths:
             return {}
-        visits = order_visits(self.task.only(list(routes)), list(routes.values()))
-        return dict(zip(routes, visits.routes(), strict=True))
+        graph = temporal_plan_graph(self.instance.only(list(paths)), list(paths.values()))
+        return dict(zip(paths, graph.paths(), strict=True))
 
-    def default_rounds(self, routes: list[Route]) -> int:
-        """More rounds where there is more delay to remove, and fewer where each is slow."""
-        steps = total_steps(routes)
-        affordable = STEPS_TO_REPLAN * len(routes) // max(steps, 1)
-        return min(ROUNDS_PER_DELAY * (steps - self.task.lower_bound), affordable)
+    def default_rounds(self, paths: list[TimedPath]) -> int:
+        """Choose the rounds of LNS: more where there is more delay, fewer where each is slow."""
+        steps = sum_of_costs(paths)
+        affordable = STEPS_TO_REPLAN * len(paths) // max(steps, 1)
+        return min(ROUNDS_PER_DELAY * (steps - self.instance.lower_bound), affordable)
 
-    def annealed(self, routes: list[Route], rounds: int) -> list[Route]:
-        best = routes
-        for step, heat in enumerate(np.geomspace(FIRST_HEAT, LAST_HEAT, COOLING_STEPS)):
-            routes = self.regrouped(routes, (rounds + step) // COOLING_STEPS, heat)
-            best = min(routes, best, key=total_steps)
+    def annealed(self, paths: list[TimedPath], rounds: int) -> list[TimedPath]:
+        """Run LNS under simulated annealing, and return the best paths seen."""
+        best = paths
+        schedule = np.geomspace(FIRST_TEMPERATURE, LAST_TEMPERATURE, COOLING_STEPS)
+        for step, temperature in enumerate(schedule):
+            paths = self.improved(paths, (rounds + step) // COOLING_STEPS, temperature)
+            best = min(paths, best, key=sum_of_costs)
         return best
 
-    def regrouped(
-        self, routes: list[Route], rounds: int, heat: float = 0.0, focus: int = NONE
-    ) -> list[Route]:
-        if focus == NONE and total_steps(routes) == self.task.lower_bound:
-            return routes
-        table = timetable_of(self.task, dict(enumerate(routes)))
-        members = np.empty(min(LARGEST_GROUP, len(routes)), np.int32)
-        scratch = scratch_for(table, self._seed())
-        compiled(improve)(self.task, table, scratch, members, rounds, float(heat), focus)
-        return table.routes()
+    def improved(
+        self, paths: list[TimedPath], rounds: int, temperature: float = 0.0, focus: int = NONE
+    ) -> list[TimedPath]:
+        """Run LNS at one temperature."""
+        if focus == NONE and sum_of_costs(paths) == self.instance.lower_bound:
+            return paths
+        table = reservation_table(self.instance, dict(enumerate(paths)))
+        members = np.empty(min(LARGEST_NEIGHBOURHOOD, len(paths)), np.int32)
+        work = workspace_for(table, self._seed())
+        compiled(improve)(self.instance, table, work, members, rounds, float(temperature), focus)
+        return table.paths()
 
-    def polished(self, rough: Draft) -> Draft:
-        """Trade a few steps for routes that the robots can follow, and with few looks."""
-        if len(rough.faults) > MENDABLE_FAULTS:
-            return rough
-        draft = rough
-        attempts = VISITS_TO_POLISH // len(draft.visits.cell)
-        fruitless, badness = 0, _badness(draft)
-        for _ in range(min(attempts, MOST_POLISHINGS)):
-            if badness == draft.cost or fruitless == PATIENCE:
+    def refined(self, original: Candidate) -> Candidate:
+        """Trade a few steps for paths that the robots can follow, and with few looks."""
+        if len(original.ambiguities) > MOST_AMBIGUITIES_TO_REPAIR:
+            return original
+        candidate = original
+        attempts = VISITS_TO_REFINE // len(candidate.graph.cell)
+        fruitless, best = 0, _penalised_cost(candidate)
+        for _ in range(min(attempts, MOST_REFINEMENTS)):
+            if best == candidate.cost or fruitless == MOST_FRUITLESS_TRIES:
                 break
-            if draft.runnable:
-                focus, rounds, heat = self.random.integers(len(draft.routes)), 4, LAST_HEAT
+            if candidate.runnable:
+                focus = self.random.integers(len(candidate.paths))
+                rounds, temperature = 4, LAST_TEMPERATURE
             else:
-                # The longer a fault lasts, the more steps a way round it may cost.
-                focus = self.random.choice(draft.culprits())
-                rounds, heat = 8, MENDING_HEAT * (1 + fruitless)
-            trial = Draft(
-                self.task, self.regrouped(draft.routes, rounds, heat, int(focus)), draft.capacity
-            )
-            score = _badness(trial)
-            fruitless = 0 if score < badness else fruitless + 1
-            if score <= badness:
-                draft, badness = trial, score
-        return draft if draft.runnable else rough
+                # The longer an ambiguity lasts, the more steps a way round it may cost.
+                focus = self.random.choice(candidate.robots_to_replan())
+                rounds, temperature = 8, REPAIR_TEMPERATURE * (1 + fruitless)
+            paths = self.improved(candidate.paths, rounds, temperature, int(focus))
+            trial = Candidate(self.instance, paths, candidate.capacity)
+            score = _penalised_cost(trial)
+            fruitless = 0 if score < best else fruitless + 1
+            if score <= best:
+                candidate, best = trial, score
+        return candidate if candidate.runnable else original
 
     def _seed(self) -> int:
         return int(self.random.integers(1 << 62))
 
 
-def _badness(draft: Draft) -> float:
-    """The steps, plus a price on each thing that makes a plan hard to run."""
-    surplus_looks = max(draft.looks() - LOOK_SHARE * draft.cost, 0)
-    faults = FAULT_COST * len(draft.faults) + EXCESS_COST * draft.excess.sum()
-    return float(draft.cost + faults + LOOK_COST * surplus_looks)
+def _penalised_cost(candidate: Candidate) -> float:
+    """Return the steps, plus a penalty for each thing that makes a plan hard to run."""
+    surplus_looks = max(candidate.looks() - LOOK_SHARE * candidate.cost, 0)
+    ambiguities = AMBIGUITY_COST * len(candidate.ambiguities) + EXCESS_COST * candidate.excess.sum()
+    return float(candidate.cost + ambiguities + LOOK_COST * surplus_looks)

@@ -1,4 +1,4 @@
-"""The exact optimum for a few robots: A* over joint states, with partial expansion.
+"""Optimal plans, by A* over joint states with partial expansion.
 
 The bound on the total cost rises by one at a time, and a state yields only the successors that meet
 it exactly. So every state is first found by its cheapest path, and a stack does for a queue.
@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from giveway.jit import compiled, kernel
-from giveway.planning.paths import Route, routes_through
-from giveway.planning.problem import MOVES, NONE, WAIT, Ints, Longs, NoPlan, Task, ints
+from giveway.planning.paths import TimedPath, paths_through
+from giveway.planning.problem import MOVES, NONE, WAIT, Instance, Ints, Longs, NoPlan, ints
 
 DEFAULT_LIMIT = 3_000_000
 # Bounds the time where many joint moves lead to few new states.
@@ -21,6 +21,8 @@ EXHAUSTED, GAVE_UP = -1, -2
 
 
 class Search(NamedTuple):
+    """The rules and the working arrays of one search."""
+
     exchange: bool
     wait: bool
     places: Ints  # state, robot: its cell or NONE; a last column counts the arrivals in `order`
@@ -38,14 +40,14 @@ class Search(NamedTuple):
 STATES, STACKED, TRIES = range(3)
 
 
-def best_routes(
-    task: Task, limit: int = DEFAULT_LIMIT, exchange: bool = False, wait: bool = True
-) -> list[Route] | None:
-    """Routes with the least sum of steps, or None if states times robots would pass `limit`."""
-    robots = len(task.starts)
+def optimal_paths(
+    instance: Instance, limit: int = DEFAULT_LIMIT, exchange: bool = False, wait: bool = True
+) -> list[TimedPath] | None:
+    """Find paths with the least sum of costs, or None if states times robots pass `limit`."""
+    robots = len(instance.starts)
     limit = max(limit // max(robots, 1), 1)
     places = np.empty((limit + 1, robots + 1), np.int32)
-    places[0] = (*task.starts, 0)
+    places[0] = (*instance.starts, 0)
     parent, level, stack = np.empty((3, limit + 1), np.int32)
     slots = np.zeros(2 << limit.bit_length(), np.int32)
     option, source, target, spent = np.zeros((4, robots + 1), np.int32)
@@ -53,20 +55,20 @@ def best_routes(
         exchange, wait, places, parent, level, slots, stack, option, source, target, spent,
         np.zeros(3, np.int64),
     )  # fmt: skip
-    state = compiled(_search)(task, search)
+    state = compiled(_search)(instance, search)
     if state == GAVE_UP:
         return None
     if state == EXHAUSTED:
-        names = ", ".join(map(str, task.names))
-        raise NoPlan(f"No sequence of moves brings robots {names} to their goals.", proved=True)
+        ids = ", ".join(map(str, instance.ids))
+        raise NoPlan(f"No sequence of moves brings robots {ids} to their goals.", proved=True)
     states = [state]
     while states[-1]:
         states.append(parent[states[-1]])
-    return routes_through(ints(places[states[::-1], :robots]))
+    return paths_through(ints(places[states[::-1], :robots]))
 
 
 @kernel
-def _search(task: Task, search: Search) -> int:
+def _search(instance: Instance, search: Search) -> int:
     counts, limit = search.counts, len(search.stack) - 1
     search.level[0] = 0
     _is_new(search, 0)
@@ -79,30 +81,30 @@ def _search(task: Task, search: Search) -> int:
         while counts[STACKED]:
             counts[STACKED] -= 1
             state = int(search.stack[counts[STACKED]])
-            if _all_home(task, search, state):
+            if _is_goal(instance, search, state):
                 return state
-            if not _expand(task, search, state, bound, limit):
+            if not _expand(instance, search, state, bound, limit):
                 return GAVE_UP
         bound += 1
         # One tick delays a robot by at most two, so older states have nothing more to yield.
-        while oldest < counts[STATES] and search.level[oldest] + 2 * len(task.starts) < bound:
+        while oldest < counts[STATES] and search.level[oldest] + 2 * len(instance.starts) < bound:
             oldest += 1
     return EXHAUSTED
 
 
 @kernel
-def _all_home(task: Task, search: Search, state: int) -> bool:
-    for robot in range(len(task.starts)):
+def _is_goal(instance: Instance, search: Search, state: int) -> bool:
+    for robot in range(len(instance.starts)):
         cell = search.places[state, robot]
-        if cell != NONE and cell != task.goals[robot]:
+        if cell != NONE and cell != instance.goals[robot]:
             return False
     return True
 
 
 @kernel
-def _expand(task: Task, search: Search, state: int, bound: int, limit: int) -> bool:
+def _expand(instance: Instance, search: Search, state: int, bound: int, limit: int) -> bool:
     """Backtrack over the joint moves that use up the bound. False if the limit is reached."""
-    last, allowed = len(task.starts) - 1, bound - search.level[state]
+    last, allowed = len(instance.starts) - 1, bound - search.level[state]
     robot = 0
     search.option[0] = NONE
     while robot >= 0:
@@ -113,14 +115,14 @@ def _expand(task: Task, search: Search, state: int, bound: int, limit: int) -> b
         search.counts[TRIES] += 1
         if search.counts[STATES] > limit or search.counts[TRIES] > TRIES_PER_STATE * limit:
             return False
-        delay = _take_option(task, search, state, robot)
+        delay = _take_option(instance, search, state, robot)
         spent = search.spent[robot] + delay
         if delay == NONE or not allowed - 2 * (last - robot) <= spent <= allowed:
             continue
         if _conflicts(search, robot):
             continue
         if robot == last:
-            _add_successor(task, search, state, bound)
+            _add_successor(instance, search, state, bound)
         else:
             robot += 1
             search.option[robot], search.spent[robot] = NONE, spent
@@ -128,30 +130,30 @@ def _expand(task: Task, search: Search, state: int, bound: int, limit: int) -> b
 
 
 @kernel
-def _take_option(task: Task, search: Search, state: int, robot: int) -> int:
-    """Set the robot's source and target. Gives the delay that this causes, or NONE if illegal."""
-    cell, option, goal = search.places[state, robot], search.option[robot], task.goals[robot]
+def _take_option(instance: Instance, search: Search, state: int, robot: int) -> int:
+    """Set the robot's source and target. Return the delay that this causes, or NONE if illegal."""
+    cell, option, goal = search.places[state, robot], search.option[robot], instance.goals[robot]
     if option == FINISH:
-        search.source[robot] = search.target[robot] = goal if task.stays[robot] else NONE
+        search.source[robot] = search.target[robot] = goal if instance.stays[robot] else NONE
         return 0 if cell == NONE or cell == goal else NONE  # noqa: SIM109
-    if cell == NONE or (cell == goal and not task.stays[robot]):
+    if cell == NONE or (cell == goal and not instance.stays[robot]):
         return NONE
-    target = cell if option == WAIT else task.neighbours[cell, option]
-    if target == NONE or (option == WAIT and not (search.wait or _by_wall(task, cell))):
+    target = cell if option == WAIT else instance.neighbours[cell, option]
+    if target == NONE or (option == WAIT and not (search.wait or _by_wall(instance, cell))):
         return NONE
     if target == goal:
-        for place in range(search.places[state, -1] + 1, len(task.order)):
-            if task.order[place] == robot:
+        for place in range(search.places[state, -1] + 1, len(instance.order)):
+            if instance.order[place] == robot:
                 return NONE
     search.source[robot], search.target[robot] = cell, target
-    return int(1 + task.distance[robot, target] - task.distance[robot, cell])
+    return int(1 + instance.distance[robot, target] - instance.distance[robot, cell])
 
 
 @kernel
-def _by_wall(task: Task, cell: int) -> bool:
+def _by_wall(instance: Instance, cell: int) -> bool:
     walls = 0
     for move in range(MOVES):
-        walls += task.neighbours[cell, move] == NONE
+        walls += instance.neighbours[cell, move] == NONE
     return walls > 0
 
 
@@ -176,13 +178,13 @@ def _conflicts(search: Search, robot: int) -> bool:
 
 
 @kernel
-def _add_successor(task: Task, search: Search, state: int, bound: int) -> None:
+def _add_successor(instance: Instance, search: Search, state: int, bound: int) -> None:
     new, arrived = search.counts[STATES], search.places[state, -1]
-    for robot in range(len(task.starts)):
+    for robot in range(len(instance.starts)):
         search.places[new, robot] = NONE if search.option[robot] == FINISH else search.target[robot]
-    if arrived < len(task.order):
-        due = task.order[arrived]
-        arrived += search.target[due] == task.goals[due]
+    if arrived < len(instance.order):
+        due = instance.order[arrived]
+        arrived += search.target[due] == instance.goals[due]
     search.places[new, -1] = arrived
     if _is_new(search, new):
         search.parent[new], search.level[new] = state, bound
@@ -193,7 +195,7 @@ def _add_successor(task: Task, search: Search, state: int, bound: int) -> None:
 
 @kernel
 def _is_new(search: Search, state: int) -> bool:
-    """Enter a state in the hash table, unless its like is there."""
+    """Enter a state in the hash table, unless an equal one is there."""
     width, mask = search.places.shape[1], len(search.slots) - 1
     slot = 0
     for column in range(width):

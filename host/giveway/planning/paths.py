@@ -1,4 +1,4 @@
-"""A robot's route: the cells that it visits, and the tick at which it enters each."""
+"""Timed paths, and what is left of them once the robots have moved."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -6,84 +6,86 @@ from typing import NamedTuple
 
 import numpy as np
 
-from giveway.planning.problem import NONE, Ints, Task, ints
+from giveway.planning.problem import NONE, Instance, Ints, ints
 
 
-class Route(NamedTuple):
+class TimedPath(NamedTuple):
+    """The cells that a robot visits, and the tick at which it enters each."""
+
     cells: Ints
     ticks: Ints
 
-    def until(self, tick: int) -> "Route":
+    def until(self, tick: int) -> "TimedPath":
         end = np.searchsorted(self.ticks, tick, side="right")
-        return Route(self.cells[:end], self.ticks[:end])
+        return TimedPath(self.cells[:end], self.ticks[:end])
 
     def first_visit(self, cell: int) -> int:
         return int(np.argmax(self.cells == cell))
 
-    def path(self) -> Ints:
-        """The cell at every tick, up to the final arrival."""
+    def by_tick(self) -> Ints:
+        """Return the cell at every tick, up to the final arrival."""
         return np.repeat(self.cells, np.diff(self.ticks, append=self.ticks[-1] + 1))
 
 
-def routes_through(configurations: Ints) -> list[Route]:
-    """From a table of every robot's cell at every tick, with NONE for one that has finished."""
-    routes = []
-    for path in configurations.T:
-        ticks = ints(np.flatnonzero((np.diff(path, prepend=NONE) != 0) & (path != NONE)))
-        routes.append(Route(path[ticks], ticks))
-    return routes
+def paths_through(configurations: Ints) -> list[TimedPath]:
+    """Convert a table of each robot's cell at each tick, NONE once it has finished, to paths."""
+    paths = []
+    for cells in configurations.T:
+        ticks = ints(np.flatnonzero((np.diff(cells, prepend=NONE) != 0) & (cells != NONE)))
+        paths.append(TimedPath(cells[ticks], ticks))
+    return paths
 
 
-def total_steps(routes: Sequence[Route]) -> int:
-    return sum(int(route.ticks[-1]) for route in routes)
+def sum_of_costs(paths: Sequence[TimedPath]) -> int:
+    return sum(int(path.ticks[-1]) for path in paths)
 
 
-def remainders(task: Task, earlier: dict[int, Route]) -> dict[int, Route]:
-    """What is left of an earlier plan, for the robots that can carry on with it.
+def remainders(instance: Instance, earlier: dict[int, TimedPath]) -> dict[int, TimedPath]:
+    """Return what is left of an earlier plan, for the robots that can carry on with it.
 
     The old ticks are kept: they no longer tell the time, but still give the order of passing.
     """
     places = {
-        robot: _possible_places(task, robot, route)
-        for robot, route in earlier.items()
-        if route.cells[-1] == task.goals[robot]
+        robot: _possible_places(instance, robot, path)
+        for robot, path in earlier.items()
+        if path.cells[-1] == instance.goals[robot]
     }
     while True:
         left = {
-            robot: Route(earlier[robot].cells[found[-1] :], earlier[robot].ticks[found[-1] :])
+            robot: TimedPath(earlier[robot].cells[found[-1] :], earlier[robot].ticks[found[-1] :])
             for robot, found in places.items()
             if found
         }
-        misfits = _misfits(task, left)
-        if not misfits:
-            return left if _in_order(task, left) else {}
-        for robot in misfits:
+        invalid = _invalid(instance, left)
+        if not invalid:
+            return left if _in_order(instance, left) else {}
+        for robot in invalid:
             places[robot].pop()
 
 
-def _possible_places(task: Task, robot: int, route: Route) -> list[int]:
-    """Where on its route a robot may be. One that is still due in the order has not been home."""
-    end = route.first_visit(task.goals[robot]) if robot in task.order else len(route.cells)
-    return np.flatnonzero(route.cells[:end] == task.starts[robot]).tolist()
+def _possible_places(instance: Instance, robot: int, path: TimedPath) -> list[int]:
+    """List where on its path a robot may be. One that is due in the order is before its goal."""
+    end = path.first_visit(instance.goals[robot]) if robot in instance.order else len(path.cells)
+    return np.flatnonzero(path.cells[:end] == instance.starts[robot]).tolist()
 
 
-def _misfits(task: Task, routes: dict[int, Route]) -> list[int]:
-    """The robots that stand where another should pass first, or whose way has been closed."""
-    first_use = np.full(len(task.neighbours), np.iinfo(np.int32).max)
-    for route in routes.values():
-        np.minimum.at(first_use, route.cells, route.ticks)
+def _invalid(instance: Instance, paths: dict[int, TimedPath]) -> list[int]:
+    """List the robots that stand where another should pass first, or whose way has been closed."""
+    first_use = np.full(len(instance.neighbours), np.iinfo(np.int32).max)
+    for path in paths.values():
+        np.minimum.at(first_use, path.cells, path.ticks)
     return [
         robot
-        for robot, (cells, ticks) in routes.items()
+        for robot, (cells, ticks) in paths.items()
         if first_use[cells[0]] < ticks[0]
-        or not (task.neighbours[cells[:-1]] == cells[1:, None]).any(axis=1).all()
+        or not (instance.neighbours[cells[:-1]] == cells[1:, None]).any(axis=1).all()
     ]
 
 
-def _in_order(task: Task, routes: dict[int, Route]) -> bool:
+def _in_order(instance: Instance, paths: dict[int, TimedPath]) -> bool:
     arrivals = [
-        routes[robot].ticks[routes[robot].first_visit(task.goals[robot])]
-        for robot in task.order.tolist()
-        if robot in routes
+        paths[robot].ticks[paths[robot].first_visit(instance.goals[robot])]
+        for robot in instance.order.tolist()
+        if robot in paths
     ]
     return all(sooner < later for sooner, later in pairwise(arrivals))

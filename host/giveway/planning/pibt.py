@@ -1,22 +1,27 @@
-"""One joint move, in which urgent robots push others out of their way.
+"""Priority inheritance with backtracking (PIBT), with the swap operation.
 
-This is priority inheritance with backtracking (PIBT). Where pushing would
-only drive a robot down a dead end, the pusher backs out to a junction and draws it along.
+It makes one joint move, in which robots of high priority push others out of their way. Where
+pushing would only drive a robot down a dead end, the pusher backs out to a junction and pulls the
+other along, so that the two can swap there.
 """
 
 from collections.abc import Iterable
 from random import Random
 
-from giveway.planning.problem import NONE, Task
+from giveway.planning.problem import NONE, Instance
 
 Cells = tuple[int, ...]
 
 
-class Pusher:
-    def __init__(self, task: Task, random: Random) -> None:
-        self.exits = [[cell for cell in row if cell != NONE] for row in task.neighbours.tolist()]
-        self.distance: list[list[int]] = task.distance.tolist()
-        self.goals: list[int] = task.goals.tolist()
+class Pibt:
+    """Builds one joint move at a time: `begin`, any number of `claim`, then `complete`."""
+
+    def __init__(self, instance: Instance, random: Random) -> None:
+        self.exits = [
+            [cell for cell in row if cell != NONE] for row in instance.neighbours.tolist()
+        ]
+        self.distance: list[list[int]] = instance.distance.tolist()
+        self.goals: list[int] = instance.goals.tolist()
         self.random = random
         self.cells: Cells = ()
         self.early: set[int] = set()
@@ -60,28 +65,28 @@ class Pusher:
     def _push(self, robot: int) -> bool:
         cell = self.cells[robot]
         options = sorted(self.options(robot), key=self.distance[robot].__getitem__)
-        drawn = self._to_draw_along(robot, options[0])
-        if drawn is not None:
+        partner = self._swap_partner(robot, options[0])
+        if partner is not None:
             options.reverse()
         for target in options:
             if not self.claim(robot, target):
                 continue
             occupant = self.standing.get(target, robot)
             if occupant in self.targets or self._push(occupant):
-                if drawn is not None and drawn not in self.targets and target == options[0]:
-                    self._draw_along(drawn, cell)
+                if partner is not None and partner not in self.targets and target == options[0]:
+                    self._pull(partner, cell)
                 return True
             del self.targets[robot]
         self.targets[robot] = cell
         self.taken.add(cell)
         return False
 
-    def _draw_along(self, robot: int, cell: int) -> None:
+    def _pull(self, robot: int, cell: int) -> None:
         if cell in self.options(robot):
             self.claim(robot, cell)
 
-    def _to_draw_along(self, robot: int, wanted: int) -> int | None:
-        """The robot with which this one must change places at a junction behind it, if any."""
+    def _swap_partner(self, robot: int, wanted: int) -> int | None:
+        """Find the robot with which this one must swap at a junction behind it, if any."""
         cell = self.cells[robot]
         if wanted == cell:
             return None
@@ -114,9 +119,13 @@ class Pusher:
         return len(onward) > 1
 
     def _onward(self, rear: int, front: int) -> list[int]:
-        """The ways on from `front`, other than niches in which a robot is parked."""
-        return [cell for cell in self.exits[front] if cell != rear and not self._filled_niche(cell)]
+        """List the ways on from `front`, but for dead ends in which a robot is on its goal."""
+        return [
+            cell
+            for cell in self.exits[front]
+            if cell != rear and not self._is_filled_dead_end(cell)
+        ]
 
-    def _filled_niche(self, cell: int) -> bool:
+    def _is_filled_dead_end(self, cell: int) -> bool:
         robot = self.standing.get(cell)
         return robot is not None and len(self.exits[cell]) == 1 and self.goals[robot] == cell

@@ -1,4 +1,4 @@
-"""Routes turned into what robots run: rows for the cells on a route, and augmented entries."""
+"""Turns paths into what robots run: rows for the cells on a path, and augmented entries."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from giveway.planning.dependency_graph import order_visits
-from giveway.planning.holds import find_holds
-from giveway.planning.paths import Route, total_steps
-from giveway.planning.problem import MOVES, WAIT, Ints, Task, ints
+from giveway.planning.paths import TimedPath, sum_of_costs
+from giveway.planning.problem import MOVES, WAIT, Instance, Ints, ints
+from giveway.planning.temporal_plan_graph import temporal_plan_graph
+from giveway.planning.wait_conditions import find_conditions
 
 # In ticks, beside 0 for the planned action. A held move must fall below waiting.
-WAITING, STRAYING, HELD = -1, -2, -4
-# Holds are found with repeats, so they need more room than the entries that they become.
-HOLDS_PER_ENTRY = 16
+WAITING, OFF_PATH, HELD = -1, -2, -4
+# Conditions are found with repeats, so they need more room than the entries that they become.
+CONDITIONS_PER_ENTRY = 16
 
 
 class Table(NamedTuple):
@@ -31,80 +31,82 @@ class Policy:
     """What each robot runs, and the plan behind it."""
 
     rows: tuple[Table, ...]
-    """Keyed by the cells of the route. The values are relative: the best action has 0."""
+    """Keyed by the cells of the path. The values are relative: the best action has 0."""
     entries: tuple[Table, ...]
     """Keyed by (cell, other robot, its cell). The values are corrections to the row."""
-    routes: tuple[Route, ...]
+    timed_paths: tuple[TimedPath, ...]
     stays: tuple[bool, ...]
     stage_end: tuple[int, ...] | None
-    """None if the tables take everyone home. Otherwise the cells in which the robots will come to
-    rest: plan again from there, with this policy as `previous`."""
+    """None if the tables bring every robot to its goal. Otherwise the cells in which the robots
+    will come to rest: plan again from there, with this policy as `previous`."""
 
     @property
     def paths(self) -> list[Ints]:
         """Each robot's cell at every tick up to its final arrival, if nobody is delayed."""
-        return [route.path() for route in self.routes]
+        return [path.by_tick() for path in self.timed_paths]
 
     @property
     def cost(self) -> int:
         """The sum of the robots' steps."""
-        return total_steps(self.routes)
+        return sum_of_costs(self.timed_paths)
 
 
-class Draft:
-    """Routes with their needless waits taken out, and the entries that would keep their order."""
+class Candidate:
+    """A possible plan: paths without needless waits, and the entries that keep their order."""
 
-    def __init__(self, task: Task, routes: Sequence[Route], capacity: int) -> None:
-        self.task, self.capacity = task, capacity
-        self.visits = visits = order_visits(task, routes)
-        self.routes = visits.routes()
-        self.cost = total_steps(self.routes)
+    def __init__(self, instance: Instance, paths: Sequence[TimedPath], capacity: int) -> None:
+        self.instance, self.capacity = instance, capacity
+        self.graph = graph = temporal_plan_graph(instance, paths)
+        self.paths = graph.paths()
+        self.cost = sum_of_costs(self.paths)
         self.actions = np.argmax(
-            task.neighbours[visits.cell] == np.roll(visits.cell, -1)[:, None], 1
+            instance.neighbours[graph.cell] == np.roll(graph.cell, -1)[:, None], 1
         )
-        self.actions[visits.first[1:] - 1] = WAIT
-        holds, faults = find_holds(visits, HOLDS_PER_ENTRY * capacity * len(routes))
-        moves, sightings = holds.T
-        other = task.names[visits.robot[sightings]]
+        self.actions[graph.first[1:] - 1] = WAIT
+        conditions, ambiguities = find_conditions(
+            graph, CONDITIONS_PER_ENTRY * capacity * len(paths)
+        )
+        moves, observed = conditions.T
+        other = instance.ids[graph.robot[observed]]
         self.keys, entry = _distinct(
-            visits.robot[moves], visits.cell[moves], other, visits.cell[sightings]
+            graph.robot[moves], graph.cell[moves], other, graph.cell[observed]
         )
         self.corrections = np.zeros((len(self.keys), MOVES + 1), np.int32)
         self.corrections[entry, self.actions[moves]] = HELD
-        self.faults = np.flatnonzero(faults)
-        self.excess = np.maximum(np.bincount(self.keys[:, 0], minlength=len(routes)) - capacity, 0)
+        self.ambiguities = np.flatnonzero(ambiguities)
+        self.excess = np.maximum(np.bincount(self.keys[:, 0], minlength=len(paths)) - capacity, 0)
 
     @property
     def runnable(self) -> bool:
-        """Whether robots with no memory and tables of this capacity can follow the routes."""
-        return not (len(self.faults) or self.excess.any())
+        """Whether robots with no memory and tables of this capacity can follow the paths."""
+        return not (len(self.ambiguities) or self.excess.any())
 
-    def culprits(self) -> Ints:
-        """The robots with too many entries, and all that pass where visits are confused."""
-        passing = self.visits.robot[np.isin(self.visits.cell, self.visits.cell[self.faults])]
+    def robots_to_replan(self) -> Ints:
+        """List the robots with too many entries, and all that pass a cell with an ambiguity."""
+        passing = self.graph.robot[np.isin(self.graph.cell, self.graph.cell[self.ambiguities])]
         return ints([*np.flatnonzero(self.excess), *passing])
 
     def looks(self) -> int:
-        """The decisions, away from the goal, that are made in a cell with an entry."""
-        visits, cells = self.visits, len(self.task.neighbours)
-        watchful = np.isin(visits.robot * cells + visits.cell, self.keys[:, :2] @ (cells, 1))
-        counted = watchful & (visits.cell != self.task.goals[visits.robot])
-        return int(np.diff(visits.tick)[counted[:-1]].sum())
+        """Count the decisions, away from the goal, that are made in a cell with an entry."""
+        graph, cells = self.graph, len(self.instance.neighbours)
+        has_entry = np.isin(graph.robot * cells + graph.cell, self.keys[:, :2] @ (cells, 1))
+        counted = has_entry & (graph.cell != self.instance.goals[graph.robot])
+        return int(np.diff(graph.tick)[counted[:-1]].sum())
 
-    def first_stage(self) -> "Draft":
-        """A long beginning of the routes that is runnable. A single tick needs no entries."""
-        good, bad = 1, int(self.visits.tick.max())
+    def first_stage(self) -> "Candidate":
+        """Return a long beginning of the paths that is runnable. A single tick needs no entries."""
+        good, bad = 1, int(self.graph.tick.max())
         while good + 1 < bad:
             middle = (good + bad) // 2
             good, bad = (middle, bad) if self._until(middle).runnable else (good, middle)
         return self._until(good)
 
-    def _until(self, tick: int) -> "Draft":
-        return Draft(self.task, [route.until(tick) for route in self.routes], self.capacity)
+    def _until(self, tick: int) -> "Candidate":
+        return Candidate(self.instance, [path.until(tick) for path in self.paths], self.capacity)
 
     def rows(self) -> list[Table]:
-        keys, row = _distinct(self.visits.robot, self.visits.cell)
-        values = np.full((len(keys), MOVES + 1), STRAYING, np.int32)
+        keys, row = _distinct(self.graph.robot, self.graph.cell)
+        values = np.full((len(keys), MOVES + 1), OFF_PATH, np.int32)
         values[:, WAIT] = WAITING
         values[row, self.actions] = 0
         # Where a robot both sets out and comes to rest, the move must win until it is held.
@@ -115,12 +117,12 @@ class Draft:
         return self._by_robot(self.keys[:, 0], self.keys[:, 1:], self.corrections)
 
     def _by_robot(self, robots: Ints, keys: Ints, values: Ints) -> list[Table]:
-        bounds = np.searchsorted(robots, range(len(self.routes) + 1)).tolist()
+        bounds = np.searchsorted(robots, range(len(self.paths) + 1)).tolist()
         return [Table(keys[a:b].copy(), values[a:b]) for a, b in pairwise(bounds)]
 
 
 def _distinct(*columns: Ints) -> tuple[Ints, NDArray[np.intp]]:
-    """The distinct rows, sorted, and the place of each given row among them."""
+    """Return the distinct rows, sorted, and the place of each given row among them."""
     shape = [int(column.max(initial=0)) + 1 for column in columns]
     codes, places = np.unique(np.ravel_multi_index(columns, shape), return_inverse=True)
     return ints(np.stack(np.unravel_index(codes, shape), axis=1)), places

@@ -1,4 +1,4 @@
-"""What the planner is asked, and the checked form of it that the searches work on."""
+"""A multi-agent path finding (MAPF) problem, and the checked form that the searches work on."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -44,11 +44,11 @@ class NoPlan(RunError):  # noqa: N818
         self.proved = proved
 
 
-class Task(NamedTuple):
-    """The robots that are still on the floor, renumbered from 0."""
+class Instance(NamedTuple):
+    """A checked problem, as arrays, with only the robots still on the floor, renumbered from 0."""
 
     neighbours: Ints
-    names: Ints  # each robot's number in the problem
+    ids: Ints  # each robot's number in the problem
     starts: Ints
     goals: Ints
     stays: Ints
@@ -57,26 +57,27 @@ class Task(NamedTuple):
 
     @property
     def lower_bound(self) -> int:
-        return int(self.alone.sum())
+        return int(self.shortest.sum())
 
     @property
-    def alone(self) -> Ints:
+    def shortest(self) -> Ints:
+        """The length of each robot's shortest path."""
         return self.distance[np.arange(len(self.starts)), self.starts]
 
-    def only(self, robots: list[int]) -> "Task":
-        """The same floor with the other robots taken off it."""
+    def only(self, robots: list[int]) -> "Instance":
+        """Return the same floor with the other robots taken off it."""
         order = ints([robots.index(robot) for robot in self.order if robot in robots])
-        kept = (values[robots] for values in (self.names, self.starts, self.goals, self.stays))
-        names, starts, goals, stays = kept
-        return Task(self.neighbours, names, starts, goals, stays, order, self.distance[robots])
+        kept = (values[robots] for values in (self.ids, self.starts, self.goals, self.stays))
+        ids, starts, goals, stays = kept
+        return Instance(self.neighbours, ids, starts, goals, stays, order, self.distance[robots])
 
 
 def ints(values: ArrayLike) -> Ints:
-    """A fresh array of the one type that the kernels are compiled for."""
+    """Return a new array of the one type that the kernels are compiled for."""
     return np.array(values, dtype=np.int32, order="C")
 
 
-def prepare(problem: Problem) -> Task:
+def prepare(problem: Problem) -> Instance:
     """Check a problem, and refuse one that plainly has no solution."""
     neighbours = _two_way(ints(problem.neighbours))
     starts, goals = ints(problem.starts), ints(problem.goals)
@@ -87,21 +88,24 @@ def prepare(problem: Problem) -> Task:
     for goal, steps in zip(goals[:, None], distance, strict=True):
         compiled(breadth_first)(neighbours.ravel(), goal, steps, origin, queue)
     due = ints([robot for robot in order if starts[robot] != goals[robot]])
-    everyone = Task(neighbours, ints(range(len(starts))), starts, goals, stays, due, distance)
-    task = everyone.only(np.flatnonzero((starts != goals) | (stays != 0)).tolist())
-    if pair := _sharing(task.starts, task.names):
-        raise InputError(f"{pair} start in the same cell. Give each its own.")
-    if pair := _sharing(goals[stays != 0], everyone.names[stays != 0]):
+    everyone = Instance(neighbours, ints(range(len(starts))), starts, goals, stays, due, distance)
+    instance = everyone.only(np.flatnonzero((starts != goals) | (stays != 0)).tolist())
+    if pair := _sharing(instance.starts, instance.ids):
+        raise InputError(f"{pair} start in the same cell.", "Give each its own.")
+    if pair := _sharing(goals[stays != 0], everyone.ids[stays != 0]):
         raise NoPlan(f"{pair} cannot both stay on the same goal.", proved=True)
-    if len(cut_off := task.names[task.alone == NONE]):
+    if len(cut_off := instance.ids[instance.shortest == NONE]):
         raise NoPlan(f"No passage leads robot {cut_off[0]} to its goal.", proved=True)
-    return task
+    return instance
 
 
 def _two_way(neighbours: Ints) -> Ints:
     cells = np.arange(len(neighbours))[:, None]
     if neighbours.shape[1:] != (MOVES,) or ((neighbours < NONE) | (neighbours >= len(cells))).any():
-        raise InputError("Give each cell four neighbours, each a cell's number or -1.")
+        raise InputError(
+            "The neighbours are malformed.",
+            "Give each cell four neighbours, each a cell's number or -1.",
+        )
     opposite = (np.arange(MOVES) + 2) % MOVES
     neighbours[neighbours[neighbours, opposite] != cells] = NONE
     return neighbours
@@ -109,16 +113,21 @@ def _two_way(neighbours: Ints) -> Ints:
 
 def _check(cells: int, starts: Ints, goals: Ints, stays: Ints, order: tuple[int, ...]) -> None:
     if not (starts.ndim == 1 and len(starts) and starts.shape == goals.shape == stays.shape):
-        raise InputError("Give at least one robot, each with a start, a goal and a `stays` flag.")
+        raise InputError(
+            "The robots are malformed.",
+            "Give at least one robot, each with a start, a goal and a `stays` flag.",
+        )
     if min(starts.min(), goals.min()) < 0 or max(starts.max(), goals.max()) >= cells:
-        raise InputError(f"Starts and goals must be cells from 0 to {cells - 1}.")
+        raise InputError("A start or goal is not a cell.", f"Give cells from 0 to {cells - 1}.")
     if len(set(order) & set(range(len(starts)))) < len(order):
-        raise InputError(f"The order must name robots from 0 to {len(starts) - 1}, none twice.")
+        raise InputError(
+            "The order is malformed.", f"Name robots from 0 to {len(starts) - 1}, none twice."
+        )
 
 
-def _sharing(cells: Ints, names: Ints) -> str | None:
+def _sharing(cells: Ints, ids: Ints) -> str | None:
     holders: dict[int, int] = {}
-    for cell, name in zip(cells.tolist(), names.tolist(), strict=True):
+    for cell, name in zip(cells.tolist(), ids.tolist(), strict=True):
         if holders.setdefault(cell, name) != name:
             return f"Robots {holders[cell]} and {name}"
     return None

@@ -1,7 +1,7 @@
-"""Who holds which cell when: each cell's bookings, in a ring that is sorted by time.
+"""The reservation table: for each cell, a circular list of its reservations, sorted by time.
 
-Booking number c heads the ring of cell c, and holds nothing. The free gap after a booking is known
-by that booking's number. Each robot has two blocks of numbers, for its route and for a trial one.
+Reservation number c heads the list of cell c, and reserves nothing. A safe interval has the number
+of the reservation before it. Each robot has two blocks of numbers: for its path and a trial path.
 """
 
 from collections.abc import Mapping
@@ -10,84 +10,93 @@ from typing import NamedTuple
 import numpy as np
 
 from giveway.jit import compiled, kernel
-from giveway.planning.paths import Route
-from giveway.planning.problem import NONE, Ints, Task, ints
+from giveway.planning.paths import TimedPath
+from giveway.planning.problem import NONE, Instance, Ints, ints
 
 FOREVER = 1 << 17
-# Columns of `bookings`. A booking lasts from ENTER up to, but not including, LEAVE.
+# Columns of `reservations`. A reservation lasts from ENTER up to, but not including, LEAVE.
 CELL, ROBOT, ENTER, LEAVE, EARLIER, LATER = range(6)
 # Columns of `blocks`.
-FIRST, LAST, SPARE_FIRST, SPARE_LAST, BOOKED = range(5)
+FIRST, LAST, SPARE_FIRST, SPARE_LAST, RESERVED = range(5)
 
 
-class Timetable(NamedTuple):
-    bookings: Ints
+class ReservationTable(NamedTuple):
+    reservations: Ints
     blocks: Ints
-    longest: int  # the most visits that a route may have
+    longest: int  # the most visits that a path may have
 
-    def routes(self) -> list[Route]:
-        spans = (self.bookings[first : last + 1] for first, last, *_ in self.blocks.tolist())
-        return [Route(span[:, CELL].copy(), span[:, ENTER].copy()) for span in spans]
+    def paths(self) -> list[TimedPath]:
+        spans = (self.reservations[first : last + 1] for first, last, *_ in self.blocks.tolist())
+        return [TimedPath(span[:, CELL].copy(), span[:, ENTER].copy()) for span in spans]
 
 
-def timetable_of(task: Task, routes: Mapping[int, Route]) -> Timetable:
-    cells, robots = len(task.neighbours), len(task.starts)
-    longest = max([3 * int(task.alone.max()) + 64, *(len(r.cells) for r in routes.values())])
-    bookings = np.empty((cells + 2 * robots * longest, 6), np.int32)
+def reservation_table(instance: Instance, paths: Mapping[int, TimedPath]) -> ReservationTable:
+    """Return a table in which these robots' paths are reserved."""
+    cells, robots = len(instance.neighbours), len(instance.starts)
+    longest = max([3 * int(instance.shortest.max()) + 64, *(len(r.cells) for r in paths.values())])
+    reservations = np.empty((cells + 2 * robots * longest, 6), np.int32)
     blocks = np.zeros((robots, 5), np.int32)
     blocks[:, FIRST] = cells + 2 * longest * np.arange(robots)
     blocks[:, SPARE_FIRST] = blocks[:, FIRST] + longest
-    for robot, route in routes.items():
+    for robot, path in paths.items():
         first = blocks[robot, FIRST]
-        blocks[robot, LAST] = first + len(route.cells) - 1
-        bookings[first : first + len(route.cells), CELL] = route.cells
-        bookings[first : first + len(route.cells), ENTER] = route.ticks
-    table = Timetable(bookings, blocks, longest)
-    compiled(_fill)(task, table, ints(list(routes)))
+        blocks[robot, LAST] = first + len(path.cells) - 1
+        reservations[first : first + len(path.cells), CELL] = path.cells
+        reservations[first : first + len(path.cells), ENTER] = path.ticks
+    table = ReservationTable(reservations, blocks, longest)
+    compiled(_fill)(instance, table, ints(list(paths)))
     return table
 
 
 @kernel
-def _fill(task: Task, table: Timetable, robots: Ints) -> None:
-    bookings = table.bookings
-    for cell in range(len(task.neighbours)):
-        bookings[cell, CELL] = bookings[cell, EARLIER] = bookings[cell, LATER] = cell
-        bookings[cell, ROBOT], bookings[cell, ENTER], bookings[cell, LEAVE] = NONE, FOREVER, 0
+def _fill(instance: Instance, table: ReservationTable, robots: Ints) -> None:
+    reservations = table.reservations
+    for cell in range(len(instance.neighbours)):
+        reservations[cell, CELL] = reservations[cell, EARLIER] = reservations[cell, LATER] = cell
+        reservations[cell, ROBOT], reservations[cell, ENTER], reservations[cell, LEAVE] = (
+            NONE,
+            FOREVER,
+            0,
+        )
     for place in range(len(robots)):
-        book(table, robots[place], task.stays[robots[place]])
+        reserve(table, robots[place], instance.stays[robots[place]])
 
 
 @kernel
-def book(table: Timetable, robot: int, stays: int) -> None:
-    """Enter a route whose CELL and ENTER columns are written."""
-    bookings, last = table.bookings, table.blocks[robot, LAST]
+def reserve(table: ReservationTable, robot: int, stays: int) -> None:
+    """Enter a path whose CELL and ENTER columns are written."""
+    reservations, last = table.reservations, table.blocks[robot, LAST]
     for new in range(table.blocks[robot, FIRST], last + 1):
         if new < last:
-            bookings[new, LEAVE] = bookings[new + 1, ENTER]
+            reservations[new, LEAVE] = reservations[new + 1, ENTER]
         else:
-            bookings[new, LEAVE] = FOREVER if stays else bookings[new, ENTER] + 1
-        later = bookings[bookings[new, CELL], LATER]
-        while bookings[later, ENTER] < bookings[new, ENTER]:
-            later = bookings[later, LATER]
-        earlier = bookings[later, EARLIER]
-        bookings[new, ROBOT], bookings[new, EARLIER], bookings[new, LATER] = robot, earlier, later
-        bookings[earlier, LATER] = bookings[later, EARLIER] = new
-    table.blocks[robot, BOOKED] = True
+            reservations[new, LEAVE] = FOREVER if stays else reservations[new, ENTER] + 1
+        later = reservations[reservations[new, CELL], LATER]
+        while reservations[later, ENTER] < reservations[new, ENTER]:
+            later = reservations[later, LATER]
+        earlier = reservations[later, EARLIER]
+        reservations[new, ROBOT], reservations[new, EARLIER], reservations[new, LATER] = (
+            robot,
+            earlier,
+            later,
+        )
+        reservations[earlier, LATER] = reservations[later, EARLIER] = new
+    table.blocks[robot, RESERVED] = True
 
 
 @kernel
-def cancel(table: Timetable, robot: int) -> None:
-    bookings = table.bookings
-    if table.blocks[robot, BOOKED]:
+def cancel(table: ReservationTable, robot: int) -> None:
+    reservations = table.reservations
+    if table.blocks[robot, RESERVED]:
         for old in range(table.blocks[robot, FIRST], table.blocks[robot, LAST] + 1):
-            earlier, later = bookings[old, EARLIER], bookings[old, LATER]
-            bookings[earlier, LATER], bookings[later, EARLIER] = later, earlier
-    table.blocks[robot, BOOKED] = False
+            earlier, later = reservations[old, EARLIER], reservations[old, LATER]
+            reservations[earlier, LATER], reservations[later, EARLIER] = later, earlier
+    table.blocks[robot, RESERVED] = False
 
 
 @kernel
-def switch_blocks(table: Timetable, robot: int) -> None:
-    """Take a robot's route off the table, and exchange it with its spare one."""
+def switch_blocks(table: ReservationTable, robot: int) -> None:
+    """Take a robot's path off the table, and exchange it with its spare one."""
     cancel(table, robot)
     blocks = table.blocks
     blocks[robot, FIRST], blocks[robot, SPARE_FIRST] = (
@@ -98,24 +107,29 @@ def switch_blocks(table: Timetable, robot: int) -> None:
 
 
 @kernel
-def steps(table: Timetable, robot: int) -> int:
-    return int(table.bookings[table.blocks[robot, LAST], ENTER])
+def steps(table: ReservationTable, robot: int) -> int:
+    return int(table.reservations[table.blocks[robot, LAST], ENTER])
 
 
 @kernel
-def first_arrival(table: Timetable, robot: int) -> int:
-    booking = table.blocks[robot, FIRST]
-    while table.bookings[booking, CELL] != table.bookings[table.blocks[robot, LAST], CELL]:
-        booking += 1
-    return int(table.bookings[booking, ENTER])
+def first_arrival(table: ReservationTable, robot: int) -> int:
+    reservation = table.blocks[robot, FIRST]
+    while (
+        table.reservations[reservation, CELL] != table.reservations[table.blocks[robot, LAST], CELL]
+    ):
+        reservation += 1
+    return int(table.reservations[reservation, ENTER])
 
 
 @kernel
-def closes_cycle(table: Timetable, source: int, gap: int, tick: int) -> bool:
-    """Whether entering a gap from `source` at this tick would close a ring of moving robots."""
-    bookings = table.bookings
-    while bookings[gap, LEAVE] == tick and gap != table.blocks[bookings[gap, ROBOT], LAST]:
-        if bookings[gap + 1, CELL] == source:
+def closes_cycle(table: ReservationTable, source: int, interval: int, tick: int) -> bool:
+    """Whether entering an interval from `source` at this tick closes a cycle of moving robots."""
+    reservations = table.reservations
+    while (
+        reservations[interval, LEAVE] == tick
+        and interval != table.blocks[reservations[interval, ROBOT], LAST]
+    ):
+        if reservations[interval + 1, CELL] == source:
             return True
-        gap = bookings[gap + 1, EARLIER]
+        interval = reservations[interval + 1, EARLIER]
     return False

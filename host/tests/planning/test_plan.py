@@ -133,7 +133,7 @@ def test_robots_that_have_left_are_in_nobody_s_way(simulator):
     assert plan(everyone_gone, 0).cost == optimum(everyone_gone) == 0
 
 
-def test_looping_robots_deliver_and_keep_their_routes(simulator):
+def test_looping_robots_deliver_and_keep_their_paths(simulator):
     world, generator = generate.warehouse(), random.Random(0)
     cells = generator.sample(range(len(world.neighbours)), 16)
     ends = list(zip(cells[:8], cells[8:], strict=True))
@@ -149,8 +149,8 @@ def test_looping_robots_deliver_and_keep_their_routes(simulator):
             floor.problem = replace(floor.problem, goals=goals)
             floor.replan()
             for robot in set(range(8)) - set(arrived):
-                ahead = floor.policy.routes[robot].cells.tolist()
-                kept.append(before.routes[robot].cells.tolist()[-len(ahead) :] == ahead)
+                ahead = floor.policy.timed_paths[robot].cells.tolist()
+                kept.append(before.timed_paths[robot].cells.tolist()[-len(ahead) :] == ahead)
     assert floor.outcome.conflicts == 0
     assert deliveries > 0.9 * sum(600 // world.distances(a)[b] for a, b in ends)
     assert np.mean(kept) > 0.95

@@ -18,7 +18,7 @@ from giveway.methods.pcq.planned.watch import PlanMemory
 from giveway.methods.pcq.reasons import PLANNING
 from giveway.methods.pcq.table_edits import Edits, plan_entry_edits, row_edits
 from giveway.planning import NoPlan, Policy, Problem, plan
-from giveway.planning.paths import Route
+from giveway.planning.paths import TimedPath
 from giveway_core.layout import NOWHERE
 
 BRIEF_ROUNDS = 20  # For each robot, where a plan will be used only once.
@@ -70,13 +70,13 @@ class Replanner:
             "failures": self.failures,
             "is_staged": self.is_staged,
             "present": present,
-            "paths": [[path.cells.tolist(), path.ticks.tolist()] for path in policy.routes],
+            "paths": [[path.cells.tolist(), path.ticks.tolist()] for path in policy.timed_paths],
             "stays": policy.stays,
         }
 
     def load_state_dict(self, saved: dict[str, Any]) -> None:
-        paths = tuple(Route(*np.array(path, np.int32)) for path in saved["paths"])
-        policy = replace(_NO_POLICY, routes=paths, stays=tuple(saved["stays"]))
+        paths = tuple(TimedPath(*np.array(path, np.int32)) for path in saved["paths"])
+        policy = replace(_NO_POLICY, timed_paths=paths, stays=tuple(saved["stays"]))
         self._seed, self.failures = saved["seed"], saved["failures"]
         self.is_staged, self._latest = saved["is_staged"], (saved["present"], policy)
 
