@@ -20,6 +20,8 @@ CASES = [
     ("tunnel-to-goal-3", {"rules": "thesis", "order": (2, 1, 0)}),
     ("isr", {"slip": 0.2, "max_ticks": 40}),
     ("grid-game-2", {"view": "own"}),
+    ("tunnel-to-goal", {"view": "grid", "max_ticks": 40}),
+    ("isr", {"goal": True, "robots": 3, "max_ticks": 40}),
     (parse_world(RANDOM_STARTS, "random.toml"), {"arrival": "leave", "slip": 0.3}),
 ]
 
@@ -129,3 +131,80 @@ def test_a_missing_extra_is_named():
     script = "import sys; sys.modules['pettingzoo'] = None; import giveway.environment"
     failure = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "pip install '.[pettingzoo]'" in failure.stderr
+
+
+def test_the_goal_follows_the_positions_and_moves_on_with_the_route():
+    rest = "robots = [{name = 'A', route = [[1, 0], [0, 1]]}, {name = 'B', goal = 'none'}]"
+    env = drawn("A.B\n...", rest, goal=True)
+    assert [seen.tolist() for seen in env.reset(seed=0)[0].values()] == [
+        [0, 0, 2, 0, 1, 0],
+        [2, 0, 0, 0, -1, -1],
+    ]
+    assert step(env, EAST, WAIT)[0][0].tolist() == [1, 0, 2, 0, 0, 1]
+    own = drawn("A.B\n...", rest, goal=True, view="own")
+    assert step(own, EAST, WAIT)[0][0].tolist() == [1, 0, 0, 1]
+
+
+def test_the_grid_view_shows_what_is_around_the_agent():
+    rest = "walls = [[[1, 0], [2, 0]]]"
+    env = drawn(".A..\n -\n..B.\nb#.a", rest, view="grid", radius=1)
+
+    def marked(view):
+        return [np.argwhere(channel).tolist() for channel in view]
+
+    above = [[0, 0], [0, 1], [0, 2]]
+    first = env.reset(seed=0)[0]["robot_0"]
+    assert marked(first) == [above, [[2, 2]], [[2, 2]], [[1, 1]], [[1, 1]]]
+    assert marked(step(env, WAIT, SOUTH)[0][0])[1] == []
+    assert marked(first)[1] == [[2, 2]]
+
+
+def test_the_grid_view_follows_cells_that_close():
+    env = drawn("A.a\n...", "changes = [{episode = 1, close = [1, 0]}]", view="grid", radius=1)
+    assert env.reset()[0]["robot_0"][0, 1, 2] == 1
+    assert env.reset(seed=0)[0]["robot_0"][0, 1, 2] == 0
+
+
+def test_rgb_frames_show_the_robots_where_they_are():
+    env = drawn("A.a\n#..", render_mode="rgb_array")
+
+    def middles():
+        frame = env.render()
+        assert (frame.shape, frame.dtype) == ((64, 96, 3), np.uint8)
+        return frame[16::32, 16::32].tolist()
+
+    (robot, free, _), (blocked, *_) = middles()
+    assert len({tuple(robot), tuple(free), tuple(blocked)}) == 3
+    step(env, EAST)
+    assert middles()[0] == [free, robot, free]
+
+
+def test_tasks_are_chosen_as_in_a_run(tmp_path):
+    path = tmp_path / "hall.map"
+    path.write_text("height 3\nwidth 4\nmap\n....\n.@..\n....\n")
+    (tmp_path / "hall.scen").write_text("0 hall.map 4 3 3 2 0 1 4\n")
+
+    def starts(world, **options):
+        env = parallel_env(world, **options)
+        env.reset()
+        return [tuple(position) for position in env.state().reshape(-1, 2).tolist()]
+
+    expected = [task.start for task in load_world(path, robots=4, seed=3).tasks]
+    assert starts(path, robots=4, seed=3) == starts(load_world(path), robots=4, seed=3) == expected
+    assert starts(path, scen=tmp_path / "hall.scen") == [(3, 2)]
+    assert starts(path, seed=3) == starts(path)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"robot": 4}, "Did you mean robots"),
+        ({"view": "local"}, "'grid'"),
+        ({"radius": 0}, "1 to 50"),
+        ({"render_mode": "human"}, "'rgb_array'"),
+        ({"robots": 0}, "1 to 256"),
+    ],
+)
+def test_a_bad_option_is_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        parallel_env("isr", **options)
