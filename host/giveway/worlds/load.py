@@ -8,10 +8,9 @@ from pathlib import Path
 from giveway.errors import InputError, option
 from giveway.files.reading import Location, read_text
 from giveway.files.text import quoted, suggestion
-from giveway.files.yaml_document import read_yaml
 from giveway.worlds.assignment import Instance, with_first_tasks, with_random_tasks
 from giveway.worlds.floor import WorldError
-from giveway.worlds.formats import cbs, lorr, movingai, pogema, ros
+from giveway.worlds.formats import IMAGE_SUFFIXES, lorr, movingai
 from giveway.worlds.limits import MAX_WORLD_BYTES
 from giveway.worlds.pursuit import PURSUIT
 from giveway.worlds.toml_reader import WorldFile, parse_world
@@ -114,6 +113,10 @@ def _load(path: Path, scen: Path | None, robots: int | None, seed: int) -> World
 
 def _read_yaml(path: Path, cell_size: float | None, map_name: str | None) -> Instance:
     """Read a YAML file in the format that its keys show."""
+    # Imported here, so that other worlds load without PyYAML and Pillow.
+    from giveway.files.yaml_document import read_yaml
+    from giveway.worlds.formats import cbs, pogema, ros
+
     root = read_yaml(path, MAX_WORLD_BYTES)
     if ros.is_map(root):
         _refuse_map_name(path, map_name)
@@ -143,7 +146,7 @@ def _built_in(source: Path) -> WorldFile:
         return WorldFile(resource.read_text(encoding="utf-8"), resource.name)
     remedies = {
         ".scen": f"Name its .map as the world, and pass this with {option('scen')}.",
-        **dict.fromkeys(ros.IMAGE_SUFFIXES, "Name the .yaml file that describes this image."),
+        **dict.fromkeys(IMAGE_SUFFIXES, "Name the .yaml file that describes this image."),
         **dict.fromkeys((".agents", ".tasks"), "Name the .json file of this problem."),
     }
     any_world = f"A world is a .toml, .map, .yaml or .json file, or one of: {', '.join(known)}."

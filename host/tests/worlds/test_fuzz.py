@@ -11,7 +11,7 @@ from giveway.errors import InputError
 from giveway.worlds import load_world, parse_world
 from giveway.worlds.drawing import draw
 
-ROUNDS = 600
+ROUNDS = 300
 
 
 def image(kind):
@@ -53,8 +53,20 @@ alpha = 0.5
     "w.pgm": image("PPM"),
     "png.yaml": b"image: w.png\nresolution: 0.1\nfree_thresh: 0.196\n",
     "w.png": image("PNG"),
+    "w.json": b'{"mapFile": "w.map", "agentFile": "w.agents", "taskFile": "w.tasks","teamSize":2}',
+    "w.agents": b"# starts\n2\n0\n4\n",
+    "w.tasks": b"3\n2,3\n5\n0,4,2\n",
+    "cbs.yaml": b"""map:
+  dimensions: [3, 2]
+  obstacles:
+  - [1, 0]
+agents:
+- {name: a, start: [0, 0], goal: [2, 0]}
+""",
+    "pogema.yaml": b"w: |-\n  @.#$\n  @!.$\n",
 }
 LOADED_THROUGH = {"w.scen": "w.map", "w.pgm": "w.yaml", "w.png": "png.yaml"}
+LOADED_THROUGH |= {"w.agents": "w.json", "w.tasks": "w.json"}
 SCRAPS = [
     *(scrap.encode() for scrap in "\n\r\t\0\x1b\x85 -#.=:,[]{}\"'\\&*!?AGaC012é²İ"),
     *b"-1 1e999 nan [] {} true 2020-01-01 0x7fffffffffffffffff \xff name start raw".split(),

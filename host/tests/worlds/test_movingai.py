@@ -24,6 +24,9 @@ VARIANTS = {
     "no last newline": str.rstrip,
     "no version": lambda text: text.replace("version 1\n", ""),
     "spaced map name": lambda text: text.replace("yard.map", "my maps/yard.map"),
+    "sizes of 0": lambda text: text.replace("\t5\t3\t", "\t0\t0\t"),
+    "no type": lambda text: text.replace("type octile\n", ""),
+    "delivery point": lambda text: text.replace(".G@", ".E@"),
     "decimal comma": lambda text: text.replace("5.8", "5,8"),
 }
 

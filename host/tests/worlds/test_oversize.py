@@ -15,6 +15,9 @@ OVERSIZED = {
     "cells.toml": lambda: 'map = """\n' + ("." * 2000 + "\n") * 2000 + '"""',
     "bytes.toml": lambda: "#" * (17 << 20),
     "side.map": lambda: "type octile\nheight 900000\nwidth 900000\nmap\n....",
+    "values.yaml": lambda: "agents: [" + "1," * 8_000_000 + "]",
+    "rows.yaml": lambda: "big: |\n" + " .\n" * 5_000_000,
+    "bytes.json": lambda: "[" * (2 << 20),
     "depth.yaml": lambda: "[" * 30_000,
 }
 

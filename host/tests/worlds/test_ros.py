@@ -125,3 +125,35 @@ def test_a_huge_image_is_refused_from_its_header(load, side, tmp_path):
     (tmp_path / "huge.pgm").write_text(f"P5 {side} {side} 255\n")
     with pytest.raises(InputError, match="over 64,000,000 pixels"):
         load(YAML.replace("floor.pgm", "huge.pgm"))
+
+
+@pytest.mark.parametrize("header", ["%YAML:1.0\n", "%YAML:1.0\n---\n"])
+def test_opencvs_header(load, header):
+    assert load(header + YAML).rows == ROWS
+
+
+def test_a_pixel_at_the_threshold_is_free(load):
+    shades = np.where(pixels() == 254, 255, pixels()).astype(np.uint8)
+    assert load(YAML.replace("0.196", "0.0"), Image.fromarray(shades)).rows == ROWS
+
+
+def test_colours_count_by_their_luminance(load):
+    image = Image.fromarray(pixels()).convert("RGB")
+    image.putpixel((0, 0), (255, 255, 0))  # 226, though the mean is 170.
+    image.putpixel((0, 3), (255, 150, 255))  # 193, though the mean is 220.
+    assert load(image=image, name="floor.png").rows == (".#..", "#..#")
+
+
+@pytest.mark.parametrize("grey", [204, 205, 206, 208])
+def test_unknown_space_stays_blocked_when_jpeg_shifts_its_grey(load, grey):
+    shades = np.array([[254, 0, grey], [254, 254, 254]], np.uint8).repeat(8, 0).repeat(8, 1)
+    image = Image.fromarray(shades)
+    assert load(image=image, name="floor.jpg", cell_size=0.8).rows == (".##", "...")
+
+
+@pytest.mark.parametrize("named", ["maps/floor.pgm", r"C:\maps\Floor.PGM", "floor.png"])
+def test_a_missing_image_is_looked_for_beside_the_file(load, tmp_path, named):
+    load()
+    (tmp_path / "moved.yaml").write_text(YAML.replace("floor.pgm", named))
+    with pytest.raises(InputError, match=r"cannot be read.* write 'image: floor\.pgm'"):
+        load_world(tmp_path / "moved.yaml")

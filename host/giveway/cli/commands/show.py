@@ -16,7 +16,8 @@ from giveway.cli.world_options import (
     SeedOption,
     WorldArgument,
 )
-from giveway.errors import InputError
+from giveway.errors import InputError, RunError
+from giveway.files.atomic import write_atomically
 
 _PANEL = "Real robots"
 
@@ -46,6 +47,11 @@ def show(
         ),
     ] = None,
     arrival: ArrivalOption = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write the world, as a .toml, .map or .scen file."),
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace that file if it exists.")] = False,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print one JSON object in place of the drawing.")
     ] = False,
@@ -58,6 +64,7 @@ def show(
 
     from giveway.worlds import load_world
     from giveway.worlds.drawing import draw
+    from giveway.worlds.formats.writers import file_text
     from giveway.worlds.pursuit import RULES, Pursuit
     from giveway.worlds.summary import details, facts, heading
 
@@ -75,6 +82,8 @@ def show(
         advice = [describe(site)]
         if pdf and (lack := print_site(site, pdf)):
             print(f"{pdf} has the plan, but no markers. {lack}", file=sys.stderr)
+    if out:
+        _write(out, file_text(world, out), force)
     if as_json:
         print(json.dumps(facts(world) | laid_out))
         return
@@ -83,3 +92,14 @@ def show(
     floor = draw(world, width=console.width if console.is_terminal else 200)
     notes = [RULES] if isinstance(world, Pursuit) else details(world)
     console.print(heading(world), floor, *notes, *advice, sep="\n")
+
+
+def _write(path: Path, text: str, force: bool) -> None:
+    try:
+        if path.exists() and not force:
+            raise InputError(f"{path} exists already.", "Name another file, or add --force.")
+        write_atomically(path, text)
+    except OSError as error:
+        cause = f"{path} cannot be written ({error.strerror})."
+        raise RunError(cause, "Try another folder.") from None
+    print(f"Wrote {path}.", file=sys.stderr)

@@ -1,1 +1,3 @@
-"""The map and problem files of other tools, with one module for each tool."""
+"""The map and problem files of other tools: a reader for each, and the writers."""
+
+IMAGE_SUFFIXES = (".pgm", ".png", ".bmp", ".jpg", ".jpeg")  # Of a ROS map's image.

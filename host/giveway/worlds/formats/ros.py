@@ -16,11 +16,11 @@ from giveway.files.reading import Location
 from giveway.files.text import printable
 from giveway.files.yaml_document import YamlNode
 from giveway.worlds.floor import Floor, WorldError, check_free_cells, check_size, rows_of
+from giveway.worlds.formats import IMAGE_SUFFIXES
 from giveway.worlds.limits import MAX_PIXELS
 from giveway.worlds.names import world_name
 
 DEFAULT_CELL_SIZE = 0.3
-IMAGE_SUFFIXES = (".pgm", ".png", ".bmp", ".jpg", ".jpeg")
 _UNKNOWN_GREY = 205
 _JPEG_NOISE = 8  # Grey 206 is free under the usual threshold, and JPEG can turn 205 into it.
 _WHITE = 255
