@@ -3,7 +3,7 @@
 import math
 import re
 from collections import deque
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from giveway.engine import DEFAULT_METHOD
@@ -20,25 +20,41 @@ _UNDO_STEPS = 200
 
 @dataclass(frozen=True)
 class Drawing:
+    """The parts of a world that the editor changes."""
+
     rows: tuple[str, ...]
     walls: frozenset[Wall]
     tasks: tuple[Task, ...]
     changes: tuple[Change, ...] = ()
 
 
+_BLANK = Drawing((FREE * 9,) * 7, frozenset(), (Task((0, 2), (8, 2)), Task((8, 4), (0, 4))))
+
+
+@dataclass
+class Document:
+    """What a drawing belongs to. "Start from" begins a new one."""
+
+    name: str = "my world"
+    origin: World | None = None  # It supplies what cannot be drawn, such as settings.
+    saved: dict[Path, str] = field(default_factory=dict)  # The text last written to each file.
+
+
 class Draft:
-    """It keeps what the editor cannot draw, such as routes and changes, from its origin."""
+    """The editor's state: a document, its drawing, the chosen tool and what can be undone."""
 
     def __init__(self) -> None:
-        self.name = "my world"
         self.robot = 0
         self.tool = TOOLS[0]
         self.method, self.episodes = DEFAULT_METHOD, 200  # For a trial.
-        self._origin: World | None = None
-        self._history: deque[Drawing] = deque(maxlen=_UNDO_STEPS)
-        self._saved: dict[Path, str] = {}
-        tasks = Task((0, 2), (8, 2)), Task((8, 4), (0, 4))
-        self.drawing = self._blank = Drawing((FREE * 9,) * 7, frozenset(), tasks)
+        self.document, self.drawing = Document(), _BLANK
+        self._history: deque[tuple[Document, Drawing]] = deque(maxlen=_UNDO_STEPS)
+
+    def copy(self) -> "Draft":
+        """Return a draft of the same drawing, which may not replace this one's files."""
+        other = Draft()
+        other.document, other.drawing = replace(self.document, saved={}), self.drawing
+        return other
 
     @property
     def size(self) -> Position:
@@ -46,22 +62,25 @@ class Draft:
 
     def world(self) -> World:
         """Return the drawing as a world, or raise an `InputError` that says what is missing."""
-        origin = self._origin
+        origin = self.document.origin
         for robot, task in enumerate(self.drawing.tasks):
             if task.goal is None and not (origin and task in origin.tasks):
                 raise InputError(f"Robot {robot_name(robot)} has no goal.", "Draw one with Goal.")
-        parts = {"name": self.name, **vars(self.drawing)}
+        parts = {"name": self.document.name, **vars(self.drawing)}
         return replace(origin, **parts) if origin else World(**parts)
 
     def start_from(self, world: World | None) -> None:
+        """Begin a new document, from a world or from an empty floor."""
         if world and (type(world) is not World or max(world.width, world.height) > MOST_SIDE):
             raise InputError(
                 f"The editor takes plain floors of up to {MOST_SIDE} cells a side.",
                 "Edit this world as text.",
             )
-        self._origin = world
         drawing = world and Drawing(world.rows, world.walls, world.tasks, world.changes)
-        self._change(**vars(drawing or self._blank))
+        self._change(**vars(drawing or _BLANK))
+        self.document = (
+            Document(f"my {world.name.removeprefix('my ')}", world) if world else Document()
+        )
 
     def draw(self, x: float, y: float, is_drag: bool = False) -> None:
         """Use the tool at a point. A drag is undone together with the press that began it."""
@@ -81,7 +100,7 @@ class Draft:
         elif drawing.rows[at[1]][at[0]] == FREE or not is_drag:
             tasks, task = list(drawing.tasks), drawing.tasks[self.robot]
             is_start = self.tool == "Start"
-            tasks[self.robot] = replace(task, start=at) if is_start else Task(task.start, at)
+            tasks[self.robot] = replace(task, start=at) if is_start else _with_goal(task, at)
             self._change(is_drag, rows=self._rows_with(at, FREE), tasks=tuple(tasks))
 
     def resize(self, width: int, height: int) -> None:
@@ -89,15 +108,19 @@ class Draft:
         if (width, height) == self.size:
             return
 
-        def kept(at: Position | None) -> Position | None:
-            return at and (min(at[0], width - 1), min(at[1], height - 1))
+        def inside(at: Position) -> Position:
+            return min(at[0], width - 1), min(at[1], height - 1)
+
+        def task_inside(task: Task) -> Task:
+            start, goal = (at and inside(at) for at in (task.start, task.goal))
+            return replace(task, start=start, goal=goal, route=tuple(map(inside, task.route)))
 
         drawing = self.drawing
         rows = (*drawing.rows, *[""] * height)[:height]
         self._change(
             rows=tuple(row[:width].ljust(width, FREE) for row in rows),
-            walls=frozenset(wall for wall in drawing.walls if kept(wall[1]) == wall[1]),
-            tasks=tuple(replace(t, start=kept(t.start), goal=kept(t.goal)) for t in drawing.tasks),
+            walls=frozenset(wall for wall in drawing.walls if inside(wall[1]) == wall[1]),
+            tasks=tuple(map(task_inside, drawing.tasks)),
         )
 
     def add_robot(self) -> None:
@@ -122,23 +145,27 @@ class Draft:
 
     def undo(self) -> None:
         if self._history:
-            self._adopt(self._history.pop())
+            self.document, drawing = self._history.pop()
+            self._adopt(drawing)
 
     @property
     def file_name(self) -> str:
-        return (re.sub(r"\W+", "-", self.name.lower()).strip("-")[:60] or "world") + ".toml"
+        return (
+            re.sub(r"\W+", "-", self.document.name.lower()).strip("-")[:60] or "world"
+        ) + ".toml"
 
     def save(self, folder: Path) -> Path:
-        """It writes over no file but its own last save."""
+        """Write the world into a folder, over no file but this document's own last save."""
         path, text = folder / self.file_name, self.world().to_toml()
+        saved = self.document.saved
         try:
-            is_own = path in self._saved and path.is_file()
-            is_own = is_own and path.read_bytes() == self._saved[path].encode()
+            is_own = path in saved and path.is_file()
+            is_own = is_own and path.read_bytes() == saved[path].encode()
             with path.open("w" if is_own else "x", encoding="utf-8", newline="\n") as file:
                 file.write(text)
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}.", "Give the world another name.") from None
-        self._saved[path] = text
+        saved[path] = text
         return path
 
     def _toggle_wall(self, at: Position, dx: float, dy: float) -> None:
@@ -153,8 +180,13 @@ class Draft:
 
     def _change(self, is_drag: bool = False, **parts: object) -> None:
         if not is_drag:
-            self._history.append(self.drawing)
+            self._history.append((self.document, self.drawing))
         self._adopt(replace(self.drawing, **parts))  # type: ignore[arg-type]
 
     def _adopt(self, drawing: Drawing) -> None:
         self.drawing, self.robot = drawing, min(self.robot, len(drawing.tasks) - 1)
+
+
+def _with_goal(task: Task, goal: Position) -> Task:
+    """Move a task's goal. On a route, that is the first station."""
+    return replace(task, goal=goal, route=task.route and (goal, *task.route[1:]))

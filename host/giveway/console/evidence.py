@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from giveway.engine.tables import Entry
+from giveway.files.text import counted
 from giveway.runs.edits import ListEdit
 
 _RULES = {
@@ -60,6 +61,6 @@ def _test_result(edit: ListEdit) -> str:
     if statistic is None or abs(statistic) == float("inf"):
         return f"{name}: the samples were all alike, so p = 0."
     return (
-        f"{name}: statistic {signed(statistic)}, {edit.freedom} degrees of freedom, "
-        f"p = {edit.p_value:.2g}."
+        f"{name}: statistic {signed(statistic)}, "
+        f"{counted(edit.freedom or 0, 'degree')} of freedom, p = {edit.p_value:.2g}."
     )

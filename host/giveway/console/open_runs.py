@@ -8,6 +8,7 @@ from pathlib import Path
 from giveway.console.live_source import LiveSource
 from giveway.console.source import Replay, Source
 from giveway.errors import GivewayError, InputError
+from giveway.reports.labels import distinct_labels
 from giveway.runs.live.client import stop_live_runs
 from giveway.runs.live.registry import Endpoint, endpoints
 
@@ -43,7 +44,7 @@ class OpenRuns:
 
     @property
     def names(self) -> dict[int, str]:
-        return {index: source.name for index, source in enumerate(self.sources)}
+        return dict(enumerate(distinct_labels(source.name for source in self.sources)))
 
     def add(self, source: Source) -> int:
         self.sources.append(source)

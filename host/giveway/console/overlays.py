@@ -6,6 +6,7 @@ import numpy as np
 
 from giveway.console.viewer import Snapshot, Viewer
 from giveway.engine.state import WAIT
+from giveway.files.text import counted
 from giveway.reports import floor_svg
 from giveway.runs.interactions import contested_cells
 from giveway.worlds.names import robot_name
@@ -21,9 +22,8 @@ def overlay(viewer: Viewer, snapshot: Snapshot | None) -> tuple[str, str]:
         return "", ""
     if kind == "Conflicts":
         counts = contested_cells(map(source.trajectory, source.traced_episodes), spec)
-        caption = (
-            f"Vetoed moves into each cell, in the {len(source.traced_episodes):,} kept episodes."
-        )
+        kept = counted(len(source.traced_episodes), "kept episode")
+        caption = f"Vetoed moves into each cell, in the {kept}."
         return floor_svg.shading(world, np.where(counts, counts, np.nan), "conflicts"), caption
     tables = source.tables(viewer.robot, snapshot.trajectory.episode if snapshot else 0)
     values, when = tables.values[:, : spec.actions], source.tables_note

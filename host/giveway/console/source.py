@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from giveway.engine.spec import Spec
 from giveway.engine.tables import Tables
-from giveway.files.text import printable
+from giveway.files.text import counted, printable
 from giveway.reports.health import RobotHealth, robot_health
 from giveway.runs.curves import Bound, bounds_of, curve_points
 from giveway.runs.edits import ListEdit
@@ -66,7 +66,7 @@ class Source(ABC):
     def subtitle(self) -> str:
         spec, where = self.spec, _PLACES.get(self.on) or f"on {printable(Path(self.on).name)}"
         plan = "" if spec.plan else ", no planning"
-        return f"{spec.robots} robot{'s' * (spec.robots > 1)} {where}, seed {spec.seed}{plan}"
+        return f"{counted(spec.robots, 'robot')} {where}, seed {spec.seed}{plan}"
 
     @abstractmethod
     def trajectory(self, episode: int) -> Trajectory: ...

@@ -8,7 +8,7 @@ from giveway.console.source import MODES
 from giveway.console.viewer import Viewer
 from giveway.console.why import why
 from giveway.engine.state import NOBODY
-from giveway.files.text import printable
+from giveway.files.text import counted, printable
 from giveway.reports.health import RobotHealth
 from giveway.worlds import Position
 from giveway.worlds.drawing import draw
@@ -35,6 +35,8 @@ def screen_lines(viewer: Viewer, message: str, console: Console, height: int | N
         Text(f"{MODES[source.mode]}  {viewer.clock(snapshot)}"),
         *(wrapped[: height and _MOST_ALARM_LINES] if alarms else ()),
     ]
+    if restarted := [robot.name for robot in fleet if robot.restarts and source.is_live]:
+        head.append(Text(f"Restarted and restored: {', '.join(restarted)}", "yellow"))
     found = why(viewer, snapshot)
     foot = [
         *Text(" ".join([found.headline, *found.sentences])).wrap(console, console.width),
@@ -53,7 +55,7 @@ def screen_lines(viewer: Viewer, message: str, console: Console, height: int | N
     floor = _floor(viewer, console.width, room - min(len(health), room // 2))
     if len(health) > room - len(floor) > 0:
         shown = room - len(floor) - 1
-        health[shown:] = [Text(f"and {len(health) - shown} more robots", "dim")]
+        health[shown:] = [Text(f"and {counted(len(health) - shown, 'more robot')}", "dim")]
     return [*head, *floor, *health, *[Text()] * (room - len(floor) - len(health)), *foot]
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from giveway.console.source import Source
+from giveway.reports.labels import episode_label
 from giveway.runs.trajectories import Trajectory
 
 SLOW_RATE = 9
@@ -113,7 +114,5 @@ class Viewer:
         if not snapshot:
             return "No move yet"
         spec, episode = self.source.spec, snapshot.trajectory.episode
-        if episode < spec.episodes:
-            return f"Episode {episode + 1:,} of {spec.episodes:,}, tick {snapshot.tick:,}"
-        number = episode - spec.episodes + 1
-        return f"Evaluation {number:,} of {spec.evaluate:,}, tick {snapshot.tick:,}"
+        total = spec.episodes if episode < spec.episodes else spec.evaluate
+        return f"{episode_label(spec, episode)} of {total:,}, tick {snapshot.tick:,}"

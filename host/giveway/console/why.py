@@ -10,6 +10,7 @@ from giveway.console.evidence import evidence, signed
 from giveway.console.viewer import Snapshot, Viewer
 from giveway.engine.state import ACTION_NAMES, NOBODY, WAIT
 from giveway.engine.tables import Entry, Tables
+from giveway.runs.interactions import gave_way
 from giveway.worlds.names import cell_name, robot_name
 from giveway_core import automaton
 from giveway_core.layout import LEARNER, ONE, ZERO
@@ -107,7 +108,7 @@ class _Explainer:
         if self.adds_entries and entries:
             found.rows.append(self._row("Sum", used))
         alone = self._best(local)
-        is_best = len(used) == len(local) and self._best(used)[action]
+        last_tick = self.snapshot.trajectory.cut(self.snapshot.played - 1, self.snapshot.played)
         blamed = [e for e in entries if not self.adds_entries or min(np.array(e.values)[alone]) < 0]
         verb = "run_trial to go" if move["is_held"] or move["hit_wall"] else "went"
         what_it_did = "waited" if action == WAIT else f"{verb} {ACTION_NAMES[action]}"
@@ -115,7 +116,7 @@ class _Explainer:
             "rests on its goal" if action == WAIT and cell == move["goal"] else what_it_did
         )
         found.headline = f"Robot {self.name} {what_it_did}."
-        if blamed and is_best and not alone[action]:
+        if gave_way(last_tick, self.spec)[0, self.robot]:
             whom = _listed([robot_name(entry.other) for entry in blamed])
             link = "for" if action == WAIT else "to give way to"
             found.headline = f"Robot {self.name} {what_it_did} {link} {whom}."
@@ -138,6 +139,10 @@ class _Explainer:
             return f"It was exploring: its best guess was to {self._preference(used)}."
         if best.all():
             return "It knows nothing about this situation yet, so any move would do."
+        if best.sum() > 1 and not self.adds_entries:
+            return f"It picked at random between equal values: to {self._preference(used)}."
+        if has_entries and not self._best(move["values"])[move["action"]]:
+            return "It followed its entry for this situation."
         if has_entries:
             return "It saw another robot, and that did not change its mind."
         return "No entry applied, so it followed its own table."

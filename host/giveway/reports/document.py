@@ -2,28 +2,27 @@
 
 import base64
 import io
-from dataclasses import fields
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from giveway.engine.setup import closed_cells
-from giveway.engine.spec import Spec
-from giveway.files.text import printable
+from giveway.files.text import counted, printable
 from giveway.reports import figures, floor_svg, repeat
 from giveway.reports.health import robot_health
+from giveway.reports.labels import episode_label
 from giveway.reports.markup import Templates
-from giveway.reports.repeat import placement_options
 from giveway.runs import describe
+from giveway.runs.curves import MEASURES
 from giveway.runs.stored import StoredRun
 
 
 def html(run: StoredRun) -> str:
     """Return the report of a run, as the text of an HTML file."""
     spec, world = run.spec, run.spec.world
-    options = {field.name: getattr(spec, field.name) for field in fields(Spec)}
+    options = spec.options()
     options |= {"max_ticks": spec.tick_limit, "start": run.facts.get("started_from")}
-    options |= {"world": world.name, "settings": None, **placement_options(run)}
+    options |= {"world": world.name, "settings": None, **repeat.placement_options(run)}
     ends = (
         {"First episode": run.traced_episodes[0], "Last episode": run.traced_episodes[-1]}
         if run.traced_episodes
@@ -39,7 +38,11 @@ def html(run: StoredRun) -> str:
         settings={"Run": _as_text(options), spec.method: _as_text(dict(spec.settings))},
         command=repeat.command(run),
         world_file=toml and _data_url("text/plain;charset=utf-8", toml.encode()),
-        curves=_svg_url(figures.learning_curves(run)),
+        needed_files=repeat.needed_files(run),
+        curves={
+            title: _svg_url(figures.learning_curve(run, measure))
+            for measure, title in MEASURES.items()
+        },
         lookouts=_svg_url(figures.lookout_map(run)),
         conflicts=_svg_url(figures.conflict_map(run)),
         trajectories=[_trajectory(run, title, episode) for title, episode in ends.items()],
@@ -48,19 +51,21 @@ def html(run: StoredRun) -> str:
 
 
 def _as_text(settings: dict[str, object]) -> dict[str, str]:
-    given = ((name, value) for name, value in settings.items() if value not in (None, ""))
-    return {name: printable(str(value)) for name, value in given}
+    texts = {
+        name: repeat.spelled(name, value) for name, value in settings.items() if value is not None
+    }
+    return {name: printable(text) for name, text in texts.items() if text}
 
 
 def _trajectory(run: StoredRun, title: str, episode: int) -> dict[str, object]:
     world, moves = run.spec.world, run.film(episode).moves
     ticks, conflicts = int(moves["tick"][-1, 0]), int(moves["is_vetoed"].any(axis=1).sum())
     is_cut = episode < len(run.episodes) and ticks < run.episodes["makespan"][episode]
-    length = f"its first {ticks:,} ticks" if is_cut else f"{ticks:,} ticks"
+    length = "its first " * bool(is_cut) + counted(ticks, "tick")
     closed = closed_cells(world, episode)
     return {
         "title": title,
-        "remark": f"Episode {episode + 1:,}: {length}, {conflicts:,} with a conflict",
+        "remark": f"{episode_label(run.spec, episode)}: {length}, {conflicts:,} with a conflict",
         "background": floor_svg.background(world.rows, world.walls, run.spec.robots, closed),
         "frames": floor_svg.frames(world, moves, len(moves)),
     }

@@ -1,6 +1,7 @@
 """A run's figures, for a notebook or a paper. They need no display, and pyplot never sees them."""
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import cycle
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ from giveway.errors import InputError, option
 from giveway.files.text import printable
 from giveway.reports.floor_axes import INK, MOST_NAMED_ROBOTS, draw_floor, has_room_for_labels
 from giveway.reports.floor_svg import COLOURS
+from giveway.reports.labels import distinct_labels
 from giveway.runs.curves import MEASURES, bound_line, bounds_of, curve_points, spans_decades
 from giveway.runs.interactions import contested_cells
 from giveway.runs.stored import StoredRun
@@ -28,45 +30,31 @@ from giveway.worlds.names import robot_name
 if TYPE_CHECKING:
     from giveway.runs.running import Result
 
+_SHORT_LABEL = 24  # Characters. Four such fit in a row of the legend.
 _PLAIN = "{x:,.10g}"
 
 
 def learning_curves(run: "StoredRun | Result", *others: "StoredRun | Result") -> Figure:
     """Plot steps, conflicts, reward and table use, with the first run's optimum or lower bound."""
-    runs = run, *others
     figure = Figure((10, 6), layout="constrained")
-    curves = [curve_points(each.spec, each.episodes) for each in runs]
-    last = max(2, *(len(each.episodes) for each in runs))
     panels = figure.subplots(2, 2).ravel()
-    for axes, (measure, title) in zip(panels, MEASURES.items(), strict=True):
-        styles = cycle(zip(COLOURS, cycle(["-", "--", "-."])))
-        for each, points, (colour, dashes) in zip(runs, curves, styles, strict=False):
-            line = points["episode"], points[measure], dashes + "o" * (len(points) == 1)
-            axes.plot(*line, color=colour, label=_label(each))
-        axes.set(title=title, xscale="log", xlim=(1, last))
-        axes.xaxis.set_major_formatter(StrMethodFormatter(_PLAIN))
-        axes.xaxis.set_minor_formatter(NullFormatter() if last > 9 else StrMethodFormatter(_PLAIN))
-        axes.grid(alpha=0.25)
-        axes.spines[["top", "right"]].set_visible(False)
-        if measure in ("conflicts", "entries"):
-            axes.set_ylim(
-                np.array([-0.04, 1.08]) * max(each[measure].max(initial=1) for each in curves)
-            )
-    for axes in panels[2:]:
-        axes.set_xlabel("Episode")
-    steps = panels[0]
-    name, corners = bound_line(bounds_of(run.spec, run.summary), last)
-    if corners:
-        steps.plot(*zip(*corners, strict=True), ":", color=INK, label=name)
-    if spans_decades([y for line in steps.lines for y in np.asarray(line.get_ydata())]):
-        steps.set_yscale("log")
-        steps.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        steps.yaxis.set_major_formatter(StrMethodFormatter(_PLAIN))
-        steps.yaxis.set_minor_formatter(NullFormatter())
-    legend = figure.legend(handles=steps.lines, loc="outside lower center", ncols=4, frameon=False)
+    for axes, measure in zip(panels, MEASURES, strict=True):
+        _plot_measure(axes, measure, (run, *others))
+    lines = panels[0].lines
+    columns = 4 if max(len(str(line.get_label())) for line in lines) <= _SHORT_LABEL else 2
+    legend = figure.legend(handles=lines, loc="outside lower center", ncols=columns, frameon=False)
     for label in legend.get_texts():
         label.set_parse_math(False)  # Names may hold dollar signs.
     return figure
+
+
+def learning_curve(run: "StoredRun | Result", measure: str) -> Figure:
+    """Plot one of the `MEASURES`, at a size that can be read on a phone."""
+    axes = Figure((4.2, 2.7), layout="constrained").subplots()
+    _plot_measure(axes, measure, [run])
+    if bound := axes.lines[1:]:
+        axes.legend(handles=bound, frameon=False)
+    return _figure_of(axes)
 
 
 def lookout_map(run: Trained) -> Figure:
@@ -113,6 +101,33 @@ def policy_map(run: Trained, robot: int = 0) -> Figure:
     return _figure_of(axes)
 
 
+def _plot_measure(axes: Axes, measure: str, runs: "Sequence[StoredRun | Result]") -> None:
+    curves = [curve_points(run.spec, run.episodes) for run in runs]
+    last = max(2, *(len(run.episodes) for run in runs))
+    labels = distinct_labels(map(_label, runs))
+    styles = cycle(zip(COLOURS, cycle(["-", "--", "-."])))
+    for label, points, (colour, dashes) in zip(labels, curves, styles, strict=False):
+        line = points["episode"], points[measure], dashes + "o" * (len(points) == 1)
+        axes.plot(*line, color=colour, label=label)
+    axes.set(title=MEASURES[measure], xlabel="Episode", xscale="log", xlim=(1, last))
+    axes.xaxis.set_major_formatter(StrMethodFormatter(_PLAIN))
+    axes.xaxis.set_minor_formatter(NullFormatter() if last > 9 else StrMethodFormatter(_PLAIN))
+    axes.grid(alpha=0.25)
+    axes.spines[["top", "right"]].set_visible(False)
+    if measure in ("conflicts", "entries"):
+        highest = max(points[measure].max(initial=1) for points in curves)
+        axes.set_ylim(-0.04 * highest, 1.08 * highest)
+    if measure == "steps":
+        name, corners = bound_line(bounds_of(runs[0].spec, runs[0].summary), last)
+        if corners:
+            axes.plot(*zip(*corners, strict=True), ":", color=INK, label=name)
+        if spans_decades([y for line in axes.lines for y in np.asarray(line.get_ydata())]):
+            axes.set_yscale("log")
+            axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            axes.yaxis.set_major_formatter(StrMethodFormatter(_PLAIN))
+            axes.yaxis.set_minor_formatter(NullFormatter())
+
+
 def _label(run: Trained) -> str:
     file = f" ({printable(PurePath(run.name).name)})" if isinstance(run, StoredRun) else ""
     return run.spec.method + file
@@ -124,7 +139,7 @@ def _figure_of(axes: Axes) -> Figure:
 
 
 def _floor_axes(world: World) -> Axes:
-    cell = min(0.65, (7 if has_room_for_labels(world) else 10) / world.width, 6.5 / world.height)
+    cell = min(0.34, (7 if has_room_for_labels(world) else 10) / world.width, 6.5 / world.height)
     size = cell * world.width + 1.5, max(2.2, cell * world.height + 0.6)
     axes = Figure(size, layout="compressed").subplots()
     draw_floor(axes, world)

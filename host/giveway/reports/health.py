@@ -21,6 +21,7 @@ class RobotHealth(NamedTuple):
     figures: dict[str, str]
     fault: str
     console: list[str]
+    restarts: int
 
 
 def robot_health(report: dict[str, Any], is_live: bool = False) -> RobotHealth:
@@ -51,5 +52,11 @@ def robot_health(report: dict[str, Any], is_live: bool = False) -> RobotHealth:
     console = list(map(printable, (report.get("console") or "").splitlines()))
     robot = int(report["robot"])
     return RobotHealth(
-        robot, robot_name(robot), state, figures, fault, console[-MOST_CONSOLE_LINES:]
+        robot,
+        robot_name(robot),
+        state,
+        figures,
+        fault,
+        console[-MOST_CONSOLE_LINES:],
+        report.get("restarts") or 0,
     )

@@ -4,7 +4,9 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from giveway.files.text import counted
 from giveway.reports.floor_svg import robot_colour
+from giveway.reports.labels import episode_label
 from giveway.worlds.names import robot_name
 
 ASSETS = Path(__file__).with_name("assets")
@@ -24,7 +26,11 @@ class Templates:
             auto_reload=False,
         )
         self._environment.globals.update(
-            asset=self.asset, robot_colour=robot_colour, robot_name=robot_name
+            asset=self.asset,
+            counted=counted,
+            episode_label=episode_label,
+            robot_colour=robot_colour,
+            robot_name=robot_name,
         )
 
     def render(self, template: str, **values: object) -> str:

@@ -27,15 +27,24 @@ def command(run: StoredRun) -> str:
     options = {
         field.name: getattr(spec, field.name)
         for field in fields(Spec)
-        if field.name not in ("world", "settings", "start")
+        if field.name not in ("world", "settings", "start", "plan")
         and (field.name in _ALWAYS or getattr(spec, field.name) != field.default)
     }
+    options |= {"plan": spec.plan} if not spec.plan or run.facts.get("started_from") else {}
     given = {"set": run.facts["settings_given"], "from": run.facts.get("started_from"), **place}
     options |= {name: value for name, value in given.items() if value not in (None, {}, "twin")}
     words = ["giveway", "run", spec.world.name if is_built_in(spec.world) else WORLD_FILE]
     for name, value in options.items():
-        words += [f"--{name.replace('_', '-')}", printable(_spelled(name, value))]
+        words += [f"--{name.replace('_', '-')}", printable(spelled(name, value))]
     return shlex.join(words)
+
+
+def needed_files(run: StoredRun) -> dict[str, str]:
+    """Return the files that the command names, apart from the world's, and what each is."""
+    start, on = run.facts.get("started_from"), run.facts["on"]
+    files = {start: "the run that this one started from"} if start else {}
+    files |= {on: "the fleet file"} if on not in ("twin", "emulated") else {}
+    return {printable(file): purpose for file, purpose in files.items()}
 
 
 def placement_options(run: StoredRun) -> dict[str, Any]:
@@ -46,7 +55,8 @@ def placement_options(run: StoredRun) -> dict[str, Any]:
     return {**run.facts["place"], "on": run.facts["on"]}
 
 
-def _spelled(name: str, value: object) -> str:
+def spelled(name: str, value: object) -> str:
+    """Return an option's value as it is typed on the command line."""
     if isinstance(value, dict):
         pairs = (f"{key}={part}" for key, part in value.items() if part or name != "faults")
         return ",".join(pairs)

@@ -1,4 +1,4 @@
-"""What is worth a look in a film: vetoed moves, and robots that gave way."""
+"""Finding where robots met in a trajectory: vetoed moves, and robots that gave way."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -13,6 +13,8 @@ from giveway.worlds.names import robot_name
 
 
 class Interaction(NamedTuple):
+    """A conflict, or a robot's giving way."""
+
     episode: int
     tick: int
     ticks: int  # For how many it went on.
@@ -21,26 +23,44 @@ class Interaction(NamedTuple):
     text: str
 
 
-def incidents(film: Trajectory, spec: Spec) -> list[Interaction]:
-    moves, first = film.moves, int(film.moves["tick"][0, 0])
-    values = moves["values"][..., : spec.actions]
-    chosen = np.take_along_axis(values, np.maximum(moves["action"], 0)[..., None], 2)[..., 0]
+def gave_way(trajectory: Trajectory, spec: Spec) -> NDArray[np.bool_]:
+    """Return, by tick and robot, whether augmented entries changed the robot's choice.
+
+    They did if they ruled out all its best moves alone, and it made the move that they put first.
+    A random pick between ties does not count, nor does a move into a wall.
+    """
+    moves, entries = trajectory.moves, trajectory.entries
+    if entries["values"].shape[1] > moves["values"].shape[2]:  # Values of joint actions.
+        return np.zeros(moves.shape, bool)
+    alone = moves["values"][..., : spec.actions]
+    used, rows = alone.copy(), entries["values"][:, : spec.actions]
+    at = entries["tick"] - moves["tick"][0, 0], entries["robot"]
+    is_pcq = spec.method.startswith("pcq")  # It adds entries to its row, and picks none at random.
+    if is_pcq:
+        np.add.at(used, at, rows)
+    else:
+        used[at] = rows
+    is_best, was_best = (values == values.max(axis=2, keepdims=True) for values in (used, alone))
+    took_best = (is_best & (moves["action"][..., None] == np.arange(spec.actions))).any(axis=2)
+    is_changed = ~(is_best & was_best).any(axis=2)
+    is_deliberate = is_pcq | (is_best.sum(axis=2) == 1)
+    return np.asarray(took_best & is_changed & is_deliberate & ~moves["hit_wall"])
+
+
+def find_interactions(trajectory: Trajectory, spec: Spec) -> list[Interaction]:
+    """List the conflicts and the giving way. What goes on for several ticks is listed once."""
+    moves, first = trajectory.moves, int(trajectory.moves["tick"][0, 0])
     seen = np.full(moves.shape, NOBODY)
     # Of several entries, the one that holds the lowest value has most to say.
-    entries = film.entries[np.argsort(-film.entries["values"].min(axis=1))]
-    if not spec.method.startswith("pcq"):  # The others explore, and that is no courtesy.
-        rows = entries["values"][:, : spec.actions]
-        actions = moves["action"][entries["tick"] - first, entries["robot"]]
-        is_meant = rows[np.arange(len(rows)), actions] == rows.max(axis=1)
-        is_joint = entries["values"].shape[1] > moves["values"].shape[2]
-        entries = entries[is_meant & (not is_joint)]
+    entries = trajectory.entries[np.argsort(-trajectory.entries["values"].min(axis=1))]
     seen[entries["tick"] - first, entries["robot"]] = entries["other"]
     was_asked = (moves["phase"] > 0) & (spec.method == "2observe")
-    gave_way = was_asked | ((seen != NOBODY) & (chosen < values.max(axis=2)))
 
     found: list[Interaction] = []
     latest: dict[str, int] = {}
-    for at, robot in np.argwhere(moves["is_vetoed"] | gave_way).tolist():
+    for at, robot in np.argwhere(
+        moves["is_vetoed"] | was_asked | gave_way(trajectory, spec)
+    ).tolist():
         move, name = moves[at, robot], robot_name(robot)
         if move["is_vetoed"]:
             pair = sorted({robot, int(move["rival"])} - {NOBODY})
@@ -48,23 +68,27 @@ def incidents(film: Trajectory, spec: Spec) -> list[Interaction]:
         elif was_asked[at, robot]:
             text = f"{name} gave way by lot"
         else:
-            deed = "waited for" if move["action"] == WAIT else "made way for"
-            text = f"{name} {deed} {robot_name(seen[at, robot])}"
+            verb = "waited for" if move["action"] == WAIT else "made way for"
+            text = f"{name} {verb} {robot_name(seen[at, robot])}"
         same = found[latest[text]] if text in latest else None
         if same and same.tick + same.ticks >= first + at:
             found[latest[text]] = same._replace(ticks=first + at - same.tick + 1)
         else:
             latest[text] = len(found)
-            found.append(Interaction(film.episode, first + at, 1, robot, move["is_vetoed"], text))
+            found.append(
+                Interaction(trajectory.episode, first + at, 1, robot, move["is_vetoed"], text)
+            )
     return found
 
 
-def contested_cells(films: Iterable[Trajectory], spec: Spec) -> NDArray[np.int64]:
-    """For each cell, how many vetoed moves led to it."""
+def contested_cells(trajectories: Iterable[Trajectory], spec: Spec) -> NDArray[np.int64]:
+    """Count, for each cell, how many vetoed moves led to it."""
     neighbours = spec.world.neighbours
     counts = np.zeros(len(neighbours), np.int64)
-    for film in films:
-        vetoed = film.moves[film.moves["is_vetoed"] & (film.moves["action"] < WAIT)]
+    for trajectory in trajectories:
+        vetoed = trajectory.moves[
+            trajectory.moves["is_vetoed"] & (trajectory.moves["action"] < WAIT)
+        ]
         targets = neighbours[vetoed["origin"], vetoed["action"]]
         counts += np.bincount(
             targets[(targets >= 0) & (vetoed["action"] >= 0)], minlength=len(counts)

@@ -47,6 +47,22 @@ def visit(browser):
 
 
 @pytest.fixture(scope="session")
+def press():
+    return lambda page, name: page.get_by_role("button", name=name, exact=True).click()
+
+
+@pytest.fixture(scope="session")
+def point_of():
+    """Gives the place on the screen of a cell's centre."""
+    script = """([x, y]) => {
+      const floor = document.querySelector(".moving");
+      const point = new DOMPoint(x, y).matrixTransform(floor.getScreenCTM());
+      return [point.x, point.y];
+    }"""
+    return lambda page, x, y: page.evaluate(script, [x + 0.5, y + 0.5])
+
+
+@pytest.fixture(scope="session")
 def until():
     def until(condition):
         give_up = time.monotonic() + TIMEOUT_S
@@ -63,7 +79,7 @@ def going():
     """Starts a run in a thread, paused. With `boards` it has emulated ones, as `run.emulators`."""
 
     @contextmanager
-    def going(spec, boards=False, **options):
+    def going(spec, boards=False, on="twin", **options):
         ready, runs, is_abandoned = threading.Event(), [], threading.Event()
 
         def look_up(_run):
@@ -84,7 +100,7 @@ def going():
 
         with ExitStack() as stack:
             fleet = boards and stack.enter_context(emulated_fleet(spec.robots))
-            thread = threading.Thread(target=carry_out, args=(fleet.file if fleet else "twin",))
+            thread = threading.Thread(target=carry_out, args=(fleet.file if fleet else on,))
             thread.start()
             ready.wait()
             [run] = runs

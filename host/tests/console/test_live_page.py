@@ -24,10 +24,6 @@ def page(live, visit):
         yield page
 
 
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
 def expect_floor_of(page, live):
     tick = live.simulation.state.clock[0].tick
     expect(page.locator(".clock")).to_have_text(re.compile(f"tick {tick}$"))
@@ -44,7 +40,7 @@ def step_to(page, live, until, tick):
     expect(page.locator(".clock")).to_have_text(re.compile(f"tick {tick}$"))
 
 
-def test_a_step_is_one_move_by_button_or_key(page, live):
+def test_a_step_is_one_move_by_button_or_key(page, live, press):
     assert "token" not in page.url
     expect(page.locator("[data-robot='1']")).to_have_attribute("data-at", "0,4")
     press(page, "Step")
@@ -55,20 +51,22 @@ def test_a_step_is_one_move_by_button_or_key(page, live):
     expect_floor_of(page, live)
 
 
-def test_the_floor_follows_a_running_fleet_until_it_is_paused(page, live, until):
+def test_the_floor_follows_a_running_fleet_until_a_double_click_on_pause(page, live, until, press):
     ticks = live.trace_buffer.ticks
     press(page, "Resume")
     expect(page.locator(".mode")).to_contain_text("Running")
     page.wait_for_function(
         "n => document.querySelector('.floor-frame').dataset.ticks > n", arg=ticks
     )
-    press(page, "Pause")
+    page.get_by_role("button", name="Pause", exact=True).dblclick(delay=200)
+    press(page, "Save")  # Its answer comes after those to both clicks.
+    expect(page.get_by_text("Saved to")).to_be_visible()
     expect(page.locator(".mode")).to_contain_text("Paused")
     assert live.control.between_slices(lambda: live.control.mode).result() == "paused"
     expect_floor_of(page, live)
 
 
-def test_a_vetoed_move_is_drawn_and_explained(page, live, until):
+def test_a_vetoed_move_is_drawn_and_explained(page, live, until, press):
     step_to(page, live, until, 30)
     page.get_by_role("button", name=re.compile("A and B in conflict")).first.click()
     expect(page.locator(".robot.vetoed")).to_have_count(2)
@@ -77,7 +75,7 @@ def test_a_vetoed_move_is_drawn_and_explained(page, live, until):
     expect_floor_of(page, live)
 
 
-def test_a_wait_is_explained_with_its_evidence(page, live, until):
+def test_a_wait_is_explained_with_its_evidence(page, live, until, press):
     def has_waited():
         live.control.step()
         live.control.between_slices(lambda: None).result()
@@ -95,7 +93,7 @@ def test_a_wait_is_explained_with_its_evidence(page, live, until):
 
 
 @pytest.mark.parametrize("by_key", [True, False])
-def test_the_emergency_stop_latches_in_the_robots(page, live, until, by_key):
+def test_the_emergency_stop_latches_in_the_robots(page, live, until, by_key, press):
     from giveway_core import driving
 
     def latched():
@@ -121,8 +119,64 @@ def test_the_emergency_stop_latches_in_the_robots(page, live, until, by_key):
     page.reload()
 
 
+def test_a_stop_that_cannot_be_sent_warns_until_it_is_delivered(page, live, press):
+    warning = page.get_by_text("STOP NOT CONFIRMED")
+    expect(page.locator(".mode")).to_contain_text("Paused")
+    page.route("**/stop/*", lambda route: route.abort())  # It outlasts being offline.
+    page.context.set_offline(True)
+    page.evaluate("socket.io.engine.close()")
+    expect(page.get_by_text("Connection lost")).to_be_visible()
+    press(page, "Emergency stop")
+    expect(warning).to_be_in_viewport(ratio=1)
+    cover, own = page.locator("#popup").bounding_box(), warning.bounding_box()
+    assert own["y"] > cover["y"] + cover["height"]
+    page.context.set_offline(False)
+    page.reload()
+    expect(warning).to_be_visible()
+    assert live.control.mode == "paused"
+    page.unroute("**/stop/*")
+    expect(warning).to_have_count(0)
+    assert live.control.mode == "stopped"
+    press(page, "Clear the stop")
+    expect(page.locator(".mode")).to_contain_text("Paused")
+
+
+def test_a_stop_that_a_robot_misses_names_it_and_can_be_cleared_on_a_phone(page, live, press):
+    page.set_viewport_size({"width": 360, "height": 640})
+    live.emulators[1].unplug()
+    try:
+        press(page, "Emergency stop")
+        silence = page.locator(".stop-warning", has_text=re.compile(".*did not answer"))
+        expect(silence).to_be_visible()
+        page.reload()
+        expect(silence).to_be_visible()
+        press(page, "The robots are safe")
+        expect(page.locator(".alerts")).to_contain_text("Robot B is STALE")
+        expect(page.get_by_role("button", name="Clear the stop")).to_be_in_viewport(ratio=1)
+        assert page.get_by_text("Nothing moves until").bounding_box()["width"] > 250
+    finally:
+        live.emulators[1].plug()
+    expect(page.get_by_text("is STALE")).to_have_count(0)
+    press(page, "Clear the stop")
+    expect(page.locator(".mode")).to_contain_text("Paused")
+
+
+def test_a_restart_is_noticed_and_the_fleet_table_stays_scrolled(page, live, press):
+    press(page, "Step")  # The board that was plugged in again is restored.
+    notice = page.get_by_text("Robot B restarted")
+    expect(notice).to_be_visible()
+    page.get_by_role("tab", name="Fleet").click()
+    table = page.locator(".scrolls")
+    table.evaluate("table => table.scrollLeft = 200")
+    expect(table).not_to_have_text(table.text_content())
+    assert table.evaluate("table => table.scrollLeft") == 200
+    press(page, "Dismiss")
+    expect(notice).to_have_count(0)
+    page.set_viewport_size({"width": 1400, "height": 900})
+
+
 @pytest.mark.parametrize("is_running", [False, True])
-def test_a_killed_board_is_stale_until_it_is_back(page, live, is_running):
+def test_a_killed_board_is_stale_until_it_is_back(page, live, is_running, press):
     live.fleet.timeout_s = 600
     page.get_by_role("tab", name="Floor").click()
     if is_running:
@@ -130,7 +184,7 @@ def test_a_killed_board_is_stale_until_it_is_back(page, live, is_running):
         expect(page.locator(".mode")).to_contain_text("Running")
     live.emulators[1].unplug()
     try:
-        expect(page.locator(".alert")).to_contain_text("Robot B is STALE")
+        expect(page.locator(".alerts")).to_contain_text("Robot B is STALE")
         expect(page.locator(".robot.stale")).to_have_attribute("data-robot", "1")
         page.get_by_role("tab", name="Fleet").click()
         expect(page.locator("tr.STALE th")).to_have_text("B")
@@ -138,19 +192,19 @@ def test_a_killed_board_is_stale_until_it_is_back(page, live, is_running):
         live.control.pause()
     finally:
         live.emulators[1].plug()
-    expect(page.locator(".alert")).to_have_count(0)
+    expect(page.locator(".alert:not(.notice)")).to_have_count(0)
     expect(page.locator("td.ok")).to_have_count(2)
 
 
-def test_save_reaches_the_file_and_the_robots(page, live):
+def test_save_reaches_the_file_and_the_robots(page, live, press):
     press(page, "Save")
-    expect(page.get_by_text("and the robots' flash")).to_be_visible()
+    expect(page.get_by_text("and the robots' flash").last).to_be_visible()
     assert all(robot["saved_at"] for robot in live.fleet.health())
     saved = read_run(live.recorder.path).tables
     assert [each.checksum for each in saved] == [each.checksum for each in live.simulation.tables]
 
 
-def test_none_of_this_changed_the_result_and_the_replay_takes_over(page, live):
+def test_none_of_this_changed_the_result_and_the_replay_takes_over(page, live, press):
     page.get_by_role("combobox", name="Pace").click()
     page.get_by_role("option", name="Full speed").click()
     press(page, "Resume")

@@ -1,21 +1,34 @@
-"""The page in Chromium, on run files: replay, curves, the editor, and who is let in."""
+"""The page in Chromium, on run files: replay, curves, the report, and who is let in."""
 
 import http.client
 import json
+import math
 import re
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from itertools import product
 from urllib.parse import urlsplit
 
+import pypdfium2
 import pytest
 from playwright.sync_api import expect
 
-from giveway import Spec, load_world, read_run, reports, run
+from giveway import Faults, Spec, load_world, read_run, reports, run
 from giveway.console.headless import monitoring
+from giveway.worlds import parse_world
 
 NAME = '=1+1 <img src=x onerror="document.title=1"> `${7}` {{7*7}} $x^$ </script>'
 PRINTED = "<b>bold</b> \x1b[31mred\x1b]0;title\x07"
+EXCHANGE = """
+map = "A.....B\\n......."
+[[robots]]
+name = "A"
+goal = [6, 0]
+[[robots]]
+name = "B"
+goal = [0, 0]
+"""
 
 
 @pytest.fixture(scope="module")
@@ -44,20 +57,7 @@ def page(url, visit):
         yield page
 
 
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def spot(page, x, y):
-    script = """([x, y]) => {
-      const floor = document.querySelector(".moving");
-      const point = new DOMPoint(x, y).matrixTransform(floor.getScreenCTM());
-      return [point.x, point.y];
-    }"""
-    return page.evaluate(script, [x + 0.5, y + 0.5])
-
-
-def test_a_replay_is_scrubbed_and_explains_a_planned_wait(page, folder):
+def test_a_replay_is_scrubbed_and_explains_a_planned_wait(page, folder, press, point_of):
     stored = read_run(folder / "planned.run")
     page.get_by_role("slider", name="Episode").press("End")
     expect(page.locator(".clock")).to_have_text("Episode 120 of 120, tick 0")
@@ -75,7 +75,7 @@ def test_a_replay_is_scrubbed_and_explains_a_planned_wait(page, folder):
     press(page, "Look-outs")
     tables = stored.tables[int(page.locator(".robot.chosen").get_attribute("data-robot"))]
     expect(page.locator(".lookouts text")).to_have_count(len(set(tables.entry_cells)))
-    page.mouse.click(*spot(page, 9, 4))
+    page.mouse.click(*point_of(page, 9, 4))
     expect(why.locator("h2")).to_contain_text("at [9, 4]")
     press(page, "Play")
     expect(page.locator(".clock")).to_have_text("Episode 120 of 120, tick 19")
@@ -90,9 +90,8 @@ def test_names_and_board_output_stay_text_in_every_view(page):
     page.get_by_role("tab", name="Learning").click()
     page.get_by_role("combobox", name="Compare with").click()
     page.get_by_role("option", name="<i>learned.run").click()
-    steps = page.locator(".charts .card").first
-    for label in "pcq (planned.run)", "pcq (<i>learned.run)", "optimum":
-        expect(steps.locator("text", has_text=label)).to_be_visible()
+    labels = ["pcq (planned.run)", "pcq (<i>learned.run)", "optimum"]
+    expect(page.locator(".legend span")).to_have_text(labels)
     assert page.title() == "giveway"
 
 
@@ -112,47 +111,84 @@ def test_a_tablet_needs_no_sideways_scrolling_and_a_keyboard_no_mouse(url, visit
             )
 
 
-def test_a_world_is_drawn_saved_and_run(page, folder):
-    page.get_by_role("tab", name="Editor").click()
-    verdict = page.locator(".verdict")
-    expect(verdict).to_contain_text("Ready")
-    page.mouse.move(*spot(page, 4, 0))
-    page.mouse.down()
-    page.mouse.move(*spot(page, 4, 6))
-    page.mouse.up()
-    expect(verdict).to_contain_text("cannot be reached")
-    press(page, "Erase")
-    page.mouse.click(*spot(page, 4, 3))
-    press(page, "Robot B")
-    press(page, "Goal")
-    page.mouse.click(*spot(page, 1, 5))
-    press(page, "Start")
-    page.mouse.click(*spot(page, 7, 6))
-    page.get_by_label("Name").fill("../one <door>")
-    press(page, "Save as TOML")
-    expect(page.get_by_text("giveway run one-door.toml")).to_be_visible()
-    world = load_world(folder / "one-door.toml")
-    assert world.name == "../one <door>"
-    assert "".join(row[4] for row in world.rows) == "###.###"
-    assert (world.tasks[1].start, world.tasks[1].goal) == ((7, 6), (1, 5))
-
-    press(page, "Run in the twin")
-    expect(page.locator("h1")).to_have_text("pcq on ../one <door>")
-    expect(page.locator("[data-robot='0']")).to_have_attribute("data-at", "8,2")
-
-
 def test_the_report_plays_its_trajectories_and_loads_nothing(folder, visit):
     stored, file = read_run(folder / "planned.run"), folder / "report.html"
     file.write_text(reports.html(stored), encoding="utf-8")
     with visit(file.as_uri()) as page:
         expect(page.locator("h1")).to_have_text(f"pcq on {NAME}")
         assert page.title() == f"pcq on {NAME}"
-        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 3
+        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 6
         last = page.locator(".trajectory").last
         expect(last.locator("output")).not_to_have_text("tick 0")
         last.get_by_role("slider").fill("19")
         expect(last.locator("[data-robot='0']")).to_have_attribute("data-at", "10,4")
         expect(page.locator(".health")).to_contain_text("<b>bold</b> ?[31mred")
+
+
+def test_a_report_can_be_read_on_a_phone_and_on_paper(visit, tmp_path):
+    world = parse_world(EXCHANGE, "exchange")
+    run(Spec(world, episodes=1), out=tmp_path / "first.run")
+    spec = Spec(world, episodes=1, evaluate=1, start=read_run(tmp_path / "first.run"))
+    run(spec, "emulated", faults=Faults(loss=0.01), out=tmp_path / "second.run")
+    stored, file = read_run(tmp_path / "second.run"), tmp_path / "report.html"
+    file.write_text(reports.html(stored), encoding="utf-8")
+    with visit(file.as_uri()) as page:
+        paper = pypdfium2.PdfDocument(page.pdf(format="A4"))
+        page.set_viewport_size({"width": 390, "height": 800})
+        curves = page.get_by_alt_text("by episode").first
+        scale = curves.evaluate("image => image.width / image.naturalWidth")
+        words = page.locator("main").inner_text()
+    sheets = [sheet.get_textpage() for sheet in paper]
+    for robot, goal in "Ab", "Ba":  # In both drawings, each robot stands on the other's goal.
+        pairs = (
+            pair
+            for sheet in sheets
+            for pair in product(centres(sheet, robot), centres(sheet, goal))
+        )
+        assert sum(math.dist(*pair) < 4 for pair in pairs) == 2
+    printed = "".join("".join(sheet.get_text_range() for sheet in sheets).split())
+    assert "board1" in printed  # The end of link health's last column.
+    [(sheet, text)] = [
+        (sheet, text)
+        for sheet, text in zip(paper, sheets, strict=True)
+        if centres(text, "giveway run")
+    ]
+    x, y = centres(text, "giveway run")[0]
+    command = sheet.render(
+        4,
+        crop=(x - 4, y - 5, sheet.get_width() - x - 50, sheet.get_height() - y - 5),
+        grayscale=True,
+    )
+    assert command.to_numpy().min() < 60  # Its ink is dark.
+    assert 13.3 * scale > 10  # Matplotlib's 10 points, in pixels.
+    assert re.search(r"It needs \S*first\.run", words)
+    assert "loss=0.01" in words
+    assert not re.search(r"[{}]|\b1 episodes", words)
+
+
+def centres(text, word):
+    """Return where on a printed page the first letter of each occurrence of a word is."""
+    starts = (found.start() for found in re.finditer(word, text.get_text_range()))
+    boxes = map(text.get_charbox, starts)
+    return [((left + right) / 2, (bottom + top) / 2) for left, bottom, right, top in boxes]
+
+
+def test_runs_of_one_long_name_are_told_apart_and_evaluation_is_counted_one_way(visit, tmp_path):
+    files = [tmp_path / folder / f"{'a_very_long_name_' * 8}.run" for folder in "ab"]
+    for file in files:
+        file.parent.mkdir()
+        run(Spec(load_world("bottleneck"), episodes=3, evaluate=2), out=file)
+    with monitoring(*files) as url, visit(url, 360, 640) as page:
+        expect(page.locator(".clock")).to_contain_text("Episode 1 of 3")
+        page.get_by_role("slider", name="Episode").press("End")
+        expect(page.locator(".clock")).to_contain_text("Evaluation 2 of 2")
+        expect(page.locator(".tiles")).to_contain_text("Evaluation 2")
+        page.get_by_role("tab", name="Learning").click()
+        labels = page.locator(".legend span")
+        expect(labels).to_have_count(3)
+        assert len(set(labels.all_inner_texts())) == 3
+        for part in *labels.all(), page.get_by_role("button", name="Emergency stop"):
+            expect(part).to_be_in_viewport(ratio=1)
 
 
 def ask(url, path, method="GET", **headers):

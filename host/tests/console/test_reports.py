@@ -17,6 +17,7 @@ from typer.testing import CliRunner
 from giveway import InputError, Spec, load_world, read_run, reports, run, started
 from giveway.cli import app
 from giveway.errors import command_line_spelling
+from giveway.reports.paths import episode_paths
 
 
 def giveway(*arguments):
@@ -82,6 +83,18 @@ def test_the_csv_is_the_array_and_holds_no_formula(stored, name):
             np.testing.assert_array_equal([float(cell or "nan") for cell in cells], finite)
 
 
+def test_paths_are_exported_in_place_of_a_table(stored, tmp_path):
+    paths = "export", stored.path, "--paths", "cbs", "--episode", 3
+    giveway(*paths, "--out", tmp_path / "paths.yaml")
+    assert (
+        giveway(*paths) == (tmp_path / "paths.yaml").read_text() == episode_paths(stored, "cbs", 3)
+    )
+    with pytest.raises(InputError, match="one of them"):
+        giveway(*paths, "--table", "moves")
+    with pytest.raises(InputError, match="Add --paths"):
+        giveway("export", stored.path, "--episode", 3)
+
+
 def test_the_tables_agree_with_each_other(stored):
     episodes, moves, edits, entries = (
         reports.table(stored, name) for name in ("episodes", "moves", "edits", "entries")
@@ -109,6 +122,15 @@ def test_figures_come_from_a_file_or_a_result(stored):
         figure.savefig(io.BytesIO(), format="png", dpi=30)
     with pytest.raises(InputError, match="read_run"):
         reports.table(result, "moves")
+
+
+def test_a_legend_holds_long_and_equal_names(stored):
+    long = replace(stored, name=f"{'long' * 50}.run")
+    figure = reports.learning_curves(long, long, long)
+    figure.draw_without_rendering()
+    [legend] = figure.legends
+    assert len({label.get_text() for label in legend.get_texts()}) == len(legend.get_texts()) > 2
+    assert legend.get_window_extent().width < figure.bbox.width
 
 
 def test_a_run_that_never_moved_still_has_a_report(tmp_path):

@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 
 from giveway import Spec, load_world, run
 from giveway.console.evidence import evidence
+from giveway.console.headless import monitoring
 from giveway.console.overlays import OVERLAYS, overlay
 from giveway.console.source import Replay
 from giveway.console.viewer import Viewer
@@ -13,7 +15,7 @@ from giveway.console.why import why
 from giveway.engine.state import Episode
 from giveway.methods.two_observe import threshold
 from giveway.runs.curves import Curves, bound_line, bounds_of
-from giveway.runs.interactions import contested_cells, incidents
+from giveway.runs.interactions import contested_cells, find_interactions
 from giveway.worlds import parse_world
 
 CHANGING = """
@@ -60,7 +62,41 @@ def test_every_method_can_be_explained(tmp_path, world, method, episodes, words)
     assert "nan" not in "".join(pages)
     for viewer.overlay in OVERLAYS[1:]:
         assert overlay(viewer, viewer.snapshot)[1]
-    incidents(viewer.snapshot.trajectory, source.spec)
+    find_interactions(viewer.snapshot.trajectory, source.spec)
+
+
+def test_a_random_or_tied_move_is_not_called_giving_way(tmp_path, visit):
+    source = replayed(tmp_path, "tunnel-to-goal", "cq", 30)
+    viewer, ties, claims = Viewer(source), [], 0
+    for episode in source.traced_episodes:
+        trajectory = source.trajectory(episode)
+        listed = {
+            (each.tick, each.robot)
+            for each in find_interactions(trajectory, source.spec)
+            if not each.is_conflict
+        }
+        for entry in trajectory.entries:
+            tick, viewer.robot = int(entry["tick"]), int(entry["robot"])
+            viewer.go(episode, tick)
+            move, row = viewer.snapshot.moves[viewer.robot], entry["values"]
+            is_claimed = why(viewer, viewer.snapshot).headline.endswith((" A.", " B."))
+            claims += is_claimed
+            if (row >= row[move["action"]]).sum() > 1 or move["hit_wall"]:
+                assert not is_claimed
+                assert (tick, viewer.robot) not in listed
+                ties += [(episode, tick, viewer.robot)] * bool(move["hit_wall"])
+    assert claims
+    episode, tick, robot = ties[0]
+    with monitoring(source.file) as url, visit(url) as page:
+        expect(page.locator(".clock")).to_contain_text("tick 0")
+        for number in range(episode):
+            page.get_by_role("slider", name="Episode").press("ArrowRight")
+            expect(page.locator(".clock")).to_contain_text(f"Episode {number + 2} of")
+        for _ in range(tick):
+            page.keyboard.press("n")
+        page.get_by_role("button", name=f"Robot {'AB'[robot]}").click()
+        expect(page.locator(".why")).to_contain_text("A wall was in the way")
+        expect(page.locator(".why")).not_to_contain_text("give way")
 
 
 def test_the_automaton_tips_over_at_its_threshold(tmp_path):
@@ -75,7 +111,7 @@ def test_the_automaton_tips_over_at_its_threshold(tmp_path):
 def test_interactions_account_for_every_vetoed_move(tmp_path):
     source = replayed(tmp_path, "tunnel-to-goal", "cq", 2)
     trajectory = source.trajectory(0)
-    conflicts = [each for each in incidents(trajectory, source.spec) if each.is_conflict]
+    conflicts = [each for each in find_interactions(trajectory, source.spec) if each.is_conflict]
     assert sum(each.ticks for each in conflicts) == source.run.episodes["conflicts"][0] > 20
     counts = contested_cells([trajectory], source.spec)
     assert counts.sum() == trajectory.moves["is_vetoed"].sum()

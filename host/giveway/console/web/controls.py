@@ -15,6 +15,8 @@ FULL_SPEED = 0
 
 
 class Controls:
+    """The buttons beside the tabs, and their keys."""
+
     def __init__(self, state: PageState) -> None:
         self._state = state
         self._client = ui.context.client
@@ -23,8 +25,12 @@ class Controls:
         self._shown: object = None
         if run:
             with box("row-of"):
-                self._hold = button("Pause", "pause", self.pause_or_resume).style("width: 8rem")
-                self._step = button("Step", "skip_next", self.step)
+                # Not one button that toggles: a double click on Pause would resume.
+                self._buttons = [
+                    button("Pause", "pause", lambda: self.order("pause")),
+                    button("Resume", "play_arrow", lambda: self.order("resume")),
+                    button("Step", "skip_next", self.step),
+                ]
                 self._save = button("Save", "save", lambda: self.order("save"))
                 self._pace = ui.select({}, on_change=lambda event: self._set_pace(event.value))
                 self._pace.props('dense outlined aria-label="Pace"').style("width: 10.5rem")
@@ -33,19 +39,23 @@ class Controls:
         if not (run := self._run) or self._shown == (run.mode, run.pace):
             return
         self._shown = run.mode, run.pace
-        is_held = run.mode != "running"
-        self._hold.set_text("Resume" if is_held else "Pause")
-        self._hold.set_icon("play_arrow" if is_held else "pause")
-        for control in self._hold, self._step, self._pace, self._save:
-            control.set_enabled(run.is_live and (run.mode != "stopped" or control is self._save))
-        paces = {pace: f"{pace:g} ticks/s" for pace in sorted({*PACES, run.pace or PACES[0]})}
+        for control in *self._buttons, self._pace:
+            control.set_enabled(run.is_live and run.mode != "stopped")
+        self._save.set_enabled(run.is_live)
+        paces = {
+            pace: f"{pace:g} tick{'s' * (pace != 1)}/s"
+            for pace in sorted({*PACES, run.pace or PACES[0]})
+        }
         self._pace.set_options(paces | {FULL_SPEED: "Full speed"}, value=run.pace or FULL_SPEED)
 
     async def press(self, event: KeyEventArguments) -> None:
         is_bare = not (event.modifiers.ctrl or event.modifiers.meta or event.modifiers.alt)
-        action = {"p": self.pause_or_resume, "n": self.step}.get(event.key.name.lower())
-        if action and is_bare and event.action.keydown:
-            await action()
+        if is_bare and event.action.keydown:
+            key = event.key.name.lower()
+            if key == "n":
+                await self.step()
+            elif key == "p" and not event.action.repeat:
+                await self.pause_or_resume()
 
     async def pause_or_resume(self) -> None:
         if self._run and self._run.is_live:

@@ -25,11 +25,13 @@ _HINTS = {
     "Erase": "Click or drag to clear cells and their thin walls.",
     "Thin wall": "Click near the side of a cell.",
     "Start": "Click where the chosen robot starts.",
-    "Goal": "Click where the chosen robot must go.",
+    "Goal": "Click where the chosen robot must go. On a route, this moves the first station.",
 }
 
 
 class EditorView:
+    """The Editor tab."""
+
     def __init__(self, state: PageState) -> None:
         self._state, self._draft = state, state.draft
         self._client = ui.context.client
@@ -63,7 +65,8 @@ class EditorView:
                     self._trial_button = button("Run in the twin", "play_arrow", self._run_trial)
                 with box("card stack"):
                     text("Keep it", "h3")
-                    self._bind(ui.input("Name"), "name")
+                    self._name = _field(ui.input("Name", value=draft.document.name))
+                    self._name.on_value_change(lambda event: self._do(self._rename, event.value))
                     with box("row-of"):
                         button("Save as TOML", "save", lambda: self._do(self._save))
                         button("Download", "download", lambda: self._do(self._download))
@@ -74,6 +77,7 @@ class EditorView:
         draft, drawing = self._draft, self._draft.drawing
         (width, height), tasks = draft.size, drawing.tasks
         self._tools.value = draft.tool
+        self._trial_button.set_enabled(not self._state.is_trial_running)
         await self._floor.show(
             background=floor_svg.background(drawing.rows, drawing.walls, len(tasks)),
             frames=floor_svg.static_frames(
@@ -86,8 +90,8 @@ class EditorView:
         await self._robot_picker.show(
             html=TEMPLATES.render("robot_picker", robots=len(tasks), chosen=draft.robot)
         )
-        if self._checked != (drawing, draft.name):
-            self._checked = drawing, draft.name
+        if self._checked != (drawing, draft.document.name, draft.document.origin):
+            self._checked = drawing, draft.document.name, draft.document.origin
             self._sides[0].value, self._sides[1].value = width, height
             verdict, is_bad = await asyncio.to_thread(self._check)
             self._verdict.classes(replace="verdict bad" if is_bad else "verdict").set_text(verdict)
@@ -97,7 +101,9 @@ class EditorView:
             steps = self._draft.world().lower_bound
         except GivewayError as error:
             return f"▲ {str(error)[0].upper()}{str(error)[1:]}", True
-        return "✓ Ready." + (f" Alone, a robot needs {steps:.3g} steps." if steps else ""), False
+        return "✓ Ready." + (
+            f" Alone, a robot needs {steps:.3g} step{'s' * (steps != 1)}." if steps else ""
+        ), False
 
     def _side(self, label: str) -> ui.number:
         side = _field(ui.number(label, min=1, max=MOST_SIDE, precision=0)).style("max-width: 6rem")
@@ -117,6 +123,9 @@ class EditorView:
         elif origin:
             self._draft.start_from(None if origin == _EMPTY else load_world(origin))
 
+    def _rename(self, name: str) -> None:
+        self._draft.document.name = name
+
     def _pick(self, x: float, y: float, **more: Any) -> None:
         self._do(self._draft.draw, x, y, more["isDrag"])
 
@@ -129,7 +138,10 @@ class EditorView:
 
     async def _run_trial(self) -> None:
         draft, state = self._draft, self._state
-        self._trial_button.props("loading")
+        if state.is_trial_running:
+            return
+        state.is_trial_running = True
+        state.request_refresh()
         with self._client:  # The page may be rebuilt meanwhile.
             try:
                 ui.notify("Running. A method's first run compiles for a while.")
@@ -139,8 +151,8 @@ class EditorView:
                     state.viewer.is_playing = True
             except GivewayError as error:
                 ui.notify(str(error), type="negative", multi_line=True)
-        if not self._trial_button.is_deleted:
-            self._trial_button.props(remove="loading")
+            finally:
+                state.is_trial_running = False
 
     def _bind(self, field: ui.select | ui.number | ui.input, name: str) -> None:
         _field(field).set_value(getattr(self._draft, name))
@@ -154,6 +166,7 @@ class EditorView:
             action(*arguments)
         except GivewayError as error:
             ui.notify(str(error), type="negative")
+        self._name.value = self._draft.document.name  # "Start from" and "Undo" change it.
         self._state.request_refresh()
 
 

@@ -16,7 +16,7 @@ from giveway.console.web.widgets import FloorElement, Panel, box, choices, text
 from giveway.console.why import Explanation, why
 from giveway.engine.setup import closed_cells
 from giveway.reports import floor_svg
-from giveway.runs.interactions import Interaction, incidents
+from giveway.runs.interactions import Interaction, find_interactions
 from giveway.worlds import Position
 from giveway.worlds.names import robot_name
 
@@ -26,6 +26,8 @@ INTERACTION_TICKS = 200  # They are looked for so far to either side.
 
 
 class FloorView:
+    """The Floor tab."""
+
     def __init__(self, state: PageState, viewer: Viewer) -> None:
         self._state, self._viewer = state, viewer
         self._closed: set[Position] | None = None
@@ -36,7 +38,7 @@ class FloorView:
                 self._tiles = Panel()
                 with box("card stack floor-card"):
                     self._floor = FloorElement(self._pick)
-                    ui.html(TEMPLATES.render("legend"), sanitize=False)
+                    ui.html(TEMPLATES.render("floor_legend"), sanitize=False)
                     self._timeline = Timeline(viewer, state.request_refresh)
             with box("stack side", "aside"):
                 with box("card stack"):
@@ -142,7 +144,7 @@ class FloorView:
                     snapshot.played if trajectory is snapshot.trajectory else len(trajectory.moves)
                 )
                 span = max(0, middle - INTERACTION_TICKS), middle + INTERACTION_TICKS
-                found += incidents(trajectory.cut(*span), source.spec)
+                found += find_interactions(trajectory.cut(*span), source.spec)
         passed = [each for each in found if (each.episode, each.tick) <= (episode, tick)]
         first = max(0, min(len(passed) - MOST_INTERACTIONS // 2, len(found) - MOST_INTERACTIONS))
         here = (
@@ -154,6 +156,7 @@ class FloorView:
             left_out=max(0, len(found) - MOST_INTERACTIONS),
             current=next((each for each in here if each.robot == viewer.robot), None),
             episode=episode,
+            spec=source.spec,
             is_long=snapshot and len(snapshot.trajectory.moves) > INTERACTION_TICKS,
         )
 

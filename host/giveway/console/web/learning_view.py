@@ -10,10 +10,12 @@ from nicegui import ui
 from giveway.console.source import Replay, Source
 from giveway.console.viewer import Viewer
 from giveway.console.web.state import PageState
-from giveway.console.web.widgets import box, choices, text
+from giveway.console.web.templates import TEMPLATES
+from giveway.console.web.widgets import Panel, box, choices, text
 from giveway.errors import InputError
 from giveway.files.text import printable
 from giveway.reports.floor_svg import COLOURS
+from giveway.reports.labels import distinct_labels
 from giveway.runs.curves import MEASURES, bound_line, spans_decades
 
 MOST_FILES = 200
@@ -22,6 +24,8 @@ _AXES = "Logarithmic", "Linear"
 
 
 class LearningView:
+    """The Learning tab."""
+
     def __init__(self, state: PageState, viewer: Viewer) -> None:
         self._state, self._viewer = state, viewer
         self._axis = _AXES[0]
@@ -32,10 +36,11 @@ class LearningView:
             index for index in state.open_runs.names if index != state.run_index
         ]
         self._others += files[:MOST_FILES]
-        names = [
-            printable(other.name) if isinstance(other, Path) else state.open_runs.names[other]
-            for other in self._others
-        ]
+        open_names = [source.name for source in state.open_runs.sources]
+        names = distinct_labels(
+            [*open_names, *(printable(file.name) for file in files[:MOST_FILES])]
+        )
+        del names[state.run_index]
         chosen = (
             self._others.index(state.compared_index)
             if state.compared_index in self._others
@@ -51,6 +56,7 @@ class LearningView:
                 picker.on_value_change(lambda event: self._compare(event.value))
                 text("Later points are means over ever more episodes.", classes="faint grows")
                 choices(list(_AXES), self._axis, self._scale)
+            self._legend = Panel()  # In HTML, because that of a chart does not wrap.
             with box("charts"):
                 for measure, title in MEASURES.items():
                     with box("card"):
@@ -69,18 +75,19 @@ class LearningView:
                     chart.options.clear()
                     chart.options.update(options)
                     chart.update()
+            lines = self._charts["steps"].options["series"]
+            await self._legend.show(html=TEMPLATES.render("curves_legend", lines=lines))
 
     def _options(self, measure: str, sources: list[Source], curves: list[Any]) -> dict[str, Any]:
+        labels = [source.label for source in sources]
+        if sources[0].spec.world != sources[-1].spec.world:
+            labels[-1] += f" on {sources[-1].spec.world.name}"
         series = [
-            _line(source.label, points[["episode", measure]].tolist(), colour, dashes)
-            for source, points, colour, dashes in zip(
-                sources, curves, COLOURS, ("solid", "dashed"), strict=False
+            _line(label, points[["episode", measure]].tolist(), colour, dashes)
+            for label, points, colour, dashes in zip(
+                distinct_labels(labels), curves, COLOURS, ("solid", "dashed"), strict=False
             )
         ]
-        if sources[0].spec.world != sources[-1].spec.world:
-            series[-1]["name"] += f" on {sources[-1].spec.world.name}"
-        elif len(series) > 1 and series[0]["name"] == series[-1]["name"]:
-            series[-1]["name"] += " (2)"
         last = max([2, *(points["last"][-1] for points in curves if len(points))])
         name, corners = bound_line(sources[0].bounds, last)
         if measure == "steps" and corners:
@@ -97,9 +104,8 @@ class LearningView:
         return {
             "animation": False,
             "aria": {"enabled": True},
-            "grid": {"left": 56, "right": 28, "top": 36, "bottom": 48},
-            "legend": {"top": 0, "right": 20, "textStyle": _TEXT_STYLE, "itemWidth": 34},
-            "tooltip": {"trigger": "axis", "renderMode": "richText"},
+            "grid": {"left": 56, "right": 28, "top": 16, "bottom": 48},
+            "tooltip": {"trigger": "axis", "renderMode": "richText", "confine": True},
             "xAxis": axis
             | {"type": "log" if is_log else "value", "min": int(is_log), "max": float(last)}
             | {"name": "Episode", "nameGap": 28, "axisLine": {"onZero": False}},

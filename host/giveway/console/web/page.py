@@ -79,21 +79,28 @@ class Page:
         if source:
             self._mode.set_text(MODES[source.mode])
             self._mode.classes(replace=f"mode {source.mode}")
-            alarming = self._state.fleet if source.mode != "replay" else []
-            await self._alerts.show(html=TEMPLATES.render("alerts", source=source, fleet=alarming))
+            await self._show_alerts(source)
         if is_full:
             await asyncio.to_thread(self._state.poll)
 
+    async def _show_alerts(self, source: Source) -> None:
+        is_replay = source.mode == "replay"
+        fleet, restarted = ([], []) if is_replay else (self._state.fleet, self._state.restarted)
+        alerts = TEMPLATES.render("alerts", source=source, fleet=fleet, restarted=restarted)
+        await self._stop_alert.show(html=TEMPLATES.render("stop_alert", source=source))
+        await self._alerts.show(html=alerts)
+
     def _layout(self) -> object:
         """Turn to a new run unless a live one is on show, and return what the layout depends on."""
-        sources = self._state.open_runs.sources
-        if sources and (self._latest != self._state.open_runs.latest or not self._state.viewer):
-            self._latest = self._state.open_runs.latest
-            if not (self._state.viewer and self._state.viewer.source.is_live):
-                self._state.show(self._latest)
-        if self._state.viewer:
-            self._state.viewer.source = sources[self._state.run_index]
-        return self._state.times_shown, list(sources)
+        state = self._state
+        sources = state.open_runs.sources
+        if sources and (self._latest != state.open_runs.latest or not state.viewer):
+            self._latest = state.open_runs.latest
+            if not (state.viewer and state.viewer.source.is_live):
+                state.show(self._latest)
+        if state.viewer:
+            state.viewer.source = sources[state.run_index]
+        return state.times_shown, list(sources)
 
     def _build(self) -> None:
         self._built = self._layout()
@@ -108,7 +115,10 @@ class Page:
                 tabs.props("no-caps active-color=primary").set_value(self._state.tab)
                 tabs.on_value_change(lambda event: self._state.open_tab(str(event.value)))
                 self._controls = Controls(self._state)
-            self._alerts = Panel(lambda numbers: self._controls.order("clear")).classes("alerts")
+            # Apart from the other alerts, which scroll, so that its button is always in sight.
+            self._stop_alert = Panel(lambda numbers: self._controls.order("clear"))
+            self._alerts = Panel(lambda numbers: self._state.dismiss_restarts(*numbers))
+            self._alerts.classes("alerts")
             self._main = box("view", "main")
         self._controls.refresh()
         self._build_view()
@@ -121,32 +131,28 @@ class Page:
             self._view = self._opened_view()
 
     def _header(self, source: Source | None) -> None:
-        with box("top", "header").props(f"data-run={self._state.run_index}"):
+        state = self._state
+        with box("top", "header").props(f"data-run={state.run_index}"):
             text("giveway", "span", "brand")
             with box("grows"):
                 text(source.title if source else "No run yet", "h1")
                 text(source.subtitle if source else "Waiting for one to start", classes="faint")
-            if len(self._state.open_runs.sources) > 1:
-                runs = ui.select(
-                    self._state.open_runs.names, label="Run", value=self._state.run_index
-                )
-                runs.props("dense dark outlined").on_value_change(
-                    lambda e: self._state.show(e.value)
-                )
+            if len(state.open_runs.sources) > 1:
+                runs = ui.select(state.open_runs.names, label="Run", value=state.run_index)
+                runs.props("dense dark outlined").on_value_change(lambda e: state.show(e.value))
             self._mode = text("", "span").props("role=status")
             text("STOP", "button", "stop").props('aria-label="Emergency stop"')
 
     def _opened_view(self) -> View | None:
-        if self._state.tab == "Editor":
-            return EditorView(self._state)
-        if not self._state.viewer:
+        state = self._state
+        if state.tab == "Editor":
+            return EditorView(state)
+        if not state.viewer:
             with box("card stack empty"):
                 text("No run is going on", "h2")
                 text("Start one in a terminal, and it appears here. Or draw a world in the Editor.")
                 text("giveway run bottleneck --plan off --pace 6", "pre")
             return None
-        if self._state.tab == "Fleet":
-            return FleetView(self._state)
-        return (FloorView if self._state.tab == "Floor" else LearningView)(
-            self._state, self._state.viewer
-        )
+        if state.tab == "Fleet":
+            return FleetView(state)
+        return (FloorView if state.tab == "Floor" else LearningView)(state, state.viewer)

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import uvicorn
 from fastapi import FastAPI
+from nicegui import app as nicegui_app
 from nicegui import ui
 
 from giveway.console.address import Address
@@ -26,7 +27,6 @@ _ICON = (
 
 def serve(open_runs: OpenRuns, address: Address, until: Callable[[], object] | None = None) -> None:
     """Serve the console until Ctrl-C, or until `until` returns. A process can do so once."""
-    draft = Draft()
     app = FastAPI(openapi_url=None)
 
     @app.post(f"{address.prefix}/stop/{{run_index}}")
@@ -35,14 +35,18 @@ def serve(open_runs: OpenRuns, address: Address, until: Callable[[], object] | N
             stopped = open_runs.stop(run_index, "Pressed in the console")
         except GivewayError as error:
             return {"failure": str(error)}
-        return {"news": f"Stopped {'; '.join(stopped)}." if stopped else "No robots are running."}
+        return {
+            "message": f"Stopped {'; '.join(stopped)}." if stopped else "No robots are running."
+        }
 
     @ui.page("/")
     async def console() -> None:
         ui.add_css(TEMPLATES.asset("shared.css") + TEMPLATES.asset("console.css"))
         ui.add_head_html(f"<script>{TEMPLATES.asset('stop.js')}</script>")
-        page = Page(PageState(open_runs, draft))
-        await ui.context.client.connected(timeout=60)
+        state, client = PageState(open_runs), ui.context.client
+        page = Page(state)
+        await client.connected(timeout=60)
+        state.draft = _draft_of_tab(client.tab_id)
         await page.refresh_until_closed()
 
     ui.run_with(
@@ -69,3 +73,12 @@ def serve(open_runs: OpenRuns, address: Address, until: Callable[[], object] | N
     threading.Thread(target=exit_when_told, daemon=True).start()
     with suppress(KeyboardInterrupt):
         asyncio.run(server.serve([address.listener]))
+
+
+def _draft_of_tab(tab_id: str | None) -> Draft:
+    """Return this browser tab's own draft. It outlasts a reload, and a duplicate gets a copy."""
+    storage = nicegui_app.storage.tab
+    owner, draft = storage.get("draft", (tab_id, Draft()))
+    own: Draft = draft if owner == tab_id else draft.copy()
+    storage["draft"] = tab_id, own
+    return own

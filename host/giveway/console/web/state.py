@@ -13,9 +13,10 @@ TABS = "Floor", "Learning", "Fleet", "Editor"
 class PageState:
     """Views change it and call `request_refresh`; the page then redraws them."""
 
-    def __init__(self, open_runs: OpenRuns, draft: Draft) -> None:
+    def __init__(self, open_runs: OpenRuns) -> None:
         self.open_runs = open_runs
-        self.draft = draft
+        self.draft = Draft()
+        self.is_trial_running = False
         self.run_index = open_runs.latest
         self.viewer = Viewer(open_runs.sources[self.run_index]) if open_runs.sources else None
         self.tab = TABS[0]
@@ -24,6 +25,20 @@ class PageState:
         self.compared_index = 1 if len(open_runs.sources) > 1 and not open_runs.latest else None
         self.times_shown = 0
         self.refresh_requested = asyncio.Event()
+        self._dismissed_restarts: dict[tuple[int, int], int] = {}  # By run and robot.
+
+    @property
+    def restarted(self) -> list[RobotHealth]:
+        """The robots that have restarted since their notice was last dismissed."""
+        return [
+            robot
+            for robot in self.fleet
+            if robot.restarts > self._dismissed_restarts.get((self.run_index, robot.robot), 0)
+        ]
+
+    def dismiss_restarts(self, robot: int, restarts: int) -> None:
+        self._dismissed_restarts[self.run_index, robot] = restarts
+        self.request_refresh()
 
     def request_refresh(self) -> None:
         """Have the page redrawn at once, and in full."""
@@ -32,6 +47,7 @@ class PageState:
     def show(self, run_index: int, tab: str | None = None) -> None:
         """Turn to one of the open runs."""
         self.run_index, self.viewer = run_index, Viewer(self.open_runs.sources[run_index])
+        self.fleet = []
         self.times_shown += 1
         self.open_tab(tab or self.tab)
 

@@ -153,9 +153,9 @@ export class Floor {
     });
     const viewBox = [...this.middle.map((at, axis) => at - this.span[axis] / 2), ...this.span].join(" ");
     for (const picture of [this.still, this.moving]) set(picture, { viewBox });
-    const corner = this.middle.map((at, axis) => `${(this.span[axis] / 2 - at) * this.cellPixels}px`);
-    this.robots.style.translate = corner.join(" ");
-    this.box.style.setProperty("--cell", `${this.cellPixels}px`);
+    // Relative to the box, as the viewBox is: printing resizes the box and runs no script.
+    this.box.style.setProperty("--cell", `min(100cqw / ${this.span[0]}, 100cqh / ${this.span[1]})`);
+    this.robots.style.translate = `calc(50cqw - ${this.middle[0]} * var(--cell)) calc(50cqh - ${this.middle[1]} * var(--cell))`;
     this.box.style.setProperty("--pixel", 1 / this.cellPixels);
     this.box.style.setProperty("--size", Math.max(1, ROBOT_PIXELS / this.cellPixels));
     this.box.classList.toggle("small", this.cellPixels < 30);

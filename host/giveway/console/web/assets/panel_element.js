@@ -1,4 +1,17 @@
-// HTML that changes often. It keeps the focus and what is open, and reports `pick` for [data-pick].
+// HTML that changes often. It reports `pick` for a click on [data-pick], with that attribute's numbers.
+
+// Change only what differs, so that scrolling, even under a finger, is not interrupted.
+function patch(parent, wanted) {
+  const nodes = [...parent.childNodes], wantedNodes = [...wanted.childNodes];
+  wantedNodes.forEach((next, index) => {
+    const node = nodes[index];
+    if (!node) parent.append(next);
+    else if (node.isEqualNode(next)) return;
+    else if (node.nodeType === Node.ELEMENT_NODE && node.cloneNode().isEqualNode(next.cloneNode())) patch(node, next);
+    else node.replaceWith(next);
+  });
+  for (const node of nodes.slice(wantedNodes.length)) node.remove();
+}
 
 export default {
   template: `<div @click="click" @pointerdown="isPressed = true" @pointerup="release" @pointerleave="release"></div>`,
@@ -9,14 +22,18 @@ export default {
       if (!this.isPressed) this.fill(); // A click needs its button to outlast the press.
       return true;
     },
+    // The focus and open <details> follow their data-key, if their element moves.
     fill() {
       if (this.html === this.shown) return;
-      const find = (key) => this.$el.querySelector(`[data-key="${key}"]`);
+      const wanted = document.createElement("div");
+      wanted.innerHTML = this.shown = this.html;
+      const find = (root, key) => root.querySelector(`[data-key="${key}"]`);
       const focused = this.$el.contains(document.activeElement) && document.activeElement.dataset.key;
-      const open = [...this.$el.querySelectorAll("details[open] > summary")].map((node) => node.dataset.key);
-      this.$el.innerHTML = this.shown = this.html;
-      for (const key of open) find(key)?.parentNode.setAttribute("open", "");
-      if (focused) find(focused)?.focus({ preventScroll: true });
+      for (const summary of this.$el.querySelectorAll("details[open] > summary")) {
+        find(wanted, summary.dataset.key)?.parentNode.setAttribute("open", "");
+      }
+      patch(this.$el, wanted);
+      if (focused) find(this.$el, focused)?.focus({ preventScroll: true });
     },
     release() {
       this.isPressed = false;
