@@ -54,7 +54,7 @@ def test_the_generator_has_the_full_period():
     assert not any(returns_after(period // prime) for prime in (3, 5, 17, 257, 65537))
 
 
-def test_decay_is_within_three_ten_thousandths_of_the_exponential_and_never_rises():
+def test_the_exponential_is_within_three_ten_thousandths_and_never_rises():
     values = [negative_exp(exponent) for exponent in range(4000)]
     assert max(abs(value / ONE - math.exp(-x / 256)) for x, value in enumerate(values)) < 3e-4
     assert values == sorted(values, reverse=True)

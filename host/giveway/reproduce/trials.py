@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from giveway.engine.spec import Spec
+from giveway.engine.spec import RECENT_EPISODES, Spec
 from giveway.reproduce.model import Progress
 from giveway.runs.running import Result
-from giveway.runs.summary import RECENT_EPISODES, episode_means
+from giveway.runs.summary import episode_means
 from giveway.sweeps import Interval, interval, sweep
 from giveway_core.layout import CONFIDENCE
 
