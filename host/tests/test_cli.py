@@ -3,10 +3,11 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
-from giveway import cli
+from giveway import InputError, Spec, cli, load_world, run
 
 KEYS = """world method on robots episodes seed steps makespan lower_bound reward conflicts
 total_conflicts unfinished in_order augmented_states observed agent_steps learn_seconds
@@ -21,7 +22,7 @@ def test_json_has_every_documented_key(giveway):
     assert (summary["method"], summary["on"], summary["episodes"]) == ("pcq", "twin", 3)
 
 
-def test_the_summary_puts_the_yardsticks_beside_the_result(giveway):
+def test_the_summary_puts_the_bounds_beside_the_result(giveway):
     assert "5.00 (alone 4.00, optimum 5.00)" in giveway("run", "isr", "--episodes", 3)[1]
 
 
@@ -89,6 +90,51 @@ def test_robots_that_move_may_not_exchange_cells(giveway, tmp_path):
 )
 def test_every_help_has_an_example(giveway, command):
     assert f"giveway {command}" in giveway(command, "--help")[1].partition("Example")[2]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="There is no such device.")
+@pytest.mark.parametrize("arguments", [["show", "isr"], ["show", "isr", "--json"], ["--help"]])
+def test_a_full_disk_under_standard_output_gives_a_message(arguments):
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-m", "giveway", *arguments]
+        ended = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert ended.returncode == 1
+    assert ended.stderr.startswith("Error: The output cannot be written")
+    assert len(ended.stderr.splitlines()) == 1
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"world": "isr"},
+        {"method": dict},
+        {"episodes": "10"},
+        {"episodes": 1e3},
+        {"max_ticks": 2.5},
+        {"seed": None},
+        {"slip": "0.1"},
+        {"order": "1,0"},
+        {"settings": "alpha=0.1"},
+        {"start": "earlier.run"},
+        {"plan": "off"},
+    ],
+    ids=str,
+)
+def test_a_spec_refuses_a_wrong_type_by_name(wrong):
+    with pytest.raises(InputError, match=f"^{next(iter(wrong))}"):
+        Spec(**{"world": load_world("isr"), **wrong})
+
+
+def test_a_run_refuses_wrong_types():
+    with pytest.raises(InputError, match="not a Spec"):
+        run("isr")
+    with pytest.raises(InputError, match="Give a Faults"):
+        run(Spec(load_world("isr")), "emulated", faults={"loss": 0.1})
+
+
+def test_every_public_name_needs_only_import_giveway():
+    code = "import giveway; giveway.reports.__all__; [getattr(giveway, n) for n in giveway.__all__]"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 def test_help_loads_no_heavy_library():

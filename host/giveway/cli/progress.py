@@ -6,8 +6,10 @@ from contextlib import contextmanager
 
 @contextmanager
 def progress_bar(label: str, total: int | None = None) -> Iterator[Callable[..., None]]:
-    """Yields a function that takes how much is done, and any later total. The bar pulses until
-    its first call."""
+    """Show a bar, and yield a function that takes how much is done and, optionally, the total.
+
+    The bar pulses until the first call.
+    """
     from rich import progress
     from rich.console import Console
 

@@ -146,10 +146,7 @@ class Spec:
         """Refuse other types, and turn NumPy's numbers into Python's, which JSON can store."""
         _require(isinstance(self.method, str), "method", self.method, "a method's name, such as cq")
         _require(isinstance(self.plan, bool), "plan", self.plan, "True or False")
-        is_mapping = isinstance(self.settings, Mapping) and all(
-            isinstance(name, str) and isinstance(value, Real | str)
-            for name, value in self.settings.items()
-        )
+        is_mapping = isinstance(self.settings, Mapping)
         _require(is_mapping, "settings", self.settings, "a dictionary of names and values")
         _require(isinstance(self.slip, Real), "slip", self.slip, "a number")
         self._set("slip", float(self.slip))

@@ -1,1 +1,1 @@
-"""Runs: carrying one out, summing it up, and keeping it in a file."""
+"""Starting, summarising, recording and resuming a run."""

@@ -15,8 +15,8 @@ from giveway.worlds import Position, Task, World
 MOST_FOR_OPTIMUM = 3
 
 
-class Scene(Protocol):
-    """As much of a simulation as a bound needs."""
+class Snapshot(Protocol):
+    """The parts of a simulation that a bound depends on."""
 
     @property
     def spec(self) -> Spec: ...
@@ -26,8 +26,8 @@ class Scene(Protocol):
     def episode(self) -> int: ...
 
 
-def lower_bound(simulation: Scene) -> float | None:
-    """The mean shortest path alone, on the floor as it was in the last episode."""
+def lower_bound(simulation: Snapshot) -> float | None:
+    """Return the mean shortest path alone, on the floor as it was in the last episode."""
     world, closed = simulation.spec.world, _closed(simulation)
     paths = []
     for task, robot in zip(world.tasks, simulation.state.robots, strict=True):
@@ -40,15 +40,15 @@ def lower_bound(simulation: Scene) -> float | None:
     return fmean(paths) if paths else None
 
 
-def deliveries_alone(simulation: Scene) -> float:
-    """Per 100 ticks, if no robot were ever in another's way."""
+def deliveries_alone(simulation: Snapshot) -> float:
+    """Return the fleet's deliveries per 100 ticks, if no robot were ever in another's way."""
     world, robots = simulation.spec.world, simulation.state.robots
     tasks = [task for task, robot in zip(world.tasks, robots, strict=True) if robot.is_present]
     return sum(100 / _mean_leg(world, task, _closed(simulation)) for task in tasks if task.route)
 
 
-def optimum(simulation: Scene) -> float | None:
-    """The least possible mean steps without slip, where a joint search can find it."""
+def optimum(simulation: Snapshot) -> float | None:
+    """Return the least possible mean steps without slip, where a joint search can find it."""
     spec = simulation.spec
     robots = {i: robot for i, robot in enumerate(simulation.state.robots) if robot.is_present}
     has_goals = all(robot.goal != NOBODY for robot in robots.values())
@@ -68,7 +68,7 @@ def _optimum(
     may_exchange: bool,
     may_wait: bool,
 ) -> float | None:
-    from giveway import planning
+    from giveway import planning  # Slow to import, and most runs have no optimum to find.
 
     starts, goals, stays = zip(*tasks, strict=True)
     problem = planning.Problem(move_table(world, closed)[:, :WAIT], starts, goals, stays, order)
@@ -78,7 +78,7 @@ def _optimum(
         return None
 
 
-def _closed(simulation: Scene) -> frozenset[Position]:
+def _closed(simulation: Snapshot) -> frozenset[Position]:
     return frozenset(closed_cells(simulation.spec.world, simulation.episode - 1))
 
 

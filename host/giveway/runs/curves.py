@@ -25,7 +25,7 @@ MEASURES = {
 
 
 class Curves:
-    """No span reaches across a change in the world, or across the end of learning."""
+    """Means over spans of episodes. None crosses a change in the world or the end of learning."""
 
     def __init__(self, spec: Spec) -> None:
         edges, end = [0], spec.episodes + spec.evaluate
@@ -59,13 +59,14 @@ class Curves:
 
 
 def curve_points(spec: Spec, episodes: NDArray[Any]) -> NDArray[Any]:
+    """Return `Curves.points` for a whole run."""
     curves = Curves(spec)
     curves.add(episodes)
     return curves.points
 
 
 def spans_decades(values: Sequence[float]) -> bool:
-    """Whether a logarithmic axis suits them."""
+    """Say whether a logarithmic axis suits these values."""
     return bool(values) and max(values) > 10 * min(values) > 0
 
 
@@ -77,14 +78,14 @@ class Bound(NamedTuple):
     lower_bound: float | None
 
 
-class _Scene(NamedTuple):
+class _Snapshot(NamedTuple):
     spec: Spec
     state: State
     episode: int
 
 
 def bounds_of(spec: Spec, summary: dict[str, Any] | None = None) -> list[Bound]:
-    """One for the start, and one for each change of the world. This may search for a while."""
+    """Return a bound for the start and for each change of the world. This may take a while."""
     changes = {change.episode for change in spec.world.changes}
     if summary and not changes:
         return [Bound(0, summary["optimum"], summary["lower_bound"])]
@@ -94,14 +95,14 @@ def bounds_of(spec: Spec, summary: dict[str, Any] | None = None) -> list[Bound]:
         state.clock[0].episode = episode
         if episode in changes:
             apply_changes(spec, state)
-        scene = _Scene(spec, state, episode + 1)
-        optimum = bounds.optimum(scene) if len(changes) <= MOST_CHANGES_SEARCHED else None
-        found.append(Bound(episode, optimum, bounds.lower_bound(scene)))
+        snapshot = _Snapshot(spec, state, episode + 1)
+        optimum = bounds.optimum(snapshot) if len(changes) <= MOST_CHANGES_SEARCHED else None
+        found.append(Bound(episode, optimum, bounds.lower_bound(snapshot)))
     return found
 
 
 def bound_line(found: list[Bound], episodes: float) -> tuple[str, list[list[float]]]:
-    """The name of the best bound there is, and the corners of its line."""
+    """Return the name of the best bound there is, and the corners of its line."""
     for name, field in ("optimum", "optimum"), ("lower bound", "lower_bound"):
         steps = [(each.episode + 1, getattr(each, field)) for each in found]
         if steps and all(level is not None for _, level in steps):

@@ -1,35 +1,82 @@
 """A run's summary as text for people."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import Any
 
 from giveway.engine.spec import Spec
-from giveway.files.text import printable
-from giveway.runs.summary import RECENT_EPISODES
+from giveway.files.text import counted, printable
+from giveway.runs.running import Result
+from giveway.worlds.names import robot_name
 
-if TYPE_CHECKING:
-    from giveway.runs.running import Result
+Figures = dict[str, str]  # By name.
 
 
-def describe(result: "Result") -> str:
+def describe(result: Result) -> str:
+    """Return the text that `giveway run` prints."""
     spec = result.spec
     method = spec.method + " --plan off" * (result.summary.get("plan") is False)
     lines = [
-        f"{method} on {spec.world.name}: {spec.robots} robots, {spec.episodes:,} episodes, "
-        f"seed {spec.seed}, {printable(result.summary['on'])}"
+        f"{method} on {spec.world.name}: {counted(spec.robots, 'robot')}, "
+        f"{counted(spec.episodes, 'episode')}, seed {spec.seed}, {printable(result.summary['on'])}"
     ]
     for heading, section in figures(spec, result.summary).items():
         lines += ["", heading, *(f"  {name:<26}{figure}" for name, figure in section.items())]
     return "\n".join(lines)
 
 
-def figures(spec: Spec, summary: dict[str, Any]) -> dict[str, dict[str, str]]:
-    """By heading and name."""
-    covered = f"{spec.evaluate:,} evaluation episodes"
-    if not spec.evaluate:
-        covered = f"the last {min(RECENT_EPISODES, spec.episodes)} episodes"
+def figures(spec: Spec, summary: dict[str, Any]) -> dict[str, Figures]:
+    """Return the summary's figures by heading and name. Robots that failed come first.
+
+    The summary may be an earlier release's, which has fewer keys.
+    """
+    sections = {
+        "Robots that were held up or failed": _failures(spec, summary),
+        f"Over {summarised_episodes(spec)}": _means(spec, summary),
+        "Each robot, over the same episodes": _deliveries(spec, summary),
+        "In all learning": _totals(summary),
+    }
+    return {
+        heading: {name: figure for name, figure in section.items() if figure}
+        for heading, section in sections.items()
+        if section
+    }
+
+
+def summarised_episodes(spec: Spec) -> str:
+    """Say which episodes a summary's means cover, as in "the last 100 episodes"."""
+    if spec.evaluate:
+        return counted(spec.evaluate, "evaluation episode")
+    count = len(spec.summarised_episodes)
+    return f"the last {count} episodes" if count > 1 else "the last episode"
+
+
+def robot_names(robots: Iterable[int]) -> str:
+    """List robots by name, as in "A, B and D"."""
+    *others, last = map(robot_name, robots)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _failures(spec: Spec, summary: dict[str, Any]) -> Figures:
+    found: dict[int, list[str]] = {}
+    episodes = len(spec.summarised_episodes)
+    for robot, count in enumerate(summary.get("unfinished_by_robot", ())):
+        if count:
+            what = "was not served" if spec.world.tasks[robot].route else "did not arrive"
+            if episodes > 1:
+                what += f" in {count:,} of {summarised_episodes(spec)}"
+            if count < episodes and not spec.evaluate:
+                is_last = robot in summary["unserved"]
+                what += ", including the last" if is_last else "; the last was fine"
+            found[robot] = [what]
+    for robot in summary.get("stuck", ()):
+        found.setdefault(robot, []).append("got stuck")
+    return {f"robot {robot_name(robot)}": "; ".join(found[robot]) for robot in sorted(found)}
+
+
+def _means(spec: Spec, summary: dict[str, Any]) -> dict[str, Any]:
     bounds = {"alone": summary["lower_bound"], "optimum": summary["optimum"]}
     beside = ", ".join(f"{name} {steps:.2f}" for name, steps in bounds.items() if steps)
-    recent = {
+    return {
         "steps per robot": f"{summary['steps']:.2f}" + (f" ({beside})" if beside else ""),
         "conflicts per episode": f"{summary['conflicts']:.2f}",
         "deliveries per 100 ticks": spec.is_continuous
@@ -42,18 +89,31 @@ def figures(spec: Spec, summary: dict[str, Any]) -> dict[str, dict[str, str]]:
         "in the required order": spec.order and f"{summary['in_order']:.0%}",
         "decisions that looked": f"{summary['observed']:.1%}",
     }
-    overall = {
-        "conflicts": f"{summary['total_conflicts']:,} in {summary['total_ticks']:,} ticks",
+
+
+def _deliveries(spec: Spec, summary: dict[str, Any]) -> Figures:
+    lines = {}
+    for robot, count in enumerate(summary.get("deliveries", ())):
+        wait = counted(summary["longest_wait"][robot], "tick")
+        lines[f"robot {robot_name(robot)}"] = (
+            f"{count:,} {'delivery' if count == 1 else 'deliveries'}, longest wait {wait}"
+            if spec.world.tasks[robot].route
+            else f"longest away from its goal {wait}"
+        )
+    return lines
+
+
+def _totals(summary: dict[str, Any]) -> dict[str, Any]:
+    reason = summary.get("host_needed_because")
+    return {
+        "conflicts": f"{summary['total_conflicts']:,} in {counted(summary['total_ticks'], 'tick')}",
         "entries per robot": f"{summary['augmented_states']:.1f}",
         "frames sent again": "boards" in summary and f"{summary['retries']:,}",
         "moves driven": "moves" in summary and f"{summary['moves']:,}",
         "incidents": "incidents" in summary and f"{len(summary['incidents']):,}",
         "contacts": "contacts" in summary and f"{summary['contacts']:,}",
         "moves that ended astray": "misplaced" in summary and f"{summary['misplaced']:,}",
+        "runs without a host": "runs_without_host" in summary
+        and (f"no: {printable(reason)}" if reason else "yes"),
         "tables' checksum": summary["tables_crc"],
-    }
-    sections = {f"Over {covered}": recent, "In all learning": overall}
-    return {
-        heading: {name: figure for name, figure in section.items() if figure}
-        for heading, section in sections.items()
     }

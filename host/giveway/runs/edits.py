@@ -1,4 +1,4 @@
-"""The engine's journal, in terms that people can read."""
+"""Converting the engine's edit records to named operations, with values in points."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -34,19 +34,10 @@ class ListEdit(NamedTuple):
 
 
 def readable_edits(edits: NDArray[Any], method: AbstractMethod) -> Iterator[ListEdit]:
-    for (
-        episode,
-        tick,
-        robot,
-        test,
-        statistic,
-        freedom,
-        mean,
-        expected,
-        length,
-        image,
-    ) in edits.tolist():
-        words = image[:length].tolist()
+    """Convert an array of `Edit` records, which this method made."""
+    for episode, tick, robot, *evidence, length, buffer in edits.tolist():
+        test, statistic, freedom, mean, expected = evidence
+        words = buffer[:length].tolist()
         operation, operands = words[OPERATION], words[OPERANDS:]
         other, other_cell, is_planned, row = None, None, False, operands
         if operation != SET_ROW:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypedDict
 
 from giveway.engine.spec import Spec
-from giveway.errors import InputError
+from giveway.errors import InputError, option
+from giveway.links.faults import Faults
 from giveway.methods.registry import method_class
 
 if TYPE_CHECKING:
     from giveway.fleet.fleet import Fleet
-    from giveway.links.faults import Faults
 
 TWIN, EMULATED = "twin", "emulated"
 
@@ -19,7 +19,7 @@ TWIN, EMULATED = "twin", "emulated"
 class RunOptions(TypedDict, total=False):
     """The fields of a `Placement` but `on`, as keywords."""
 
-    faults: "Faults | None"
+    faults: Faults | None
     link: str | None
     chassis: str | None
     camera: str | None
@@ -27,8 +27,10 @@ class RunOptions(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Placement:
+    """Where a run takes place, and the options that go with its boards."""
+
     on: str = TWIN
-    faults: "Faults | None" = None
+    faults: Faults | None = None
     link: str | None = None  # The kind of link that emulated boards are reached by.
     chassis: str | None = None  # What emulated boards drive.
     camera: str | None = None  # The number of one that looks down on a lab's floor, or a video.
@@ -38,24 +40,34 @@ class Placement:
         return self.on.lower().endswith(".toml")
 
     def check(self, spec: Spec) -> None:
+        """Refuse options that do not go together, before anything is started."""
+        emulated = option("on", EMULATED)
         if self.on != TWIN and method_class(spec.method).is_twin_only:
             raise InputError(
-                f"--method {spec.method} runs only in the twin: no robot could hold its tables. "
-                f"Leave out --on {self.on}, or choose another method."
+                f"{option('method', spec.method)} runs only in the twin: no robot could hold its "
+                "tables.",
+                f"Leave out {option('on', self.on)}, or choose another method.",
             )
-        for option in "faults", "link", "chassis":
-            if self.on == TWIN and getattr(self, option):
-                raise InputError(f"--{option} needs boards to act on. Add --on emulated.")
+        for name, kind in ("faults", Faults), ("link", str), ("chassis", str):
+            value = getattr(self, name)
+            if value is not None and not isinstance(value, kind):
+                raise InputError(f"{option(name, value)} is not valid.", f"Give a {kind.__name__}.")
+            if value and self.on == TWIN:
+                raise InputError(f"{option(name)} needs boards to act on.", f"Add {emulated}.")
         if self.chassis and self.on != EMULATED:
             raise InputError(
-                f"--chassis simulates bodies, and needs --on {EMULATED}. A lab's robots are given "
-                "their chassis in the fleet file."
+                f"{option('chassis')} simulates bodies, and needs {emulated}.",
+                "A lab's robots are given their chassis in the fleet file.",
             )
         if self.camera and not self.is_lab:
-            raise InputError("--camera watches a lab's floor. Give its fleet file with --on.")
+            raise InputError(
+                f"{option('camera')} watches a lab's floor.",
+                f"Give its fleet file with {option('on')}.",
+            )
 
     @contextmanager
     def opened(self, spec: Spec) -> Iterator["Fleet | None"]:
+        """Connect to the boards, and yield their fleet. The twin has none."""
         if self.on == TWIN:
             yield None
             return
@@ -76,7 +88,9 @@ class Placement:
                 with driven_fleet(spec, boards, self.faults, self.camera) as driven:
                     yield driven
             elif self.camera:
-                raise InputError(f"--camera: no robot in {self.on} drives. Leave it out.")
+                raise InputError(
+                    f"{option('camera')}: no robot in {self.on} drives.", "Leave it out."
+                )
             else:
                 with open_fleet(boards, self.faults, spec.seed) as fleet:
                     yield fleet

@@ -6,11 +6,9 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import fields
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -21,40 +19,47 @@ from giveway.engine.simulation import Simulation, Slice
 from giveway.engine.spec import Spec
 from giveway.engine.tables import Tables
 from giveway.errors import InputError, RunError
+from giveway.files.atomic import atomic_path
 from giveway.files.cache import cache_folder
-from giveway.runs import checkpoint
+from giveway.runs import checkpoint, retention
 from giveway.runs.edits import readable_edits
 from giveway.runs.trace_recorder import TraceRecorder, packed
 
 APPLICATION_ID = int.from_bytes(b"GWay")
 SCHEMA_VERSION = 1
-COMMIT_EVERY_S = 1.0
-_CHECKPOINT_SHARE = 0.05  # Of the run's time, at most.
-_PATIENCE_MS = 30_000  # With a reader, when a commit cannot be put off.
+COMMIT_EVERY_S = 0.5
+_NOTHING = np.empty(0)
+_READER_TIMEOUT_MS = 30_000  # How long a commit that cannot be put off waits for a reader.
+_MOST_WAITING_EDITS = 500_000  # With more than these in memory, a commit is not put off.
 
 
 def check_new(path: Path, hint: str = "") -> None:
+    """Refuse a path that exists, or whose folder does not. `hint` adds to the first remedy."""
     if path.exists() or path.is_symlink():
-        raise InputError(f"{path} exists already. Choose another name, or delete it first.{hint}")
+        raise InputError(
+            f"{path} exists already.", f"Choose another name, or delete it first.{hint}"
+        )
     if not path.parent.is_dir():
-        raise InputError(f"{path}: there is no folder {path.parent}. Make it first.")
+        raise InputError(f"{path}: there is no folder {path.parent}.", "Make it first.")
 
 
 @contextmanager
 def sole_writer(path: Path) -> Iterator[None]:
+    """Lock a run file against other runs, or refuse if one of them has it."""
     name = hashlib.sha256(bytes(path.resolve())).hexdigest()
     with ExitStack() as stack:
         try:
             stack.enter_context(FileLock(cache_folder("writing") / name, timeout=0))
         except Timeout:
             raise InputError(
-                f"{path}: its run is still going. Watch it with giveway monitor, or end it first."
+                f"{path}: its run is still going.",
+                "Watch it with giveway monitor, or end it first.",
             ) from None
         yield
 
 
 def create(path: Path, simulation: Simulation, **facts: object) -> None:
-    """A file that describes the run, and holds nothing of its course yet."""
+    """Write a new run file, with the settings and the first tables but no episode yet."""
     spec, method = simulation.spec, simulation.method
     facts |= _spec_facts(spec, method.settings.model_dump(), method.scale)
     facts |= {"started_from": None, "release": version("giveway"), "status": "unfinished"}
@@ -64,7 +69,7 @@ def create(path: Path, simulation: Simulation, **facts: object) -> None:
         facts |= {"started_from": start.name, "start": earlier | {"knowledge": start.knowledge}}
     schema = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
     try:
-        with _drafted(path) as draft, closing(sqlite3.connect(draft)) as database, database:
+        with atomic_path(path) as draft, closing(sqlite3.connect(draft)) as database, database:
             database.executescript(
                 f"BEGIN; PRAGMA application_id = {APPLICATION_ID};"
                 f"PRAGMA user_version = {SCHEMA_VERSION}; {schema}"
@@ -73,36 +78,30 @@ def create(path: Path, simulation: Simulation, **facts: object) -> None:
             _insert(database, "learners", _states(simulation.tables))
             _insert(database, "inherited", _states(start.tables if start else []))
             _insert(database, "reference", [(packed(simulation.state.learners),)])
+            check_new(path)
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Choose another name.") from None
+        raise InputError(f"{path}: {error.strerror}.", "Choose another name.") from None
     except sqlite3.Error as error:
         raise RunError(
-            f"{path} cannot be written ({error}). Free some space, or choose another folder."
+            f"{path} cannot be written ({error}).", "Free some space, or choose another folder."
         ) from None
 
 
-@contextmanager
-def _drafted(path: Path) -> Iterator[Path]:
-    """The file appears whole, or not at all."""
-    with TemporaryDirectory(prefix=".giveway-", dir=path.absolute().parent) as folder:
-        yield Path(folder, "draft")
-        check_new(path)
-        Path(folder, "draft").rename(path)
-
-
 class Recorder:
-    """Adds to a file that `create` has made."""
+    """Adds a run's progress to a file that `create` has made, and commits it regularly."""
 
     def __init__(self, path: Path, simulation: Simulation) -> None:
         self.path = path
         self._simulation = simulation
-        self._films: list[tuple[int, bytes, bytes]] = []
+        self._trajectories: list[tuple[int, bytes, bytes]] = []
         self._waiting: list[Slice] = []
+        self._waiting_edits = 0
         self._next_commit = self._next_checkpoint = time.monotonic() + COMMIT_EVERY_S
         self._database = sqlite3.connect(path.absolute())
         with self._transaction():
             [(reference,)] = self._database.execute("SELECT states FROM reference")
-        self.trace_recorder = TraceRecorder(simulation, reference)
+            moves_kept = self._count("traced_moves")
+        self.trace_recorder = TraceRecorder(simulation, reference, moves_kept)
 
     def rewind(self) -> None:
         """Forget what the file holds beyond its checkpoint, which a resumed run does again."""
@@ -112,50 +111,67 @@ class Recorder:
             execute("DELETE FROM films WHERE episode >= ?", [episode])
             execute("DELETE FROM edits WHERE rowid > (SELECT TOTAL(edits) FROM checkpoint)")
             execute("DELETE FROM facts WHERE name = 'failure'")
-            _insert_facts(self._database, {"status": "unfinished"})
+            rows = retention.row_counts(self._database)
+            _insert_facts(self._database, {"status": "unfinished", "rows": rows})
 
     def add(self, progress: Slice, is_whole: bool = True) -> None:
-        """A slice that an exception has cut short may leave a state that cannot be continued."""
-        self._waiting.append(progress)
-        self._films += self.trace_recorder.add(progress)
+        """Take in a slice, and commit if that is due.
+
+        After a slice that an exception cut short, the state may not be fit for a checkpoint.
+        """
+        self._waiting.append(progress._replace(moves=_NOTHING, entries=_NOTHING))
+        self._waiting_edits += len(progress.edits)
+        self._trajectories += self.trace_recorder.add(progress)
         now = time.monotonic()
         if is_whole and now >= self._next_commit:
-            self._commit({}, with_checkpoint=now >= self._next_checkpoint, may_put_off=True)
+            may_put_off = self._waiting_edits < _MOST_WAITING_EDITS
+            self._commit({}, now >= self._next_checkpoint, may_put_off)
 
     def catch_up(self, episodes: list[NDArray[Any]], edits: list[NDArray[Any]]) -> None:
         """Take in what happened before the recording began."""
-        nothing, first = np.empty(0), 0
+        first = 0
         for part in episodes:
-            self._waiting.append(Slice(first, part, nothing, 0, nothing, nothing))
+            self._waiting.append(Slice(first, part, _NOTHING, 0, _NOTHING, _NOTHING))
             first += len(part)
-        self._waiting += [Slice(first, nothing, part, 0, nothing, nothing) for part in edits]
+        self._waiting += [Slice(first, _NOTHING, part, 0, _NOTHING, _NOTHING) for part in edits]
 
     def commit(self, **facts: object) -> None:
-        """Call it between slices only."""
+        """Write everything so far, with a checkpoint. Call it between slices only."""
         self._commit(facts, with_checkpoint=True)
 
     def close(self, **facts: object) -> None:
+        """Write everything so far, and these facts. The last checkpoint stays as it is."""
         with closing(self._database):
-            self._films += self.trace_recorder.finish()
+            self._trajectories += self.trace_recorder.finish()
             self._commit(facts, with_checkpoint=False)
 
     def _commit(
         self, facts: Mapping[str, object], with_checkpoint: bool, may_put_off: bool = False
     ) -> None:
-        """A reader of the file delays a commit that may be put off, and never the run."""
+        """Write what is waiting. If it may be put off, a reader delays it, and not the run."""
         database, simulation = self._database, self._simulation
         try:
-            with self._transaction(0 if may_put_off else _PATIENCE_MS):
-                _insert(database, "films", self._films)
+            with self._transaction(0 if may_put_off else _READER_TIMEOUT_MS):
+                _insert(database, "films", self._trajectories)
                 for progress in self._waiting:
                     self._write(progress)
                 _insert(database, "learners", _states(simulation.tables))
-                _insert_facts(database, {**facts, "knowledge": simulation.method.knowledge()})
-                if facts.get("status") == "finished":
+                if is_final := facts.get("status") == "finished":
                     database.execute("DELETE FROM checkpoint")
                 elif with_checkpoint:
                     self._checkpoint()
-            self._waiting, self._films = [], []
+                if is_final or with_checkpoint:  # So no edit after a checkpoint displaces another.
+                    pruned = retention.prune_edits(
+                        database, self._count("pruned_to"), is_final=is_final
+                    )
+                    _insert_facts(database, pruned)
+                latest = {
+                    "knowledge": simulation.method.knowledge(),
+                    "traced_moves": self.trace_recorder.moves_kept,
+                    "rows": retention.row_counts(database),
+                }
+                _insert_facts(database, {**facts, **latest})
+            self._waiting, self._trajectories, self._waiting_edits = [], [], 0
         except _BusyError:
             if not may_put_off:
                 raise
@@ -164,11 +180,16 @@ class Recorder:
     def _checkpoint(self) -> None:
         began = time.monotonic()
         self._database.execute("DELETE FROM checkpoint")
-        self._database.execute(
-            "INSERT INTO checkpoint SELECT COALESCE(MAX(rowid), 0), ? FROM edits",
-            [checkpoint.capture(self._simulation)],
-        )
-        self._next_checkpoint = began + (time.monotonic() - began) / _CHECKPOINT_SHARE
+        row = retention.last_edit(self._database), checkpoint.capture(self._simulation)
+        _insert(self._database, "checkpoint", [row])
+        # Spend 5% of the time on checkpoints, or up to a third where that keeps them 2 s apart.
+        cost = time.monotonic() - began
+        self._next_checkpoint = began + max(min(20 * cost, 2.0), 3 * cost)
+
+    def _count(self, fact: str) -> int:
+        """Read a fact that is a whole number, and 0 until it is first written."""
+        query = "SELECT TOTAL(json) FROM facts WHERE name = ?"
+        return int(self._database.execute(query, [fact]).fetchone()[0])
 
     def _write(self, progress: Slice) -> None:
         episodes = enumerate(progress.episodes.tolist(), progress.first_episode)
@@ -178,7 +199,7 @@ class Recorder:
         _insert(self._database, "edits", rows)
 
     @contextmanager
-    def _transaction(self, timeout_ms: int = _PATIENCE_MS) -> Iterator[None]:
+    def _transaction(self, timeout_ms: int = _READER_TIMEOUT_MS) -> Iterator[None]:
         try:
             self._database.execute(f"PRAGMA busy_timeout = {timeout_ms}")
             with self._database:
@@ -188,19 +209,17 @@ class Recorder:
             is_busy = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
             remedy = "Close the program that has it open" if is_busy else "Free some space"
             raise (_BusyError if is_busy else RunError)(
-                f"{self.path} cannot be written ({error}). It holds the run up to its last "
-                f"commit. {remedy}, and continue with --resume {self.path}."
+                f"{self.path} cannot be written ({error}). It holds the run up to its last commit.",
+                f"{remedy}, and continue with giveway run --resume {self.path}.",
             ) from None
 
 
 class _BusyError(RunError):
-    pass
+    """Another program has the file locked."""
 
 
 def _spec_facts(spec: Spec, settings: Mapping[str, Any], scale: int) -> dict[str, object]:
-    options = {field.name: getattr(spec, field.name) for field in fields(spec)}
-    del options["world"], options["start"]
-    options["settings"] = dict(settings)
+    options = spec.options() | {"settings": dict(settings)}
     return {"world": spec.world.to_toml(), "options": options, "scale": scale}
 
 

@@ -8,13 +8,13 @@ from typing import Any, Unpack
 
 from giveway.engine.control import check_pace
 from giveway.engine.simulation import Simulation
-from giveway.errors import InputError
+from giveway.errors import InputError, option
 from giveway.methods.registry import create_method
 from giveway.runs import checkpoint
 from giveway.runs.placement import Placement, RunOptions
 from giveway.runs.recorder import sole_writer
 from giveway.runs.running import Result, Run, launched, recording
-from giveway.runs.storage import recalled
+from giveway.runs.storage import restored_placement
 from giveway.runs.stored import DAMAGE, StoredRun, read_run
 
 
@@ -27,13 +27,16 @@ def resumed(
     attachable: bool = False,
     **options: Unpack[RunOptions],
 ) -> Iterator[Run]:
-    """Like `started`. Without `on`, the run goes on where it ran before."""
+    """Set an interrupted run up, as `started` does. Without `on`, it goes on where it ran."""
     check_pace(pace)
     with sole_writer(Path(path)):
         stored = read_run(path)
         if stored.status == "finished":
-            raise InputError(f"{path}: its run has finished. To learn more, use --from {path}.")
-        place = recalled(stored.facts["place"]) if on is None else Placement(str(on))
+            raise InputError(
+                f"{path}: its run has finished.",
+                f"To learn more, use {option('start', str(path))}.",
+            )
+        place = restored_placement(stored.facts["place"]) if on is None else Placement(str(on))
         given: dict[str, Any] = {name: value for name, value in options.items() if value}
         place = replace(place, **given)
         place.check(stored.spec)
@@ -49,7 +52,7 @@ def resumed(
 def resume(
     path: str | Path, on: str | Path | None = None, *, watch: Callable[[Run], None] | None = None
 ) -> Result:
-    """Continue an interrupted run to its planned end. One that got there gives its result."""
+    """Continue an interrupted run to its planned end. For a finished one, return its result."""
     if result := finished_result(path):
         return result
     with resumed(path, on) as running:
@@ -57,14 +60,17 @@ def resume(
 
 
 def finished_result(path: str | Path) -> Result | None:
+    """Return the result in a run file, or None if its run has not finished."""
     run = read_run(path)
     if run.summary is None:
         return None
-    return Result(run.name, run.spec, run.tables, run.knowledge, run.summary, run.episodes)
+    run.check_rows(run.spec.episodes + run.spec.evaluate)
+    spec = replace(run.spec, settings=run.given_settings)
+    return Result(run.name, spec, run.tables, run.knowledge, run.summary, run.episodes)
 
 
 def _restored(stored: StoredRun) -> Simulation:
-    settings = stored.facts["settings_given"]
+    settings = stored.given_settings
     simulation = Simulation(
         create_method(replace(stored.spec, settings=settings, start=stored.start()))
     )
@@ -73,8 +79,9 @@ def _restored(stored: StoredRun) -> Simulation:
             checkpoint.restore(simulation, archive)
     except DAMAGE as error:
         raise InputError(
-            f"{stored.name}: its checkpoint is damaged, or does not suit this giveway ({error}). "
+            f"{stored.name}: its checkpoint is damaged, or does not suit this giveway ({error}).",
             f"Resume it with giveway {stored.facts['release']}, or start a new run from its "
-            f"tables with --from {stored.name}."
+            f"tables with {option('start', stored.name)}.",
         ) from None
+    stored.check_rows(simulation.episode)
     return simulation

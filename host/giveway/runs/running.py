@@ -1,5 +1,6 @@
 """Carrying out a run: on the twin, on emulated boards or on a fleet."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,7 +14,9 @@ from numpy.typing import NDArray
 from giveway.engine.control import Control, check_pace
 from giveway.engine.simulation import Simulation, Slice
 from giveway.engine.spec import Spec, Trained
-from giveway.errors import RunError
+from giveway.engine.standalone import host_needed_because
+from giveway.errors import InputError, RunError
+from giveway.files.text import quoted
 from giveway.links import deadlines
 from giveway.methods.registry import create_method
 from giveway.runs.live.heartbeat import Heartbeat
@@ -21,7 +24,7 @@ from giveway.runs.live.registry import Endpoint
 from giveway.runs.live.server import serving
 from giveway.runs.placement import TWIN, Placement, RunOptions
 from giveway.runs.recorder import Recorder, check_new, create, sole_writer
-from giveway.runs.storage import default_file, remembered, task_labels
+from giveway.runs.storage import default_file, stored_placement, task_labels
 from giveway.runs.summary import summarise
 from giveway.runs.trace_buffer import TraceBuffer
 
@@ -30,12 +33,15 @@ if TYPE_CHECKING:
 
 TWIN_SLICE_STEPS = 2**20
 FLEET_SLICE_TICKS = 32
+SLICE_LIMIT_S = 0.25  # Planning ends a slice early once it has taken so long.
 VERIFY_EVERY_TICKS = 512
 SAVE_EVERY_S = 600  # A flash sector lasts about 100,000 erases: years of running, at this rate.
 
 
 @dataclass(frozen=True, eq=False)
 class Result(Trained):
+    """A finished run: what it learned, its summary and its episodes."""
+
     summary: dict[str, Any]
     episodes: NDArray[Any]  # A structured array: those of learning, then those of evaluation.
 
@@ -67,7 +73,7 @@ class Run:
     def record(self, path: Path) -> None:
         """Keep the run in a new file, with its episodes and latest edits so far."""
         self.closing.enter_context(sole_writer(path))
-        create(path, self.simulation, on=self.on, place=remembered(self.place))
+        create(path, self.simulation, on=self.on, place=stored_placement(self.place))
         recorder = self.closing.enter_context(recording(self, path))
         recorder.catch_up(self.episodes, [edits for _, edits in self.trace_buffer.edits])
 
@@ -87,20 +93,22 @@ class Run:
             self.start_server()
 
     def advance(self, ticks: int | None = None) -> Slice:
-        """Run for at most so many ticks, once `control` allows. The result does not depend on where
-        slices end."""
+        """Run a slice of at most so many ticks, once `control` allows.
+
+        By default the run chooses the length. The result does not depend on where slices end.
+        """
         simulation = self.simulation
         usual = FLEET_SLICE_TICKS if self.fleet else TWIN_SLICE_STEPS // simulation.spec.robots
-        ticks, is_shown = self.trace_buffer.open_slice(ticks or usual, is_usual=not ticks)
-        trace_recorder = self.recorder.trace_recorder if self.recorder else None
-        trace, cut = (
-            (is_shown or trace_recorder.is_rolling, trace_recorder.cut)
-            if trace_recorder
-            else (is_shown, None)
+        seconds, cut = math.inf if ticks else SLICE_LIMIT_S, None
+        ticks, trace = self.trace_buffer.open_slice(
+            ticks or usual, is_usual=not ticks, is_recorded=bool(self.recorder)
         )
+        if self.recorder:
+            trace |= self.recorder.trace_recorder.is_tracing
+            cut = self.recorder.trace_recorder.cut
         is_whole = False
         try:
-            simulation.advance(ticks, self.fleet, trace=trace, cut=cut)
+            simulation.advance(ticks, self.fleet, trace=trace, cut=cut, seconds=seconds)
             is_whole = True
         finally:
             progress = simulation.collect()
@@ -123,15 +131,18 @@ class Run:
             self.advance()
             if watch:
                 watch(self)
-        self._result = self._result or self._sum_up()
+        self._result = self._result or self._summarise()
         return self._result
 
     def _save_robots(self) -> None:
         self._next_save = time.monotonic() + SAVE_EVERY_S
         if self.fleet:
-            self.fleet.save(self.simulation.state, task_labels(self.simulation))
+            simulation = self.simulation
+            self.fleet.save(
+                simulation.state, task_labels(simulation), host_needed_because(simulation)
+            )
 
-    def _sum_up(self) -> Result:
+    def _summarise(self) -> Result:
         simulation, fleet = self.simulation, self.fleet
         episodes = np.concatenate(self.episodes)
         checksums = [tables.checksum for tables in simulation.tables]
@@ -162,10 +173,12 @@ def started(
     `pace` is the most ticks a second. `giveway monitor` finds a run that is `attachable`.
     A run on a lab's robots is recorded even without `out`, in the user's data folder.
     """
+    if not isinstance(spec, Spec):
+        raise InputError(f"{quoted(spec)} is not a Spec.", "Give Spec(load_world(...), ...).")
     check_pace(pace)
     place = Placement(str(on), **options)
     if out is not None:
-        check_new(Path(out), f" To continue its run, use --resume {out}.")
+        check_new(Path(out), f" To continue its run, use giveway run --resume {out}.")
     place.check(spec)
     with launched(Simulation(create_method(spec)), place, pace) as run:
         if path := default_file(place) if out is None else Path(out):
@@ -177,6 +190,7 @@ def started(
 
 @contextmanager
 def launched(simulation: Simulation, place: Placement, pace: float | None) -> Iterator[Run]:
+    """Open the place's boards, and yield a run of the simulation on them."""
     with place.opened(simulation.spec) as fleet:
         run = Run(simulation, place, fleet)
         run.control.set_pace(pace)
@@ -201,6 +215,7 @@ def run(
 
 @contextmanager
 def recording(run: Run, path: Path) -> Iterator[Recorder]:
+    """Record a run in an existing run file, and note there how it ended."""
     run.recorder = Recorder(path, run.simulation)
     facts: dict[str, object] = {"status": "interrupted"}
     try:

@@ -16,6 +16,7 @@ CREATE TABLE episodes (
     deliveries INTEGER NOT NULL
 );
 
+-- A long run keeps only some: see retention.py. The rowid is an edit's number, from 1.
 CREATE TABLE edits (
     episode INTEGER NOT NULL,
     tick INTEGER NOT NULL,
@@ -34,7 +35,7 @@ CREATE TABLE edits (
     expected REAL
 );
 
--- Some episodes, move by move. `film` is a NumPy .npz archive of two arrays with named fields.
+-- The trajectories of some episodes. `film` is a NumPy .npz archive of two arrays with named fields.
 -- `states` is every learner's state at the episode's end, XOR the reference, through zlib.
 CREATE TABLE films (episode INTEGER PRIMARY KEY, film BLOB NOT NULL, states BLOB NOT NULL);
 CREATE TABLE reference (states BLOB NOT NULL);

@@ -1,4 +1,4 @@
-"""Where a run is kept when nobody has said, and how its place and task are known again."""
+"""A run's default file, and the forms in which its placement and its robots' tasks are stored."""
 
 import logging
 import time
@@ -10,38 +10,39 @@ from typing import Any
 from platformdirs import user_data_path
 
 from giveway.engine.simulation import Simulation
+from giveway.errors import option
+from giveway.links.faults import Faults
 from giveway.runs.placement import Placement
 
 _log = logging.getLogger(__name__)
 
 
 def default_file(place: Placement) -> Path | None:
-    """Floor time is too dear to depend on someone's remembering `--out`."""
+    """Return a new path in the user's data folder, for a run on a lab that was given no file."""
     if not place.is_lab:
         return None
     folder = user_data_path("giveway", ensure_exists=True)
     stem, number = time.strftime("%Y-%m-%d-%H%M%S"), 1
     while (path := folder / f"{stem}-{number}.run").exists():
         number += 1
-    _log.warning(f"Recording to {path}. Choose another file with --out.")
+    _log.warning(f"Recording to {path}. Choose another file with {option('out')}.")
     return path
 
 
-def remembered(place: Placement) -> dict[str, Any]:
-    """As JSON values that hold in any working folder."""
+def stored_placement(place: Placement) -> dict[str, Any]:
+    """Convert a placement to JSON values that hold in any working folder."""
     return asdict(place) | ({"on": str(Path(place.on).resolve())} if place.is_lab else {})
 
 
-def recalled(stored: dict[str, Any]) -> Placement:
+def restored_placement(stored: dict[str, Any]) -> Placement:
+    """Convert back what `stored_placement` returned."""
     if stored["faults"]:
-        from giveway.links.faults import Faults
-
         stored = stored | {"faults": Faults(**stored["faults"])}
     return Placement(**stored)
 
 
 def task_labels(simulation: Simulation) -> list[int]:
-    """Saved with each robot's tables, which mean nothing on another map or with another goal."""
+    """Return a checksum of each robot's map and goal, to be saved with its tables."""
     world = simulation.spec.world
     floor = (world.rows, sorted(world.walls), simulation.method.scale)
     return [

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 from giveway.engine.spec import Spec, Trained
 from giveway.engine.state import Episode
 from giveway.engine.tables import Tables
-from giveway.errors import InputError
+from giveway.errors import InputError, option
+from giveway.runs import retention
 from giveway.runs.edits import ListEdit
 from giveway.runs.recorder import APPLICATION_ID, SCHEMA_VERSION
 from giveway.runs.trajectories import Trajectory
@@ -30,6 +31,8 @@ DAMAGE = sqlite3.Error, zlib.error, BadZipFile, EOFError, LookupError, TypeError
 
 @dataclass(frozen=True, eq=False)
 class StoredRun(Trained):
+    """A run as its file holds it. Edits and trajectories are read when they are asked for."""
+
     status: str  # "finished", or else "unfinished", "interrupted" or "failed".
     summary: dict[str, Any] | None
     episodes: NDArray[Any]
@@ -37,12 +40,27 @@ class StoredRun(Trained):
     traced_episodes: list[int]  # The episodes that can be replayed.
     path: Path
 
+    @property
+    def given_settings(self) -> Mapping[str, float | str]:
+        return dict(self.facts["settings_given"])
+
+    @property
+    def edits_gap(self) -> tuple[tuple[int, int], ...] | None:
+        """The two moments, as episode and tick, between which a long run's edits were removed."""
+        return tuple(map(tuple, self.facts.get("edits_gap", ()))) or None
+
+    @cached_property
+    def edits_removed(self) -> int:
+        with _opened(self.path) as database:
+            return retention.last_edit(database) - retention.row_counts(database)["edits"]
+
     @cached_property
     def edits(self) -> list[ListEdit]:
+        """All the edits that the file has kept, in order."""
         return self.edits_where()
 
     def edits_where(self, **wanted: int | str) -> list[ListEdit]:
-        """The edits whose fields have these values, in order."""
+        """Return the edits whose fields have these values, in order."""
         tests = [f"{name} = :{name}" for name in ListEdit._fields if name in wanted]
         query = f"SELECT * FROM edits WHERE {' AND '.join(tests) or 'TRUE'} ORDER BY rowid"
         with _opened(self.path) as database:
@@ -53,11 +71,12 @@ class StoredRun(Trained):
             ]
 
     def film(self, episode: int) -> Trajectory:
+        """Return the trajectory of one of `traced_episodes`."""
         with _opened(self.path) as database:
             return Trajectory.from_bytes(episode, self._traced(database, "film", episode))
 
     def tables_after(self, episode: int) -> list[Tables]:
-        """What the robots knew at the end of a traced_episodes episode."""
+        """Return the robots' tables at the end of one of `traced_episodes`."""
         size = sum(tables.words.nbytes for tables in self.tables)
         with _opened(self.path) as database:
             [(reference,)] = database.execute("SELECT states FROM reference")
@@ -66,10 +85,12 @@ class StoredRun(Trained):
                 for packed in (reference, self._traced(database, "states", episode))
             )
             states = (first ^ changes).astype("<u2").reshape(self.spec.robots, -1)
-            return [Tables(_sound(state.tobytes()), self.tables[0].scale) for state in states]
+            return [
+                Tables(_checked_words(state.tobytes()), self.tables[0].scale) for state in states
+            ]
 
     def start(self) -> Trained | None:
-        """What this run started from, as the file keeps it."""
+        """Return what this run started from, as the file keeps it."""
         if "start" not in self.facts:
             return None
         with _opened(self.path) as database:
@@ -80,16 +101,29 @@ class StoredRun(Trained):
             rows = database.execute("SELECT archive FROM checkpoint").fetchall()
         return bytes(rows[0][0]) if rows else None
 
+    def check_rows(self, episodes: int) -> None:
+        """Refuse a file that has lost rows, or that holds fewer episodes than these."""
+        with _opened(self.path) as database:
+            table = retention.incomplete_table(database, self.facts.get("rows"), episodes)
+        if table:
+            raise InputError(
+                f"{self.name} has lost rows of its table {table}, so its result would be wrong.",
+                "Use an undamaged copy, or start a new run from its tables with "
+                f"{option('start', self.name)}.",
+            )
+
     def _traced(self, database: sqlite3.Connection, column: str, episode: int) -> bytes:
         if episode not in self.traced_episodes:
             raise InputError(
-                f"{self.name} has no film of episode {episode}. Choose from `traced_episodes`."
+                f"{self.name} has no trajectory of episode {episode}.",
+                "Choose from `traced_episodes`.",
             )
         [(blob,)] = database.execute(f"SELECT {column} FROM films WHERE episode = ?", [episode])
         return bytes(blob)
 
 
 def read_run(path: str | Path) -> StoredRun:
+    """Read a run file, whether its run has finished, was interrupted or is still going."""
     with _opened(Path(path)) as database:
         return _read(Path(path), database)
 
@@ -97,7 +131,9 @@ def read_run(path: str | Path) -> StoredRun:
 @contextmanager
 def _opened(path: Path) -> Iterator[sqlite3.Connection]:
     if not path.is_file():
-        raise InputError(f"{path}: no such file. Name a run file, as written by --out.")
+        raise InputError(
+            f"{path}: no such file.", f"Name a run file, as written by {option('out')}."
+        )
     try:
         # Not read-only, so that SQLite can roll back a commit that a crash cut short.
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", uri=True)) as database:
@@ -106,8 +142,8 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
             yield database
     except DAMAGE as error:
         raise InputError(
-            f"{path} is not a run file, or is damaged or cut short ({error}). "
-            "Name a file written by --out, or copy it again."
+            f"{path} is not a run file, or is damaged or cut short ({error}).",
+            f"Name a file written by {option('out')}, or copy it again.",
         ) from None
 
 
@@ -122,8 +158,8 @@ def _check_format(path: Path, database: sqlite3.Connection) -> None:
     found = database.execute("PRAGMA user_version").fetchone()[0]
     if found > SCHEMA_VERSION:
         raise InputError(
-            f"{path} has run-file format {found}, and this giveway reads up to {SCHEMA_VERSION}. "
-            "Upgrade giveway."
+            f"{path} has run-file format {found}, and this giveway reads up to {SCHEMA_VERSION}.",
+            "Upgrade giveway.",
         )
 
 
@@ -150,13 +186,13 @@ def _trained(name: str, facts: dict[str, Any], database: sqlite3.Connection, tab
     options["order"] = options["order"] and tuple(options["order"])
     spec = Spec(restore_world(facts["world"], name), **options)
     states = database.execute(f"SELECT state FROM {table} ORDER BY robot")
-    tables = [Tables(_sound(state), facts["scale"]) for (state,) in states]
+    tables = [Tables(_checked_words(state), facts["scale"]) for (state,) in states]
     if len(tables) != spec.robots:
         raise ValueError("a robot's tables are missing")
     return Trained(name, spec, tables, facts["knowledge"])
 
 
-def _sound(state: bytes) -> NDArray[np.uint16]:
+def _checked_words(state: bytes) -> NDArray[np.uint16]:
     words = np.frombuffer(state, "<u2").astype(np.uint16)
     is_whole = len(words) >= SHAPE_WORDS and len(words) == state_words(ptr16(words))
     if not is_whole or not is_sound(ptr16(words)):

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from giveway.engine.records import columns
 from giveway.engine.simulation import Simulation
+from giveway.engine.standalone import host_needed_because
 from giveway.runs import bounds
-
-RECENT_EPISODES = 100
 
 
 def episode_means(episodes: NDArray[Any]) -> dict[str, float]:
+    """Return the summary's figures per episode, over these episodes."""
     return {
         "steps": float(episodes["steps"].mean()),
         "makespan": float(episodes["makespan"].mean()),
@@ -30,13 +31,15 @@ def episode_means(episodes: NDArray[Any]) -> dict[str, float]:
 def summarise(
     simulation: Simulation, on: str, episodes: NDArray[Any], checksums: Sequence[int]
 ) -> dict[str, Any]:
-    """The object that `giveway run --json` prints, but for the figures of a fleet's links."""
+    """Return what `giveway run --json` prints, but for the figures of a fleet's links."""
     spec, tables = simulation.spec, simulation.tables
-    learning, evaluation = episodes[: spec.episodes], episodes[spec.episodes :]
-    recent = evaluation if len(evaluation) else learning[-RECENT_EPISODES:]
+    learning, recent = episodes[: spec.episodes], episodes[spec.summarised_episodes.start :]
+    service, reason = columns(simulation.state.service), host_needed_because(simulation)
     means = episode_means(recent)
     entries = [robot.entry_count for robot in tables]
     return {
+        "unserved": np.flatnonzero(service["is_unserved"]).tolist(),
+        "unfinished_by_robot": service["unfinished_episodes"].tolist(),
         "world": spec.world.name,
         "method": spec.method,
         "on": on,
@@ -57,12 +60,17 @@ def summarise(
         "learn_seconds": simulation.learn_seconds,
         "plan_seconds": simulation.method.plan_seconds,
         "tables_crc": f"{zlib.crc32(struct.pack(f'<{len(checksums)}I', *checksums)):08x}",
+        "runs_without_host": reason is None,
+        "host_needed_because": reason,
         **simulation.method.findings(tables),
     }
 
 
-def _deliveries(simulation: Simulation, episodes: NDArray[Any]) -> dict[str, float]:
+def _deliveries(simulation: Simulation, episodes: NDArray[Any]) -> dict[str, Any]:
+    service = columns(simulation.state.service)
     return {
+        "deliveries": service["deliveries"].tolist(),
+        "longest_wait": service["longest_wait"].tolist(),
         "deliveries_per_100_ticks": float(
             100 * episodes["deliveries"].sum() / episodes["makespan"].sum()
         ),

@@ -12,7 +12,7 @@ from giveway.runs.storage import task_labels
 
 
 def read_robots(fleet_file: str | Path, spec: Spec) -> Trained:
-    """What the robots last saved for this task. The host's samples are not among it."""
+    """Read what the robots last saved for this task. The host's samples are not among it."""
     simulation = Simulation(create_method(replace(spec, start=None, plan=False)))
     with Placement(str(fleet_file)).opened(spec) as fleet:
         assert fleet

@@ -1,4 +1,4 @@
-"""A run's side of being watched: how long its slices are, and what it keeps for a console."""
+"""Choosing the length of a run's slices, and keeping their traces and edits for a console."""
 
 import time
 from collections import deque
@@ -11,17 +11,20 @@ from giveway.engine.simulation import Slice
 
 MOST_EDITS = 200_000  # Kept in memory, as evidence for a console that comes late.
 RECENT_SLICES = 256
-GLIMPSE_TICKS = 16
+SAMPLE_TICKS = 16
 _WATCHED_S = 2.0
+_RECORDED_FACTOR = 4  # A recorded run's slices last so many times a watched one's.
 
 
 class Traced(NamedTuple):
+    """A traced slice, without its edits."""
+
     ticks: int  # Of the whole run, at the slice's end.
     progress: Slice
 
 
 class TraceBuffer:
-    """Only the run's thread writes here, and it never waits for a reader."""
+    """A run's latest traces and edits. Only its thread writes here, and never waits for readers."""
 
     def __init__(self, control: Control, has_boards: bool) -> None:
         self.control = control
@@ -32,7 +35,7 @@ class TraceBuffer:
         self._has_boards = has_boards
         self._edits_seen = 0
         self._brief_ticks = 1
-        self._is_glimpse = False
+        self._is_sample = False
         self._began = 0.0
 
     @property
@@ -43,27 +46,35 @@ class TraceBuffer:
     def is_watched(self) -> bool:
         return time.monotonic() - self.seen_at < _WATCHED_S
 
-    def open_slice(self, ticks: int, is_usual: bool) -> tuple[int, bool]:
-        """Wait for the run's turn. Returns how many ticks to run, and whether to trace them."""
+    def open_slice(self, ticks: int, is_usual: bool, is_recorded: bool) -> tuple[int, bool]:
+        """Wait until the run may go on. Return how many ticks to run, and whether to trace them.
+
+        A slice of the usual length is shortened, so that consoles and checkpoints keep up.
+        """
         is_watched = self.is_watched
         if is_usual and (is_watched or self._has_boards):
             ticks = min(ticks, self._brief_ticks)
+        elif is_usual and is_recorded:
+            ticks = min(ticks, _RECORDED_FACTOR * self._brief_ticks)
         ticks = self.control.admit(ticks)
         self._began = time.monotonic()
         if self.is_all_traced:
             return ticks, True
         # Tracing all of a twin at full speed would slow it, and show no more.
-        self._is_glimpse = is_watched and is_usual and not self._is_glimpse
-        return (GLIMPSE_TICKS, True) if self._is_glimpse else (ticks, is_watched and not is_usual)
+        self._is_sample = is_watched and is_usual and not self._is_sample
+        return (SAMPLE_TICKS, True) if self._is_sample else (ticks, is_watched and not is_usual)
 
     def close_slice(self, progress: Slice) -> None:
+        """Keep what the slice did, and learn from its speed how long the next should be."""
         self.control.report(progress.ticks, len(progress.moves) > 0)
-        if progress.ticks and not self._is_glimpse:
+        if progress.ticks and not self._is_sample:
             rate = progress.ticks / max(1e-6, time.monotonic() - self._began)
             self._brief_ticks = max(1, min(int(rate * SLICE_S), 4 * self._brief_ticks))
         self.ticks += progress.ticks
         if len(progress.moves):
-            self.recent.append(Traced(self.ticks, progress))
+            self.recent.append(
+                Traced(self.ticks, progress._replace(edits=progress.edits[:0].copy()))
+            )
         if len(progress.edits):
             self.edits.append((self._edits_seen, progress.edits))
             self._edits_seen += len(progress.edits)

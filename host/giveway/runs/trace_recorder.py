@@ -1,4 +1,4 @@
-"""Filming the episodes that a run file keeps, slice by slice."""
+"""Collecting the trajectories that a run file keeps, slice by slice."""
 
 import zlib
 from typing import Any
@@ -11,13 +11,18 @@ from giveway.runs.trajectories import MOST_MOVES, Trajectory, next_traced_episod
 
 
 class TraceRecorder:
-    def __init__(self, simulation: Simulation, reference: bytes) -> None:
-        """The states of each film are stored as a difference from `reference`, as packed."""
+    """Turns the traces of the chosen episodes into rows: episode, trajectory and tables.
+
+    The tables are stored as a difference from `reference`, which `packed` has made.
+    """
+
+    def __init__(self, simulation: Simulation, reference: bytes, moves_kept: int) -> None:
         self._simulation = simulation
-        self._moves_kept = 0
+        self.moves_kept = moves_kept
         clock = simulation.state.clock[0]
         is_under_way = bool(clock.is_running and clock.tick)
-        self._episode = next_traced_episode(simulation.spec, simulation.episode + is_under_way, 0)
+        first = simulation.episode + is_under_way
+        self._episode = next_traced_episode(simulation.spec, first, moves_kept)
         self._moves: list[NDArray[Any]] = []
         self._entries: list[NDArray[Any]] = []
         self._reference = np.frombuffer(zlib.decompress(reference), "<u2").reshape(
@@ -25,7 +30,7 @@ class TraceRecorder:
         )
 
     @property
-    def is_rolling(self) -> bool:
+    def is_tracing(self) -> bool:
         """Whether the next slice has to be traced."""
         return self._simulation.episode == self._episode and self._moves_held < MOST_MOVES
 
@@ -35,25 +40,25 @@ class TraceRecorder:
         return self._episode + (self._simulation.episode == self._episode)
 
     def add(self, progress: Slice) -> list[tuple[int, bytes, bytes]]:
-        """Rows for the table of films: one, if this slice ended a traced_episodes episode."""
+        """Take in a slice, and return a row if it ended a traced episode."""
         if progress.first_episode == self._episode and self._moves_held < MOST_MOVES:
             self._moves.append(progress.moves)
             self._entries.append(progress.entries)
         return self.finish() if self._simulation.episode > self._episode else []
 
     def finish(self) -> list[tuple[int, bytes, bytes]]:
-        """End the film here."""
+        """End the trajectory here, and return its row unless it is empty."""
         simulation, rows = self._simulation, []
         if self._moves_held:
             moves = np.concatenate(self._moves)[: MOST_MOVES - MOST_MOVES % simulation.spec.robots]
             entries = np.concatenate(self._entries)
             entries = entries[entries["tick"] <= moves["tick"][-1]]
-            film = Trajectory.from_trace(moves, entries, simulation.tables)
+            trajectory = Trajectory.from_trace(moves, entries, simulation.tables)
             changes = packed(simulation.state.learners ^ self._reference)
-            rows.append((film.episode, film.to_bytes(), changes))
-            self._moves_kept += len(moves)
+            rows.append((trajectory.episode, trajectory.to_bytes(), changes))
+            self.moves_kept += len(moves)
         self._moves, self._entries = [], []
-        self._episode = next_traced_episode(simulation.spec, simulation.episode, self._moves_kept)
+        self._episode = next_traced_episode(simulation.spec, simulation.episode, self.moves_kept)
         return rows
 
     @property
@@ -62,4 +67,5 @@ class TraceRecorder:
 
 
 def packed(states: NDArray[np.uint16]) -> bytes:
+    """Compress the robots' states."""
     return zlib.compress(states.astype("<u2").tobytes(), 3)

@@ -1,4 +1,4 @@
-"""Films: an episode's moves, with what each robot chose from. Values are in points."""
+"""Trajectories: an episode's moves, with what each robot chose from. Values are in points."""
 
 import io
 from collections.abc import Sequence
@@ -12,13 +12,15 @@ from giveway.engine.state import NOBODY
 from giveway.engine.tables import Tables
 from giveway_core.layout import OTHER_CELL, PLANNED, ROBOT_MASK, ROW, TAG
 
-MOST_MOVES = 2**16  # In one film. Later ticks of a longer episode are left out.
+MOST_MOVES = 2**16  # In one trajectory. Later ticks of a longer episode are left out.
 DENSE_MOVES = 2**18  # Once so many are kept, episodes are kept more sparsely.
 _NUMBERS = ("tick", "origin", "cell", "goal", "action", "rival", "phase")
 _FLAGS = ("is_on_floor", "has_looked", "hit_wall", "is_vetoed", "is_held")
 
 
 class Trajectory(NamedTuple):
+    """Consecutive ticks of one episode, move by move."""
+
     episode: int
     moves: NDArray[Any]  # Ticks by robots.
     entries: NDArray[Any]  # The augmented entries that applied.
@@ -27,7 +29,7 @@ class Trajectory(NamedTuple):
     def from_trace(
         cls, moves: NDArray[Any], entries: NDArray[Any], tables: Sequence[Tables]
     ) -> Self:
-        """From one episode's part of the engine's trace. `tables` give only shape and scale."""
+        """Convert one episode's part of the engine's trace. `tables` give shape and scale."""
         readable = _readable_moves(moves, tables[0]).reshape(-1, len(tables))
         return cls(int(moves["episode"][0]), readable, _readable_entries(entries, tables[0]))
 
@@ -37,7 +39,7 @@ class Trajectory(NamedTuple):
             return cls(episode, arrays["moves"], arrays["entries"])
 
     def cut(self, first: int, end: int) -> Self:
-        """The part between two of its ticks, counted from 0. It must hold one."""
+        """Return the part between two of its ticks, counted from 0. It must hold one."""
         moves = self.moves[first:end]
         ticks = self.entries["tick"]
         is_inside = (moves["tick"][0, 0] <= ticks) & (ticks <= moves["tick"][-1, 0])
@@ -50,7 +52,7 @@ class Trajectory(NamedTuple):
 
 
 def next_traced_episode(spec: Spec, episode: int, moves_kept: int) -> int:
-    """The first episode from this one on that a run file keeps.
+    """Return the first episode, from this one on, whose trajectory a run file keeps.
 
     Those are the ones whose number has two significant digits (or one, in a run of many moves),
     and those on either side of a change, of the end of learning and of the end.

@@ -1,4 +1,4 @@
-"""Contenders against each other, over worlds and seeds."""
+"""Running every contender on every world and seed, and averaging over the seeds."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
@@ -18,12 +18,11 @@ from giveway.sweeps.parallel import Progress, completed
 from giveway.sweeps.result_cache import CachedResult
 
 CURVE_POINTS = 40
-MOVES_PER_MINUTE = 60
 _NOT_MEASURED = "seed", "robots", "episodes", "retries"
 
 
 class Curve(TypedDict):
-    """Spans of episodes that grow longer, since most happens early."""
+    """A learning curve, over spans of episodes that grow longer, since most happens early."""
 
     episode: list[int]  # The last of each span, counted from 1.
     steps: list[float]  # The mean over the span.
@@ -31,7 +30,9 @@ class Curve(TypedDict):
 
 
 class Outcome(TypedDict):
-    summary: dict[str, Any]  # As `giveway run --json` prints it, and `floor_minutes`.
+    """What a comparison keeps of one run."""
+
+    summary: dict[str, Any]  # As `giveway run --json` prints it, and what `_worst_served` adds.
     curve: Curve
 
 
@@ -63,7 +64,7 @@ def compare(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> list[Standing]:
-    """Enter every contender in every trial. `trials` has, for each world, a spec for each seed.
+    """Run every contender in every trial. `trials` has, for each world, a spec for each seed.
 
     Each run is kept as it finishes, and those that were kept earlier are not run again.
     """
@@ -88,14 +89,16 @@ def _check(contender: Contender, spec: Spec) -> None:
     try:
         method_class(contender.method)(spec)
     except InputError as error:
-        raise InputError(f"{contender.label} cannot take part. {error}") from None
+        raise InputError(
+            f"{contender.label} cannot take part. {error.cause}", error.remedy
+        ) from None
 
 
 def _outcomes(
     specs: list[Spec], progress: Progress, workers: int | None, scheduler: str | None
 ) -> list[Outcome]:
     kept = [CachedResult(spec) for spec in specs]
-    outcomes: list[Outcome] = [place.read() for place in kept]
+    outcomes: list[Outcome] = [cached.read() for cached in kept]
     missing = [index for index, outcome in enumerate(outcomes) if outcome is None]
     jobs = [partial(_outcome, specs[index]) for index in missing]
     like = (specs[index] for index in missing)
@@ -116,5 +119,14 @@ def _outcome(spec: Spec) -> Outcome:
         steps=[float(span.mean()) for span in np.split(episodes["steps"], ends[:-1])],
         conflicts=np.cumsum(episodes["conflicts"])[ends - 1].tolist(),
     )
-    floor_minutes = result.summary["total_ticks"] / MOVES_PER_MINUTE
-    return Outcome(summary=result.summary | {"floor_minutes": floor_minutes}, curve=curve)
+    return Outcome(summary=result.summary | _worst_served(spec, result.summary), curve=curve)
+
+
+def _worst_served(spec: Spec, summary: dict[str, Any]) -> dict[str, int]:
+    """Reduce the summary's lists by robot to numbers, which a table or a CSV file can hold."""
+    worst = {"unserved_robots": len(summary["unserved"])}
+    if spec.is_continuous:
+        by_task = zip(summary["deliveries"], spec.world.tasks, strict=True)
+        worst["fewest_deliveries"] = min(count for count, task in by_task if task.route)
+        worst["longest_wait_of_all"] = max(summary["longest_wait"])
+    return worst

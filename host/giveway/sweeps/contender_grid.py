@@ -1,4 +1,4 @@
-"""Who takes part in a comparison: each method, with each combination of the settings given."""
+"""The configurations that a comparison runs: each method, with each combination of settings."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,58 +6,62 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from types import MappingProxyType
 
+from giveway.engine import PLANNING_METHODS
 from giveway.engine.spec import Spec
-from giveway.errors import InputError
+from giveway.errors import InputError, option
 from giveway.methods.registry import method_class
 
 Grid = Mapping[str, Sequence[float | str]]
 
 MAX_RUNS = 100_000
-PLANNERS = ("pcq", "pcq-ni")
 
 
 @dataclass(frozen=True)
 class Contender:
+    """A method with its settings: one row of a comparison."""
+
     method: str
     settings: Mapping[str, float | str] = field(default_factory=dict)
     plan: bool = True
 
     @property
     def label(self) -> str:
-        """Reads like the options of `giveway run` that repeat it."""
+        """The row's name, which reads like the options of `giveway run`."""
         pairs = ",".join(f"{name}={value}" for name, value in self.settings.items())
         return self.method + " --plan off" * (not self.plan) + f" --set {pairs}" * bool(pairs)
 
     def entered_in(self, trial: Spec) -> Spec:
-        settings = {**trial.settings, **self.settings}
+        """Return the trial with this method and these settings, over any that it inherits."""
+        inherited = trial.start.settings_for(self.method) if trial.start else {}
+        settings = {**inherited, **trial.settings, **self.settings}
         return replace(trial, method=self.method, settings=settings, plan=self.plan)
 
 
 def contenders(
     methods: Sequence[str], grid: Grid = MappingProxyType({}), plans: Sequence[bool] = (True,)
 ) -> list[Contender]:
-    """A setting applies to those methods that have it.
+    """Return each method with each combination of those settings that it has.
 
     Planning is a head start that the papers' methods lack. So beside any of them, a method that
     plans also takes part without.
     """
     known = {method: method_class(method).settings_class.model_fields for method in methods}
     if not known:
-        raise InputError("--methods names no method. Give some, as in --methods cq,pcq.")
+        raise InputError(f"{option('methods')} names no method.", "Give some, such as cq and pcq.")
     for name in grid:
         if not any(name in settings for settings in known.values()):
             choices = dict.fromkeys(name for settings in known.values() for name in settings)
             raise InputError(
-                f"--set {name}: none of the methods has this setting. "
-                f"They have {', '.join(choices)}."
+                f"{option('settings')} {name}: none of the methods has this setting.",
+                f"They have {', '.join(choices)}.",
             )
     check_size(math.prod(map(len, grid.values())))
-    if set(methods) - set(PLANNERS):
+    if set(methods) - set(PLANNING_METHODS):
         plans = (False, *plans)
     return [
         Contender(method, settings, plan)
         for method in known
-        for plan in (sorted(set(plans)) if method in PLANNERS else [True])
+        for plan in (sorted(set(plans)) if method in PLANNING_METHODS else [True])
         for settings in _combinations({n: grid[n] for n in grid if n in known[method]})
     ]
 
@@ -65,8 +69,8 @@ def contenders(
 def check_size(runs: int) -> None:
     if runs > MAX_RUNS:
         raise InputError(
-            f"This comparison has at least {runs:,} runs, and the limit is {MAX_RUNS:,}. "
-            "Give fewer seeds, worlds, methods or values."
+            f"This comparison has at least {runs:,} runs, and the limit is {MAX_RUNS:,}.",
+            "Give fewer seeds, worlds, methods or values.",
         )
 
 

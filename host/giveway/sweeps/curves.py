@@ -23,7 +23,7 @@ _PLAIN = "{x:,.10g}"
 
 
 def as_picture(standings: Sequence[Standing], file_format: str) -> bytes:
-    """A row for each world: the steps taken, and the conflicts that learning has cost so far."""
+    """Draw a row for each world: the steps taken, and the conflicts of learning so far."""
     worlds = by_world(standings)
     with matplotlib.rc_context({"text.parse_math": False}):  # Names may hold dollar signs.
         figure = Figure((10, 0.6 + 3.2 * len(worlds)), dpi=130, layout="constrained")

@@ -35,6 +35,7 @@ class Interval(NamedTuple):
 
 
 def interval(samples: Iterable[float], confidence: float = CONFIDENCE) -> Interval:
+    """Return the samples' mean with its confidence interval."""
     values = [float(sample) for sample in samples]
     count = len(values)
     margin = stdev(values) * margin_factor(count, confidence) if count > 1 else None
@@ -42,5 +43,5 @@ def interval(samples: Iterable[float], confidence: float = CONFIDENCE) -> Interv
 
 
 def margin_factor(count: int, confidence: float = CONFIDENCE) -> float:
-    """The margin of a mean of so many samples, in their standard deviations."""
+    """Return the margin of a mean of so many samples, in their standard deviations."""
     return critical_t((1 + confidence) / 2, count - 1) / math.sqrt(count)

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from rich import box
@@ -12,8 +12,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from giveway.engine.spec import Spec
-from giveway.files.text import printable, spreadsheet_cell
-from giveway.runs.summary import RECENT_EPISODES
+from giveway.files.text import counted, printable, spreadsheet_cell
+from giveway.runs.describe import robot_names, summarised_episodes
 from giveway.sweeps.comparison import Standing
 from giveway.sweeps.intervals import CONFIDENCE
 
@@ -24,13 +24,15 @@ _COLUMNS = (
     ("lower_bound", "alone", ",.2f"),
     ("deliveries_per_100_ticks", "deliveries\n/ 100 ticks", ",.2f"),
     ("deliveries_alone_per_100_ticks", "alone", ",.2f"),
+    ("fewest_deliveries", "fewest\ndeliveries", ",.0f"),
+    ("longest_wait_of_all", "longest\nwait", ",.0f"),
     ("conflicts", "conflicts", ",.2f"),
     ("unfinished", "unfinished", ".1%"),
     ("in_order", "in order", ".1%"),
     ("total_conflicts", "total\nconflicts", ",.0f"),
-    ("floor_minutes", "floor\nminutes", ",.0f"),
+    ("total_ticks", "total\nticks", ",.0f"),
 )
-_YARDSTICKS = "optimum", "lower_bound", "deliveries_alone_per_100_ticks"
+_BOUNDS = "optimum", "lower_bound", "deliveries_alone_per_100_ticks"
 _UNLIMITED = 10_000
 
 
@@ -42,24 +44,26 @@ def by_world(standings: Sequence[Standing]) -> dict[str, list[Standing]]:
 
 
 def as_table(standings: Sequence[Standing], trial: Spec) -> str:
-    """A table for each world. `trial` is any of those that were compared."""
+    """Return the robots that failed, and then a table for each world.
+
+    `trial` is any of those that were compared.
+    """
     console = Console(width=_UNLIMITED, color_system=None)
     with console.capture() as tables:
+        if failures := [line for standing in standings for line in _failures(standing)]:
+            console.print(Text("\n".join(map(printable, failures))), end="\n\n")
         for world, rows in by_world(standings).items():
             console.print(_table(world, rows), "")
     seeds = len(standings[0].outcomes)
-    covered = f"the last {min(RECENT_EPISODES, trial.episodes)} episodes"
-    if trial.evaluate:
-        covered = f"{trial.evaluate:,} evaluation episodes"
     means = f"Means of {seeds:,} seeds ± {CONFIDENCE:.0%} confidence." if seeds > 1 else "One seed."
     return re.sub(" +\n", "\n", tables.get()) + (
-        f"{means} Steps per robot and conflicts per episode: {covered}.\n"
-        f"Total conflicts, and floor minutes at one move a second: all {trial.episodes:,} "
-        "episodes of learning."
+        f"{means} Steps per robot and conflicts per episode: {summarised_episodes(trial)}.\n"
+        f"Total conflicts and ticks: {counted(trial.episodes, 'episode')} of learning."
     )
 
 
 def as_json(standings: Sequence[Standing]) -> dict[str, Any]:
+    """Return the object that `giveway compare --json` prints."""
     rows = [
         {
             "world": standing.world,
@@ -74,7 +78,7 @@ def as_json(standings: Sequence[Standing]) -> dict[str, Any]:
 
 
 def as_csv(standings: Sequence[Standing]) -> str:
-    """A line for each run, with a column for each setting and each single figure."""
+    """Return a line for each run, with a column for each setting and each single figure."""
     lines = []
     for standing in standings:
         contender = standing.contender
@@ -93,8 +97,19 @@ def as_csv(standings: Sequence[Standing]) -> str:
     return text.getvalue()
 
 
+def _failures(standing: Standing) -> Iterator[str]:
+    summaries = [outcome["summary"] for outcome in standing.outcomes]
+    for key, what in ("unserved", "did not get through"), ("stuck", "got stuck"):
+        if seeds := [summary[key] for summary in summaries if summary.get(key)]:
+            names = robot_names(sorted({robot for robots in seeds for robot in robots}))
+            yield (
+                f"{standing.contender.label} on {standing.world}: {names} {what} "
+                f"(in {len(seeds):,} of {counted(len(summaries), 'seed')})."
+            )
+
+
 def _table(world: str, rows: list[Standing]) -> Table:
-    shown = [column for column in _COLUMNS if any(_matters(row, column[0]) for row in rows)]
+    shown = [column for column in _COLUMNS if any(_is_shown(row, column[0]) for row in rows)]
     headings = (Column(heading, justify="right") for _, heading, _ in shown)
     table = Table(
         Column(Text(printable(world))),
@@ -109,11 +124,9 @@ def _table(world: str, rows: list[Standing]) -> Table:
     return table
 
 
-def _matters(row: Standing, key: str) -> bool:
+def _is_shown(row: Standing, key: str) -> bool:
     if key == "lower_bound" and "optimum" in row.figures:
         return False
-    if key in ("steps", "lower_bound") and "deliveries_per_100_ticks" in row.figures:
-        return False  # In continuous work nobody arrives.
     return key in row.figures and (key != "unfinished" or row.figures[key].mean > 0)
 
 
@@ -121,4 +134,4 @@ def _figure(row: Standing, key: str, style: str) -> str:
     figure = row.figures.get(key)
     if figure is None:
         return ""
-    return format(figure.mean if key in _YARDSTICKS else figure, style)
+    return format(figure.mean if key in _BOUNDS else figure, style)

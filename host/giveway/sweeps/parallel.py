@@ -29,7 +29,7 @@ def sweep(
     progress: Progress | None = None,
     workers: int | None = None,
 ) -> list[Value]:
-    """Run each spec in the twin, and give what `reduce` keeps of it: by default its summary."""
+    """Run each spec in the twin, and return what `reduce` keeps of it: by default its summary."""
     jobs = [partial(_reduced, spec, reduce) for spec in specs]
     return run_jobs(jobs, like=specs, progress=progress, workers=workers)
 
@@ -41,7 +41,7 @@ def run_jobs(
     progress: Progress | None = None,
     workers: int | None = None,
 ) -> list[Value]:
-    """The jobs' results, in the jobs' order. The options are those of `completed`."""
+    """Return the jobs' results, in the jobs' order. The options are those of `completed`."""
     values = {}
     with closing(completed(jobs, like=like, workers=workers)) as results:
         for index, value in results:
@@ -58,7 +58,7 @@ def completed(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Generator[tuple[int, Value], None, None]:
-    """Each job's index and result, as it ends. An error or an interruption stops the rest.
+    """Yield each job's index and result, as it ends. An error or an interruption stops the rest.
 
     `like` are runs like those that the jobs make. Each of their methods is first compiled by one
     worker, so that the others find it in the cache. By default there is a worker for each core;
@@ -95,7 +95,7 @@ def _in_workers(
             yield result
     except BrokenExecutor:
         raise RunError(
-            "A worker process died, most likely for lack of memory. Use fewer workers."
+            "A worker process died, most likely for lack of memory.", "Use fewer workers."
         ) from None
     finally:
         with warnings.catch_warnings(action="ignore"):  # That jobs were cancelled.

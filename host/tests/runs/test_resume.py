@@ -53,10 +53,10 @@ def unbroken(spec, folder):
     return read_run(folder / "unbroken.run")
 
 
-def go_in_fits(spec, path, ticks, fits=3):
-    """Each fit runs on beyond its checkpoint, so the file holds more than can be kept."""
-    for fit in range(fits):
-        with resumed(path) if fit else started(spec, out=path) as run:
+def run_with_interruptions(spec, path, ticks, parts=3):
+    """Each part runs on beyond its checkpoint, so the file holds more than can be kept."""
+    for part in range(parts):
+        with resumed(path) if part else started(spec, out=path) as run:
             run.advance(ticks)
             run.save()
             run.advance(ticks // 2)
@@ -67,7 +67,7 @@ def go_in_fits(spec, path, ticks, fits=3):
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_goes_on_from_mid_episode(method, tmp_path):
     spec = Spec(load_world("tunnel-to-goal"), method, episodes=300, evaluate=5, slip=0.05, seed=3)
-    go_in_fits(spec, tmp_path / "broken.run", 333)
+    run_with_interruptions(spec, tmp_path / "broken.run", 333)
     assert_same(tmp_path / "broken.run", unbroken(spec, tmp_path))
 
 
@@ -81,8 +81,8 @@ def test_every_method_goes_on_from_mid_episode(method, tmp_path):
     ],
     ids=["learning on the floor", "finding walls", "guessing the order", "routes"],
 )
-def test_pcq_keeps_its_train_of_thought(spec, tmp_path):
-    go_in_fits(spec, tmp_path / "broken.run", 11, fits=8)
+def test_pcq_goes_on_with_its_plans_and_findings(spec, tmp_path):
+    run_with_interruptions(spec, tmp_path / "broken.run", 11, parts=8)
     assert_same(tmp_path / "broken.run", unbroken(spec, tmp_path))
 
 
@@ -125,7 +125,7 @@ def test_a_damaged_checkpoint_is_refused_and_the_tables_still_open(tmp_path):
         damaged = archive[:middle] + bytes(40) + archive[middle + 40 :]
         database.execute("UPDATE checkpoint SET archive = ?", [damaged])
     before = path.read_bytes()
-    with pytest.raises(InputError, match=r"checkpoint is damaged.*--from"):
+    with pytest.raises(InputError, match=r"checkpoint is damaged.*from its tables"):
         resume(path)
     assert path.read_bytes() == before
     assert len(read_run(path).tables) == 2
@@ -155,7 +155,7 @@ def test_a_full_disk_leaves_a_file_that_resumes(tmp_path):
     given = "isr", "--method", "cq", "--episodes", 20_000, "--out", path
     failure = command(*given, preexec_fn=with_a_small_disk)
     assert failure.returncode == 1
-    assert f"continue with --resume {path}" in failure.stderr
+    assert f"continue with giveway run --resume {path}" in failure.stderr
     assert "Traceback" not in failure.stderr
     assert read_run(path).status == "unfinished"
     resume(path)

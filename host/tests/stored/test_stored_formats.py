@@ -41,7 +41,7 @@ def test_an_interrupted_run(tmp_path):
 def test_runs_that_were_interrupted_in_mid_episode(name, episodes, unbroken, tmp_path):
     result = resume(shutil.copy(RELEASE_1 / f"{name}.run", tmp_path))
     assert len(result.episodes) == episodes
-    assert {key: result.summary.get(key, []) for key in unbroken} == unbroken
+    assert {key: result.summary[key] for key in unbroken} == unbroken
 
 
 def test_old_saves_run_without_a_host_unless_they_were_planned():

@@ -63,8 +63,8 @@ def test_each_run_is_the_one_that_giveway_run_makes():
         for seed in (4, 5, 6)
     ]
     assert checksums(found[1:]) == [summary["tables_crc"] for summary in summaries]
-    minutes = interval(summary["total_ticks"] / 60 for summary in summaries)
-    assert found[1]["figures"]["floor_minutes"] == minutes._asdict()
+    ticks = interval(summary["total_ticks"] for summary in summaries)
+    assert found[1]["figures"]["total_ticks"] == ticks._asdict()
     assert found[1]["runs"][0]["curve"]["conflicts"][-1] == summaries[0]["total_conflicts"]
 
 
@@ -162,7 +162,7 @@ def test_a_worlds_name_stays_text_everywhere(tmp_path):
         (["--methods", "qc"], "no such method"),
         (["--set", "gla_rate=0.1"], "none of the methods has"),
         (["--set", "alpha=0.1,7"], "alpha=7"),
-        (["--set", "0.1"], "write name=value"),
+        (["--set", "0.1"], "Write name=value"),
         (["--plan", "maybe"], "--plan maybe"),
         (["--seeds", "1000000000"], "the limit is 100,000"),
         (["--csv", "kept"], "exists already"),

@@ -3,13 +3,14 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from giveway.cli import options
 from giveway.cli.progress import progress_bar
-from giveway.cli.world_options import WORLD_HELP, CellSizeOption, RobotsOption, ScenOption
+from giveway.cli.spec_options import SpecOptions, with_spec_options
+from giveway.cli.world_options import WORLD_HELP
 from giveway.engine import DEFAULT_METHOD
 from giveway.errors import InputError, RunError
 from giveway.methods import METHODS
@@ -20,7 +21,9 @@ _PICTURES = ".png", ".svg", ".pdf"
 _USUAL_METHODS = "independent", "cq", DEFAULT_METHOD
 
 
+@with_spec_options
 def compare(
+    shared: SpecOptions,
     sources: Annotated[
         list[str], typer.Argument(metavar="WORLD...", help=WORLD_HELP, show_default=False)
     ],
@@ -28,7 +31,8 @@ def compare(
         list[str] | None,
         typer.Option(
             metavar="A,B",
-            help=f"Of {', '.join(METHODS)}. By default {', '.join(_USUAL_METHODS)}.",
+            help=f"Of {', '.join(METHODS)}. By default {', '.join(_USUAL_METHODS)}, "
+            "or that of --from.",
         ),
     ] = None,
     settings: Annotated[
@@ -40,18 +44,17 @@ def compare(
         ),
     ] = None,
     plan: Annotated[
-        str,
+        str | None,
         typer.Option(
             metavar="on|off|on,off",
             help="Whether pcq plans ahead. Beside a paper's method it also runs without.",
         ),
-    ] = "on",
+    ] = None,
     seeds: Annotated[int, typer.Option(metavar="N", min=1, help="How many seeds.")] = 10,
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="The first of them.")] = 0,
-    episodes: options.EpisodesOption = 1000,
-    evaluate: options.EvaluateOption = 0,
     start: Annotated[
-        Path | None, typer.Option("--from", metavar="RUN", help="Start each from a run's tables.")
+        Path | None,
+        typer.Option("--from", metavar="RUN", help="Start each from a run's tables and settings."),
     ] = None,
     csv: Annotated[
         Path | None,
@@ -80,15 +83,6 @@ def compare(
         str | None,
         typer.Option(metavar="ADDRESS", help="Use a Dask cluster.", rich_help_panel=_PLACE),
     ] = None,
-    rules: options.RulesOption = "physical",
-    arrival: options.ArrivalOption = None,
-    order: options.OrderOption = None,
-    slip: options.SlipOption = 0.0,
-    stall: options.StallOption = 0,
-    max_ticks: options.MaxTicksOption = None,
-    scen: ScenOption = None,
-    robots: RobotsOption = None,
-    cell_size: CellSizeOption = None,
 ) -> None:
     """Compare methods and settings over many seeds. If interrupted, it continues when run again.
 
@@ -100,27 +94,19 @@ def compare(
     from giveway.sweeps.contender_grid import check_size
 
     _check_files(csv, curves)
-    names = _USUAL_METHODS if methods is None else _items(methods)
-    contenders = sweeps.contenders(names, _grid(settings or []), _plans(plan))
+    earlier = giveway.read_run(start) if start else None
+    usual = [earlier.spec.method] if earlier else _USUAL_METHODS
+    plans = [earlier.spec.plan if earlier else True] if plan is None else _plans(plan)
+    contenders = sweeps.contenders(
+        usual if methods is None else _items(methods), _grid(settings or []), plans
+    )
     runs = len(set(sources)) * len(contenders) * seeds
     check_size(runs)
-    common: dict[str, Any] = {
-        "rules": rules,
-        "arrival": arrival,
-        "order": options.robot_order(order),
-        "slip": slip,
-        "stall": stall,
-        "episodes": episodes,
-        "evaluate": evaluate,
-        "max_ticks": max_ticks,
-        "start": giveway.read_run(start) if start else None,
+    # Each contender inherits the settings that suit its method, so the trials have none.
+    trials = {
+        source: [shared.spec(source, seed + n, start=earlier, settings={}) for n in range(seeds)]
+        for source in sources
     }
-
-    def trial(source: str, seed: int) -> giveway.Spec:
-        world = giveway.load_world(source, scen=scen, robots=robots, seed=seed, cell_size=cell_size)
-        return giveway.Spec(world, seed=seed, **common)
-
-    trials = {source: [trial(source, seed + n) for n in range(seeds)] for source in sources}
     try:
         with progress_bar("Runs", runs) as show:
             standings = sweeps.compare(
@@ -144,7 +130,7 @@ def _items(texts: list[str]) -> list[str]:
 
 
 def _grid(texts: list[str]) -> dict[str, list[str]]:
-    """`a=1,2,b=3` gives two values for a, and one for b."""
+    """Read the values of each setting: `a=1,2,b=3` gives two values for a, and one for b."""
     grid: dict[str, list[str]] = {}
     for text in texts:
         name = None
@@ -165,9 +151,12 @@ def _check_files(csv: Path | None, curves: Path | None) -> None:
     for path in filter(None, (csv, curves)):
         check_new(path)
     if curves and curves.suffix.lower() not in _PICTURES:
-        raise InputError(f"--curves {curves}: end the name with one of {', '.join(_PICTURES)}.")
+        raise InputError(
+            f"--curves {curves}: no such format.",
+            f"End the name with one of {', '.join(_PICTURES)}.",
+        )
     if csv and curves and csv.resolve() == curves.resolve():
-        raise InputError(f"--csv and --curves both name {csv}. Give each its own file.")
+        raise InputError(f"--csv and --curves both name {csv}.", "Give each its own file.")
 
 
 def _write(path: Path, content: bytes) -> None:
@@ -176,5 +165,5 @@ def _write(path: Path, content: bytes) -> None:
             file.write(content)
     except OSError as error:
         raise RunError(
-            f"{path}: {error.strerror}. The runs are kept: repeat the command with another name."
+            f"{path}: {error.strerror}.", "The runs are kept: repeat the command with another name."
         ) from None

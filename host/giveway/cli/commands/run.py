@@ -1,4 +1,4 @@
-"""`giveway run`: learn, or evaluate, and sum it up."""
+"""`giveway run`: learn, or evaluate, and print the summary."""
 
 import json
 from dataclasses import replace
@@ -9,15 +9,10 @@ import typer
 
 from giveway.cli import options
 from giveway.cli.progress import progress_bar
-from giveway.cli.world_options import (
-    WORLD_HELP,
-    CellSizeOption,
-    RobotsOption,
-    ScenOption,
-    SeedOption,
-)
-from giveway.engine import DEFAULT_METHOD
-from giveway.errors import InputError
+from giveway.cli.spec_options import SpecOptions, with_spec_options
+from giveway.cli.world_options import WORLD_HELP, SeedOption
+from giveway.engine import DEFAULT_METHOD, PLANNING_METHODS
+from giveway.errors import InputError, RunError
 from giveway.methods import METHODS
 
 if TYPE_CHECKING:
@@ -37,26 +32,38 @@ _FREE_ON_RESUMING = {
 }
 
 
+@with_spec_options
 def run(
     context: typer.Context,
+    shared: SpecOptions,
     source: Annotated[
         str | None, typer.Argument(metavar="WORLD", help=WORLD_HELP, show_default=False)
     ] = None,
-    method: Annotated[str, typer.Option(metavar="NAME", help=", ".join(METHODS))] = DEFAULT_METHOD,
+    method: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help=f"{', '.join(METHODS)}. By default {DEFAULT_METHOD}, or that of --from.",
+        ),
+    ] = None,
     settings: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="alpha=0.1,...", help="The method's settings."),
     ] = None,
     plan: Annotated[
-        str, typer.Option(metavar="on|off", help="Whether the host plans ahead for pcq and pcq-ni.")
-    ] = "on",
-    episodes: options.EpisodesOption = 1000,
-    evaluate: options.EvaluateOption = 0,
+        str | None,
+        typer.Option(
+            metavar="on|off",
+            help="Whether the host plans ahead for pcq and pcq-ni. By default on, or as in --from.",
+        ),
+    ] = None,
     seed: SeedOption = 0,
     start: Annotated[
         Path | None,
         typer.Option(
-            "--from", metavar="RUN", help="Start from a run's tables, or a fleet file's saved ones."
+            "--from",
+            metavar="RUN",
+            help="Start from a run's tables, method and settings, or a fleet file's saved tables.",
         ),
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="RUN", help="Record to a new file.")] = None,
@@ -77,7 +84,7 @@ def run(
         list[str] | None,
         typer.Option(
             metavar="loss=P,...",
-            help="Mistreat frames: loss, corrupt, duplicate, reorder, delay, burst, noise.",
+            help="Faults of frames: loss, corrupt, duplicate, reorder, delay, burst, noise.",
             rich_help_panel=_PLACE,
         ),
     ] = None,
@@ -112,15 +119,6 @@ def run(
         float | None,
         typer.Option(metavar="TICKS", help="At most so many a second.", rich_help_panel=_PLACE),
     ] = None,
-    rules: options.RulesOption = "physical",
-    arrival: options.ArrivalOption = None,
-    order: options.OrderOption = None,
-    slip: options.SlipOption = 0.0,
-    stall: options.StallOption = 0,
-    max_ticks: options.MaxTicksOption = None,
-    scen: ScenOption = None,
-    robots: RobotsOption = None,
-    cell_size: CellSizeOption = None,
 ) -> None:
     """Let robots learn in a world: in the twin, on emulated boards or on a fleet.
 
@@ -137,31 +135,26 @@ def run(
         _refuse_changes(context)
         if result := finished_result(resume):
             _print(result, as_json)
+            _require_all_served(result)
             return
         opening = giveway.resumed(resume, on, attachable=True, **place)
     elif source:
-        choices: dict[str, Any] = {"rules": rules, "arrival": arrival}  # Spec checks them.
-        spec = giveway.Spec(
-            giveway.load_world(source, scen=scen, robots=robots, seed=seed, cell_size=cell_size),
-            method,
-            order=options.robot_order(order),
-            slip=slip,
-            episodes=episodes,
-            evaluate=evaluate,
-            seed=seed,
-            max_ticks=max_ticks,
-            settings=options.assignments("--set", settings),
-            plan=options.switch("--plan", plan),
-            stall=stall,
-            **choices,
+        is_fleet = start and start.suffix.lower() == ".toml"
+        spec = shared.spec(
+            source,
+            seed,
+            method=method,
+            plan=None if plan is None else options.switch("--plan", plan),
+            start=giveway.read_run(start) if start and not is_fleet else None,
         )
-        if start and start.suffix.lower() == ".toml":
+        spec = replace(spec, settings={**spec.settings, **options.assignments("--set", settings)})
+        if start and is_fleet:
             spec = replace(spec, start=giveway.read_robots(start, spec))
-        elif start:
-            spec = replace(spec, start=giveway.read_run(start))
         opening = giveway.started(spec, on or "twin", out=out, attachable=True, **place)
     else:
-        raise InputError("Name a world, as in: giveway run bottleneck. Or give --resume RUN.")
+        raise InputError(
+            "No world is named.", "Name one, as in giveway run bottleneck, or give --resume RUN."
+        )
 
     with progress_bar("Episodes") as show, opening as running:
         console = open_console(running) if monitor else None
@@ -171,6 +164,7 @@ def run(
     _print(result, as_json)
     if console:
         console.wait()
+    _require_all_served(result)
 
 
 def _refuse_changes(context: typer.Context) -> None:
@@ -179,12 +173,28 @@ def _refuse_changes(context: typer.Context) -> None:
         if source and source.name != "DEFAULT" and parameter.name not in _FREE_ON_RESUMING:
             name = parameter.opts[0] if parameter.name != "source" else "WORLD"
             raise InputError(
-                f"{name}: a resumed run keeps its own. Leave it out, or start a new run with "
-                "--from RUN."
+                f"{name}: a resumed run keeps its own.",
+                "Leave it out, or start a new run with --from RUN.",
             )
 
 
 def _print(result: "Result", as_json: bool) -> None:
     from giveway.runs.describe import describe
 
-    print(json.dumps(result.summary) if as_json else describe(result))
+    print(json.dumps(result.summary) if as_json else describe(result), flush=True)
+
+
+def _require_all_served(result: "Result") -> None:
+    """Fail if pcq left a robot unserved. For the papers' methods that is only a result."""
+    from giveway.runs.describe import robot_names
+
+    unserved = result.summary.get("unserved")
+    if unserved and result.spec.method in PLANNING_METHODS:
+        what = "did not arrive"
+        if any(result.spec.world.tasks[robot].route for robot in unserved):
+            what = "did not get through"
+        raise RunError(
+            f"Robot{'s' * (len(unserved) > 1)} {robot_names(unserved)} {what}.",
+            "Check that there is room to pass and that --max-ticks is long enough. "
+            "To see what happened, record the run with --out and open it with giveway monitor.",
+        )
