@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from inspect import getfullargspec
 from pathlib import Path
 from typing import Any, ClassVar, Literal, get_args
 
@@ -58,7 +59,7 @@ def parallel_env(
     `Spec`: rules, arrival, order, slip, stall, max_ticks and seed.
     """
     for name in rules.keys() - _SPEC_OPTIONS:
-        known = (*(parallel_env.__kwdefaults__ or ()), *_SPEC_OPTIONS)
+        known = (*getfullargspec(parallel_env).kwonlyargs, *_SPEC_OPTIONS)
         cause = f"parallel_env has no option {name}.{suggestion(name, known)}"
         raise InputError(cause, f"Its options are: {', '.join(known)}.")
     # Unless tasks are asked for, a bare map has the same two under every seed.

@@ -55,7 +55,7 @@ def read_yaml(path: Path, limit: int) -> YamlNode:
     # YAML forbids tabs in places where the C++ reader of most robotics tools takes them for spaces.
     text = read_text(path, limit).replace("\t", " ")
     # OpenCV begins its files with this, which is no valid directive.
-    text = re.sub(r"\A(\s*)%YAML:", r"\1#", text)
+    text = re.sub(r"(?m)^( *)%YAML:", r"\1#", text, count=1)
     try:
         _check_size(str(path), text)
         return YamlNode(str(path), yaml.compose(text, yaml.CSafeLoader))

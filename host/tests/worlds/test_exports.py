@@ -124,6 +124,15 @@ def test_paths_are_free_of_conflicts_and_have_the_reported_cost(stored, tmp_path
     assert (reopened.rows, reopened.tasks) == (world.rows, world.tasks)
 
 
+def test_a_cbs_instance_is_solved_at_its_optimum(stored, tmp_path):
+    (tmp_path / "bay.yaml").write_text(
+        "map: {dimensions: [3, 2], obstacles: [[0, 1], [2, 1]]}\n"
+        "agents: [{start: [0, 0], goal: [2, 0]}, {start: [2, 0], goal: [0, 0]}]\n"
+    )
+    schedule = episode_paths(stored(load_world(tmp_path / "bay.yaml")), "cbs")
+    assert checked_cost(yaml.safe_load(schedule), agents_disappear=False) == 7
+
+
 def test_a_schedule_has_the_robots_and_the_floor_of_its_episode(stored):
     rest = "changes = [{episode = 1, robot = 'B', present = true, close = [1, 0]}]"
     result = stored(drawn("A.a\n...\nB.b", rest))

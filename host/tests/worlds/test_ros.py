@@ -127,7 +127,7 @@ def test_a_huge_image_is_refused_from_its_header(load, side, tmp_path):
         load(YAML.replace("floor.pgm", "huge.pgm"))
 
 
-@pytest.mark.parametrize("header", ["%YAML:1.0\n", "%YAML:1.0\n---\n"])
+@pytest.mark.parametrize("header", ["%YAML:1.0\n", "# The lab\n%YAML:1.0\n---\n"])
 def test_opencvs_header(load, header):
     assert load(header + YAML).rows == ROWS
 
