@@ -39,7 +39,7 @@ class Trial:
         self.drive_client, self.operator, self.room = drive_client, operator, room
 
     def expect(self, order, outcome=driving.ARRIVED):
-        with (self.room or GroundTruth()).watching([0]):
+        with (self.room or GroundTruth()).recording([0]):
             report = awaited(order)
         said = "it arrived" if report.outcome == driving.ARRIVED else cause_of(report)
         assert report.outcome == outcome, said
@@ -79,7 +79,7 @@ def trial(request):
             chassis = board.chassis
             size = float(input(f"\n{board}: how large are the cells, in mm? ")) / 1000
             operator = Operator(Site(Spec(replace(SQUARE.world, cell_size=size)), [chassis]))
-            operator.tell = print
+            operator.notify = print
         client = stack.enter_context(open_client(board))
         client.open(Member(client).identify())
         stack.callback(client.call, driving.STOP, [driving.BY_HOST])

@@ -26,7 +26,7 @@ def _encoder() -> Any:
 
 
 class Chassis(BaseModel):
-    """Each description completes the sentence "KEY must be ..."."""
+    """A robot's chassis. Each field's description completes the error "KEY must be ..." for it."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
 
@@ -65,9 +65,11 @@ class Chassis(BaseModel):
 
     @classmethod
     def of(cls, kind: str, **figures: Any) -> Self:
+        """Return a chassis of this kind, with any figures replaced."""
         return cls.model_validate({"kind": kind, **figures})
 
     def for_board(self) -> dict[str, Any]:
+        """Return the settings that the firmware reads."""
         return self.model_dump(exclude_none=True)
 
     @model_validator(mode="before")

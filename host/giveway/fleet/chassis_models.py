@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 
 class Model(NamedTuple):
+    """A kind of chassis: its adapter, default figures and library."""
+
     adapter: str
     figures: dict[str, Any]
     library: str | None = None  # The vendor's package.

@@ -1,8 +1,10 @@
 import json
+import os
 import threading
 import time
 from concurrent.futures import Future
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -15,13 +17,21 @@ from giveway.runs.running import Run
 
 
 @pytest.fixture
+def vendor():
+    """The folder of the vendors' own libraries."""
+    if not (folder := os.environ.get("GIVEWAY_VENDOR")):
+        pytest.skip("it needs the vendors' libraries: set GIVEWAY_VENDOR (see docs/emulation.md)")
+    return Path(folder)
+
+
+@pytest.fixture
 def driving():
     """Starts a run on simulated robots. `figures` are those of a fleet file's chassis."""
     with ExitStack() as stack:
 
-        def start(spec, kinds, link=None, faults=None, **figures):
+        def start(spec, kinds, link=None, faults=None, vendor=None, **figures):
             chassis = simulated_chassis(kinds, spec.robots, **figures)
-            fleet = stack.enter_context(simulated_fleet(spec, chassis, link, faults))
+            fleet = stack.enter_context(simulated_fleet(spec, chassis, link, faults, vendor))
             fleet.timeout_s = 20
             return Run(Simulation(create_method(spec)), fleet=fleet)
 
@@ -29,7 +39,7 @@ def driving():
 
 
 @pytest.fixture
-def finish_intact():
+def finish_and_verify():
     """Finishes a run, whose robots must hold what the twin learns from the same outcomes."""
 
     def finish(run):
@@ -44,7 +54,9 @@ def finish_intact():
         reports = run.fleet.verify(run.simulation.state)
         assert [report.tables_crc for report in reports] == [own.checksum for own in twin.tables]
         assert (summary["contacts"], summary["misplaced"]) == (0, 0)
-        assert all(len(run.fleet.room.switchings(robot)) % 2 == 0 for robot in range(len(reports)))
+        assert all(
+            len(run.fleet.room.switch_times(robot)) % 2 == 0 for robot in range(len(reports))
+        )
         return summary
 
     return finish
@@ -62,7 +74,7 @@ def until():
 
 
 @pytest.fixture
-def meanwhile():
+def in_background():
     """Calls a function in a thread that cannot keep a failed test from ending."""
 
     def start(function, *arguments):

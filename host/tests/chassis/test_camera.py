@@ -14,8 +14,8 @@ from giveway.worlds import load_world
 cv2 = pytest.importorskip("cv2")
 
 from giveway.fleet.driving.camera import markers  # noqa: E402
-from giveway.fleet.driving.camera.detection import Eye  # noqa: E402
-from giveway.fleet.driving.camera.pose_checker import UNSEEN_LOOKS, PoseChecker  # noqa: E402
+from giveway.fleet.driving.camera.detection import MarkerDetector  # noqa: E402
+from giveway.fleet.driving.camera.pose_checker import MAX_UNSEEN_FRAMES, PoseChecker  # noqa: E402
 from giveway.fleet.driving.camera.source import pictures  # noqa: E402
 
 ROBOTS = 8
@@ -23,7 +23,7 @@ SITE = Site(Spec(load_world("bottleneck")), [Chassis.of("alvik")])
 SMALL = Spec(load_world("grid-game-2", robots=2, seed=1), "independent", episodes=3, max_ticks=40)
 
 
-class Studio:
+class RenderedCamera:
     """A pinhole camera, tilted and turned, above robots whose markers are at unequal heights."""
 
     def __init__(self, site, random, size=(1280, 720), most_height_mm=40):
@@ -72,76 +72,80 @@ class Studio:
 
 def scatter(random):
     cells = random.choice(len(SITE.positions), ROBOTS, replace=False)
-    stances = [(SITE.positions[cell], random.integers(4)) for cell in cells]
-    poses = [(*SITE.middle_mm(position), bearing(heading)) for position, heading in stances]
-    return stances, poses + random.uniform(-1, 1, (ROBOTS, 3)) * (25, 25, 0.2)
+    placements = [(SITE.positions[cell], random.integers(4)) for cell in cells]
+    poses = [(*SITE.middle_mm(position), bearing(heading)) for position, heading in placements]
+    return placements, poses + random.uniform(-1, 1, (ROBOTS, 3)) * (25, 25, 0.2)
 
 
 @pytest.mark.parametrize("images", [30, pytest.param(500, marks=pytest.mark.long)])
-def test_it_finds_cells_and_headings_and_owns_up_to_a_hidden_marker(images):
+def test_it_finds_cells_and_headings_and_reports_a_hidden_marker(images):
     random, right = np.random.default_rng(0), []
     for _ in range(images):
-        (stances, poses), hidden = scatter(random), random.integers(4 + ROBOTS)
-        seen = Eye(SITE, ROBOTS).look(Studio(SITE, random).picture(poses, hidden))
-        for robot, sighting in enumerate(seen):
+        (placements, poses), hidden = scatter(random), random.integers(4 + ROBOTS)
+        seen = MarkerDetector(SITE, ROBOTS).detect(
+            RenderedCamera(SITE, random).picture(poses, hidden)
+        )
+        for robot, detection in enumerate(seen):
             if markers.robot_marker(robot) == hidden:
-                assert sighting is None
+                assert detection is None
             else:
-                right.append(sighting is not None and sighting[:2] == stances[robot])
+                right.append(detection is not None and detection[:2] == placements[robot])
     print(f"{sum(right)} of {len(right)}")
     assert np.mean(right) >= 0.99
 
 
 def test_it_reads_a_video_to_its_end(tmp_path):
     random, path = np.random.default_rng(1), str(tmp_path / "floor.avi")
-    (stances, poses), studio = scatter(random), Studio(SITE, random)
-    video = cv2.VideoWriter(path, cv2.VideoWriter.fourcc(*"MJPG"), 5, studio.size, False)
-    video.write(np.full(studio.size[::-1], 128, np.uint8))
-    video.write(studio.picture(poses))
+    (placements, poses), camera = scatter(random), RenderedCamera(SITE, random)
+    video = cv2.VideoWriter(path, cv2.VideoWriter.fourcc(*"MJPG"), 5, camera.size, False)
+    video.write(np.full(camera.size[::-1], 128, np.uint8))
+    video.write(camera.picture(poses))
     video.release()
     with pictures(path) as picture:
         with pytest.raises(RunError, match="does not see the markers"):
-            Eye(SITE, ROBOTS).look(picture())
-        assert [sighting[:2] for sighting in Eye(SITE, ROBOTS).look(picture())] == stances
+            MarkerDetector(SITE, ROBOTS).detect(picture())
+        assert [
+            detection[:2] for detection in MarkerDetector(SITE, ROBOTS).detect(picture())
+        ] == placements
         with pytest.raises(RunError, match="no more frames"):
             picture()
     for source in tmp_path / "missing.avi", __file__:
-        with pytest.raises(InputError, match="--camera"), pictures(str(source)):
+        with pytest.raises(InputError, match="camera="), pictures(str(source)):
             pass
 
 
 def watched(run):
     room, executor = run.fleet.room, run.fleet.bodies
-    studio = Studio(room.site, np.random.default_rng(2), (400, 400), most_height_mm=0)
-    studio.hidden = None
+    camera = RenderedCamera(room.site, np.random.default_rng(2), (400, 400), most_height_mm=0)
+    camera.hidden = None
     chassis = [drive_client.chassis for drive_client in executor.drive_clients]
     executor.pose_checker = PoseChecker(
-        room.site, chassis, lambda: studio.picture(room.poses, studio.hidden)
+        room.site, chassis, lambda: camera.picture(room.poses, camera.hidden)
     )
-    return studio
+    return camera
 
 
-def test_it_keeps_robots_in_their_cells_with_no_tape(driving, finish_intact):
+def test_it_keeps_robots_in_their_cells_with_no_tape(driving, finish_and_verify):
     offsets = []
     for has_camera in False, True:
         run = driving(SMALL, "pololu-3pi", lines=False)
         if has_camera:
             watched(run)
         offsets.append(
-            (finish_intact(run) if has_camera else run.finish().summary)["worst_offset_mm"]
+            (finish_and_verify(run) if has_camera else run.finish().summary)["worst_offset_mm"]
         )
     assert offsets[1] < 12 < offsets[0]
 
 
-def test_it_holds_the_fleet_for_a_robot_that_is_astray_or_unseen(driving):
+def test_it_holds_the_fleet_for_a_robot_that_is_misplaced_or_unseen(driving):
     run = driving(SMALL, "pololu-3pi")
-    studio, room, executor = watched(run), run.fleet.room, run.fleet.bodies
+    camera, room, executor = watched(run), run.fleet.room, run.fleet.bodies
     state, home = run.simulation.state, room.site.positions[executor.cells[1]]
     room.put(1, home, 2)
     executor.move(state, {})
     assert "facing south" in executor.incidents[0].cause
     assert room.poses[1, 2] == pytest.approx(bearing(0), abs=0.1)
-    studio.hidden = markers.robot_marker(0)
-    for _ in range(UNSEEN_LOOKS):
+    camera.hidden = markers.robot_marker(0)
+    for _ in range(MAX_UNSEEN_FRAMES):
         executor.move(state, {})
     assert [each[2:] for each in executor.incidents[1:]] == [(0, "the camera cannot see it")]

@@ -10,8 +10,8 @@ from giveway.engine.spec import Spec
 from giveway.links.faults import Faults
 from giveway.worlds import load_world, parse_world
 
-MAKES = ("xrp", "alvik", "pololu-3pi")
-FLEETS = (*MAKES, ",".join(MAKES), "pins")
+KINDS = ("xrp", "alvik", "pololu-3pi")
+FLEETS = (*KINDS, ",".join(KINDS), "pins")
 QUEUE = parse_world('map = """\nBA..ba\n"""', "queue")
 # Four robots that explore nine cells, and so pass and follow each other all the time.
 CROWD = Spec(
@@ -30,9 +30,9 @@ def after(moves, run):
     return findings
 
 
-def test_a_mixed_crowd_learns_as_the_twin_does_and_drives_home(driving, finish_intact):
+def test_a_mixed_crowd_learns_as_the_twin_does_and_drives_home(driving, finish_and_verify):
     run = driving(replace(CROWD, episodes=4), "xrp,alvik,pololu-3pi,pins")
-    summary = finish_intact(run)
+    summary = finish_and_verify(run)
     assert summary["tables_crc"] == library.run(run.simulation.spec).summary["tables_crc"]
     assert summary["moves"] > 100
     assert summary["worst_offset_mm"] < 12
@@ -61,7 +61,7 @@ def test_two_thousand_moves_fail_without_the_lines(driving, kinds):
     assert after(2000, driving(CROWD, kinds, lines=False))["contacts"] > 0
 
 
-def test_the_judge_sees_a_follower_that_does_not_wait_for_a_slow_leader(driving):
+def test_a_contact_is_counted_for_a_follower_that_does_not_wait_for_a_slow_leader(driving):
     run = driving(Spec(QUEUE, "cq"), "pololu-3pi")
     state, executor, room = run.simulation.state, run.fleet.bodies, run.fleet.room
     for wave in {0: 1}, {0: 1}, {1: 1}, {0: 1}, {0: 3}:
@@ -72,23 +72,23 @@ def test_the_judge_sees_a_follower_that_does_not_wait_for_a_slow_leader(driving)
     assert room.contacts
 
 
-def test_no_move_is_lost_or_doubled_on_a_lossy_radio(driving, finish_intact):
+def test_no_move_is_lost_or_doubled_on_a_lossy_radio(driving, finish_and_verify):
     spec = Spec(load_world("grid-game-2"), episodes=2)
     run = driving(spec, "pololu-3pi", link="espnow", faults=Faults(loss=0.05, duplicate=0.2))
-    assert finish_intact(run)["unfinished"] == 0
+    assert finish_and_verify(run)["unfinished"] == 0
     assert run.fleet.retries
 
 
-def test_robots_park_beyond_a_shared_goal_and_the_first_goes_furthest(driving, finish_intact):
+def test_robots_park_beyond_a_shared_goal_and_the_first_goes_furthest(driving, finish_and_verify):
     world = parse_world('map = """\n########\nG.A.B..C\n########\n"""', "corridor")
     run = driving(Spec(world, "cq", episodes=0, evaluate=2), "pololu-3pi")
     run.advance(7)
     assert (run.fleet.room.poses[:, 0] / 150).round().tolist() == [-3, -2, 0]
-    assert finish_intact(run)["unfinished"] == 0
+    assert finish_and_verify(run)["unfinished"] == 0
 
 
 @pytest.mark.parametrize(
-    "kinds", ["alvik,xrp", *(pytest.param(make, marks=pytest.mark.long) for make in MAKES)]
+    "kinds", ["alvik,xrp", *(pytest.param(kind, marks=pytest.mark.long) for kind in KINDS)]
 )
 def test_a_policy_from_the_twin_drives_without_a_conflict(giveway, tmp_path, kinds):
     trained = tmp_path / "twin.run"

@@ -43,20 +43,20 @@ class Robot:
     def put(self, pace=None):
         self.room.pace = pace
         self.room.put(0, (0, 0), EAST)
-        self._earlier = len(self.room.switchings(0))
+        self._earlier = len(self.room.switch_times(0))
 
     def place(self, pace=None):
         self.put()
         awaited(self.drive_client.place(EAST, 350))
         self.put(pace)
 
-    def switchings(self):
-        return self.room.switchings(0)[self._earlier :]
+    def switch_times(self):
+        return self.room.switch_times(0)[self._earlier :]
 
     def set_out(self, until):
         """Give one order, and nothing more."""
         pending = self.drive_client.go(EAST)
-        until(lambda: next(pending) or self.switchings())
+        until(lambda: next(pending) or self.switch_times())
         return pending
 
 
@@ -90,9 +90,9 @@ def robot(wired):
 def test_ctrl_c_stops_the_motors_although_the_library_would_leave_them_on(robot, until):
     robot.place(pace=0.1)
     robot.set_out(until)
-    assert len(robot.switchings()) == 1
+    assert len(robot.switch_times()) == 1
     assert b"giveway: stopped" in robot.client.channel.type(b"\x03", b">>> ", 30)
-    assert len(robot.switchings()) == 2
+    assert len(robot.switch_times()) == 2
 
 
 def test_an_exception_that_ends_the_firmware_stops_the_motors(robot, until):
@@ -108,7 +108,7 @@ def test_an_exception_that_ends_the_firmware_stops_the_motors(robot, until):
     with pytest.raises(RunError, match="not running"):
         robot.client.status()
     assert "ZeroDivisionError" in robot.client.channel.console
-    assert len(robot.switchings()) == 2
+    assert len(robot.switch_times()) == 2
 
 
 HANG_ONCE_MOVING = """
@@ -130,7 +130,7 @@ def test_a_library_that_hangs_in_mid_move_has_its_motors_stopped(until):
         robot.client.open(robot.client.hello())
         robot.place(pace=1)
         robot.set_out(until)
-        until(lambda: len(robot.switchings()) == 2)
+        until(lambda: len(robot.switch_times()) == 2)
         with pytest.raises(RunError, match="not answered"):
             robot.client.hello(0.2)
 
@@ -144,7 +144,7 @@ def test_a_stop_keeps_its_first_cause_and_refuses_moves_until_it_is_cleared(robo
     assert (report.outcome, report.stop_cause) == (orders.STOPPED, orders.BY_CONSOLE)
     robot.place()
     assert awaited(robot.drive_client.go(EAST)).outcome == orders.STOPPED
-    assert not robot.switchings()
+    assert not robot.switch_times()
     robot.client.call(orders.CLEAR)
     assert (
         awaited(robot.drive_client.go(EAST)).outcome == orders.STOPPED
@@ -165,7 +165,7 @@ def test_a_burst_of_one_order_makes_one_move(robot):
     for _ in range(2):  # The second burst comes after the move, and after a newer request.
         robot.client.channel.link.send(5 * to_wire(frame))
         awaited(robot.drive_client.inquire())
-    assert len(robot.switchings()) == 2
+    assert len(robot.switch_times()) == 2
 
 
 def test_an_order_that_is_held_up_expires(robot):
@@ -173,7 +173,7 @@ def test_an_order_that_is_held_up_expires(robot):
     frame = order_frame(robot, 2)
     time.sleep(0.3)
     assert Report.read(awaited(robot.client.channel.ask(frame)).body).outcome == orders.LATE
-    assert not robot.switchings()
+    assert not robot.switch_times()
     assert (
         awaited(robot.drive_client.inquire()).outcome == orders.LATE
     )  # The host can tell later, too.
@@ -195,13 +195,13 @@ def test_malformed_orders_are_refused(robot, kind, body):
     robot.place()
     with pytest.raises(RefusedError):
         robot.client.request(kind, body)
-    assert not robot.switchings()
+    assert not robot.switch_times()
 
 
 def test_a_start_up_that_takes_twelve_seconds_is_waited_for():
     (chassis,) = simulated_chassis("alvik", 1)
     with (
-        simulated_lab(CORRIDOR, [chassis], quirks={"start_up_s": 12}) as (lab, _),
+        simulated_lab(CORRIDOR, [chassis], overrides={"start_up_s": 12}) as (lab, _),
         open_client(lab.boards[0].model_copy(update={"chassis": chassis})) as client,
     ):
         assert client.identify().id == lab.boards[0].id
@@ -213,11 +213,11 @@ def test_motors_stop_when_the_host_vanishes(until, link):
     with one_robot(link, silence_s=None) as robot:
         robot.place(pace=1)
         robot.set_out(until)
-        until(lambda: len(robot.switchings()) == 2)
+        until(lambda: len(robot.switch_times()) == 2)
         # On a wire silence ends the move. On a radio the permission is for one cell.
         wanted = orders.SILENCED if link == "serial" else orders.ARRIVED
         assert awaited(robot.drive_client.inquire()).outcome == wanted
-        assert len(robot.switchings()) == 2
+        assert len(robot.switch_times()) == 2
 
 
 @pytest.mark.long
@@ -231,15 +231,15 @@ def test_how_soon_motors_stop(until, link):
             time.sleep(0.15)
             sent = time.time()
             assert emergency_stop.stop(robot.lab.boards).robots[0].cause == "giveway stop"
-            until(lambda: len(robot.switchings()) == 2)
-            after_stop.append(robot.switchings()[1] - sent)
+            until(lambda: len(robot.switch_times()) == 2)
+            after_stop.append(robot.switch_times()[1] - sent)
             assert awaited(robot.drive_client.inquire()).outcome == orders.STOPPED
             emergency_stop.clear(robot.lab.boards)
 
             robot.place(pace=1)
             robot.set_out(until)
-            until(lambda: len(robot.switchings()) == 2)
-            after_silence.append(robot.switchings()[1] - robot.switchings()[0])
+            until(lambda: len(robot.switch_times()) == 2)
+            after_silence.append(robot.switch_times()[1] - robot.switch_times()[0])
             assert awaited(robot.drive_client.inquire()).outcome == orders.SILENCED
     print(f"\n{link}: stop {max(after_stop):.3f} s, silence {max(after_silence):.3f} s at worst")
     assert max(after_stop) < 0.1 or link not in ("serial", "udp")
@@ -247,23 +247,24 @@ def test_how_soon_motors_stop(until, link):
 
 
 def test_giveway_stop_halts_a_run_in_mid_move_until_it_is_resumed(
-    driving, finish_intact, giveway, until, meanwhile
+    driving, finish_and_verify, giveway, until, in_background
 ):
     run = driving(CORRIDOR, "xrp")
     room, file = run.fleet.room, run.fleet.lab.file
     with run.closing:
         run.start_server()
         run.advance(1)
-        room.pace, before = 0.1, len(room.switchings(0))
-        ending = meanwhile(finish_intact, run)
-        until(lambda: len(room.switchings(0)) > before)
+        room.pace, before = 0.1, len(room.switch_times(0))
+        ending = in_background(finish_and_verify, run)
+        until(lambda: len(room.switch_times(0)) > before)
         code, out, _ = giveway("stop", file, "--json")
         room.pace = None
         assert (code, json.loads(out)["robots"][0]["cause"]) == (0, "giveway stop")
-        until(lambda: run.fleet.health()[0]["fault"] == "it was stopped by giveway stop")
+        until(lambda: run.fleet.bodies.incidents)
+        assert run.fleet.bodies.incidents[0].cause == "it was stopped by giveway stop"
         assert giveway("stop", file, "--clear")[0] == 0
         time.sleep(0.3)
-        assert len(room.switchings(0)) == before + 2
+        assert len(room.switch_times(0)) == before + 2
         assert giveway("stop", "--resume")[0] == 0
         assert len(ending.result(60)["failed_moves"]) == 1
 
@@ -271,10 +272,10 @@ def test_giveway_stop_halts_a_run_in_mid_move_until_it_is_resumed(
 def test_a_run_that_is_interrupted_stops_its_robots(driving, monkeypatch):
     run = driving(CORRIDOR, "xrp")
     room, link = run.fleet.room, run.fleet.members[0].client.channel.link
-    room.pace, before, receive = 0.1, len(room.switchings(0)), link.receive
+    room.pace, before, receive = 0.1, len(room.switch_times(0)), link.receive
 
     def interrupted():
-        if len(room.switchings(0)) > before:
+        if len(room.switch_times(0)) > before:
             raise KeyboardInterrupt
         return receive()
 

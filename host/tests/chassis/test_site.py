@@ -48,7 +48,7 @@ def test_cells_suit_the_largest_robot_unless_the_world_says():
 @pytest.mark.parametrize(
     ("spec", "complaint"),
     [
-        (Spec(load_world("isr", cell_size=0.3)), "would touch as they turn. Give --cell-size 0.35"),
+        (Spec(load_world("isr", cell_size=0.3)), "would touch as they turn. Give cell_size=0.35"),
         (Spec(load_world("isr"), rules="thesis"), "through each other"),
         (Spec(load_world("pursuit"), "scq"), "prey"),
         (Spec(parse_world('map = """\nA..\n.G.\n..B\n"""', "pit")), r"at \[1, 1\].*park only"),
@@ -79,7 +79,7 @@ def test_every_wave_home_enters_only_empty_cells():
         assert cells == wanted
 
 
-def test_robots_with_no_way_home_are_carried(driving, finish_intact, caplog):
+def test_robots_with_no_way_home_are_carried(driving, finish_and_verify, caplog):
     world = parse_world('map = """\nAa.Bb\n"""\n[[changes]]\nepisode = 1\nclose = [2, 0]', "split")
     with pytest.raises(NoPlan):
         waves_home(world.neighbours, [0, 1], [1, 0])
@@ -88,7 +88,7 @@ def test_robots_with_no_way_home_are_carried(driving, finish_intact, caplog):
         run.advance(1)
     for wave in {0: 1}, {0: 1}:  # Into the part that is about to be cut off.
         run.fleet.bodies.move(run.simulation.state, wave)
-    assert finish_intact(run)["unfinished"] == 0
+    assert finish_and_verify(run)["unfinished"] == 0
     assert "have to be carried" in caplog.text
 
 
@@ -105,7 +105,7 @@ def test_show_lays_the_floor_out_and_prints_it(giveway, tmp_path):
     ("options", "complaint"),
     [
         (("--chassis", "xrp"), "Add --on emulated"),
-        (("--on", "emulated", "--chassis", "xrp,"), "give one or more of xrp"),
+        (("--on", "emulated", "--chassis", "xrp,"), "Give one or more of xrp"),
         (("--on", "cortex-m0", "--chassis", "xrp"), "needs --on emulated"),
         (("--camera", "0"), "Give its fleet file"),
     ],

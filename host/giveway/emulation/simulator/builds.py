@@ -1,20 +1,18 @@
-"""How one simulated robot differs from its drawing. docs/simulator.md gives the sources."""
+"""Each simulated robot's true parameters. docs/simulator.md gives their sources."""
 
 import math
-from importlib.resources import files
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from giveway.errors import InputError
+from giveway.errors import InputError, option
 from giveway.fleet.chassis import Chassis
-from giveway.fleet.firmware.linker import link_module
 from giveway_core.driving import TAPE_MM
 
-Build = dict[str, Any]
+Parameters = dict[str, Any]
 
 
-class _Make(NamedTuple):
+class _Physics(NamedTuple):
     counts_per_turn: float
     lag_s: float  # The motors' time constant.
     motor_spread: float = 0.06  # Of top speed and friction, between motors.
@@ -22,42 +20,39 @@ class _Make(NamedTuple):
     nose_mm: float = 0  # From the axle to its range sensor.
 
 
-_MAKES = {
-    "xrp": _Make(585, 0.08, nose_mm=120),
-    "alvik": _Make(1800, 0.06, motor_spread=0.005, gyro_sign=-1, nose_mm=55),
-    "pololu-3pi": _Make(358.3, 0.06),
-    "pins": _Make(600, 0.07),
+_PHYSICS = {
+    "xrp": _Physics(585, 0.08, nose_mm=120),
+    "alvik": _Physics(1800, 0.06, motor_spread=0.005, gyro_sign=-1, nose_mm=55),
+    "pololu-3pi": _Physics(358.3, 0.06),
+    "pins": _Physics(600, 0.07),
 }
-_HOME_MADE = {
+_PINS_FIGURES = {
     **{"wheel_mm": 42, "track_mm": 105, "radius_mm": 75, "counts_per_turn": 600},
     **{"left_motor": [2, 3], "right_motor": [4, 5, 6], "line_sensors": [26, 27, 28]},
     **{"left_encoder": [10, 11], "right_encoder": [12, 13]},
     **{"sensors_ahead_mm": 50, "sensors_left_mm": [15, 0, -15]},
 }
-_ON_BOARD = "giveway.emulation.simulator.on_board"
-_PACKAGE = "giveway_body"  # On a board, "giveway" is the folder of saves.
-_PATHS = {
-    "boot": "boot.py",
-    "alvik": "lib/arduino_alvik.py",
-    "pololu": "lib/pololu_3pi_2040_robot/robot.py",
-    **{name: f"lib/{_PACKAGE}/{name}.py" for name in ("body", "senses", "pins", "xrp")},
-}
 
 
 def simulated_chassis(names: str, robots: int, **figures: Any) -> list[Chassis]:
-    """The robots take the makes in `names` by turns."""
+    """Return a chassis for each robot. The robots take the kinds in `names` by turns."""
     kinds = [name.strip().lower() for name in names.split(",")]
-    if not set(kinds) <= _MAKES.keys():
-        raise InputError(f"--chassis {names}: give one or more of {', '.join(_MAKES)}.")
+    if not set(kinds) <= _PHYSICS.keys():
+        raise InputError(
+            f"{option('chassis', names)} is not known.",
+            f"Give one or more of {', '.join(_PHYSICS)}.",
+        )
     kinds = [kinds[robot % len(kinds)] for robot in range(robots)]
-    # Real silences mean nothing to a body that lives a hundred times faster.
+    # A silence is timed in real seconds, and a simulated move takes a hundredth of one.
     figures = {"silence_s": 30} | figures
-    return [Chassis.of(kind, **(_HOME_MADE if kind == "pins" else {}) | figures) for kind in kinds]
+    return [
+        Chassis.of(kind, **(_PINS_FIGURES if kind == "pins" else {}) | figures) for kind in kinds
+    ]
 
 
-def draw_build(chassis: Chassis, random: np.random.Generator) -> Build:
-    """Spreads are standard deviations, and shares unless they have a unit."""
-    make = _MAKES[chassis.kind]
+def draw_parameters(chassis: Chassis, random: np.random.Generator) -> Parameters:
+    """Draw one robot's parameters. A spread is a standard deviation, relative if it has no unit."""
+    physics = _PHYSICS[chassis.kind]
 
     def near(value: float, spread: float) -> float:
         return float(value * (1 + spread * random.normal()))
@@ -67,18 +62,18 @@ def draw_build(chassis: Chassis, random: np.random.Generator) -> Build:
     return {
         "seed": int(random.integers(2**30)),
         "radius_mm": chassis.radius_mm,
-        "nose_mm": make.nose_mm,
+        "nose_mm": physics.nose_mm,
         "wheel_mm": [near(wheel_mm, 0.004), near(wheel_mm, 0.004)],
         "track_mm": near(chassis.track_mm, 0.02),
-        "counts_per_turn": make.counts_per_turn,
+        "counts_per_turn": physics.counts_per_turn,
         "motor_signs": [1, 1],
         "encoder_signs": [1, 1],
-        "top_turns_s": [near(top_turns_s, make.motor_spread) for _ in range(2)],
-        "friction": [near(chassis.friction, 2 * make.motor_spread) for _ in range(2)],
-        "lag_s": make.lag_s,
+        "top_turns_s": [near(top_turns_s, physics.motor_spread) for _ in range(2)],
+        "friction": [near(chassis.friction, 2 * physics.motor_spread) for _ in range(2)],
+        "lag_s": physics.lag_s,
         "slip": 0.002,  # Drawn anew for each wheel and move, as is the next for the track.
         "scrub": 0.01,
-        "gyro_gain": near(make.gyro_sign, 0.01),
+        "gyro_gain": near(physics.gyro_sign, 0.01),
         "gyro_bias": float(random.normal()),  # Degrees a second, as are the next two.
         "gyro_drift": 0.01,  # From one move to the next.
         "gyro_noise": 0.1,
@@ -96,17 +91,4 @@ def draw_build(chassis: Chassis, random: np.random.Generator) -> Build:
         "collection_every_ms": 640,  # A free heap of 96 KB, and 1.5 KB allocated in each step.
         "ranging_ms": 2,  # Apart from the wait for the echo.
         "start_up_s": 0,  # In real time.
-    }
-
-
-def board_files() -> dict[str, bytes]:
-    sources = {path: files(_ON_BOARD) / f"{name}.py" for name, path in _PATHS.items()}
-    return {
-        path: link_module(source.read_text(encoding="utf-8"))[0]
-        .replace(_ON_BOARD, _PACKAGE)
-        .encode()
-        for path, source in sources.items()
-    } | {
-        f"lib/XRPLib/{name}.py": f"from {_PACKAGE}.xrp import *".encode()
-        for name in ("board", "encoded_motor", "imu", "rangefinder", "reflectance")
     }

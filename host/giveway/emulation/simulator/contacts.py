@@ -1,6 +1,6 @@
-"""Contacts, from where bodies really went. It knows nothing of what the guard believes.
+"""Finding contacts from the bodies' true paths, independently of the guard.
 
-A body is the disc that it sweeps when it turns on the spot.
+A body counts as the disc that it sweeps when it turns on the spot.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,7 @@ _EVERY_MS = 10
 def least_gaps(
     tracks: Mapping[int, Floats], standing: Floats, walls: Floats
 ) -> dict[tuple[int, int | None], float]:
-    """The closest that each moving robot came to every other disc, and to a wall (None).
+    """Return how close each moving robot came to every other disc, and to a wall (None).
 
     `tracks` began together, and have rows of ms, x and y. `standing` has a row of x, y and radius
     for each robot and then each obstacle. `walls` has rows of west, south, east and north.

@@ -1,4 +1,4 @@
-"""Simulated hands and eyes, which do at once what a person would be asked to."""
+"""A simulated person, who does at once what the operator or calibration would ask."""
 
 import math
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ import numpy as np
 
 from giveway.emulation.simulator.room import Room
 from giveway.fleet.driving.calibration import SPIN_DEGREES, Assistant
-from giveway.fleet.driving.operator import Operator, Stances, instructions
+from giveway.fleet.driving.operator import Operator, Placements, instructions
 
 _RULER_MM = 1.0
 _PROTRACTOR_DEGREES = 1.5
@@ -19,20 +19,20 @@ class SimulatedOperator(Operator):
         super().__init__(room.site)
         self._room = room
 
-    def set_up(self, stances: Stances) -> None:
-        for robot, (position, heading) in stances.items():
+    def set_up(self, placements: Placements) -> None:
+        for robot, (position, heading) in placements.items():
             self._room.put(robot, position, heading)
 
-    def put(self, stances: Stances) -> None:
-        self.tell(f"{instructions(stances)}\nThe simulated operator has done so.")
+    def put(self, placements: Placements) -> None:
+        self.notify(f"{instructions(placements)}\nThe simulated operator has done so.")
         self._room.obstacles.clear()
-        self.set_up(stances)
+        self.set_up(placements)
         if self.is_stopped:  # That was a real person's doing, and is theirs to undo.
             self.wait()
 
 
 class SimulatedAssistant(Assistant):
-    """It takes a robot to a corner of its own, far from the world."""
+    """Measures a robot for calibration, in a place of its own far from the world."""
 
     def __init__(self, room: Room, robot: int) -> None:
         self._room, self._robot = room, robot
@@ -42,9 +42,9 @@ class SimulatedAssistant(Assistant):
         self._room.put(self._robot, (-100 * (1 + self._robot), 0), 0)
 
     @contextmanager
-    def watching(self) -> Iterator[None]:
+    def recording(self) -> Iterator[None]:
         before = self._room.poses[self._robot].copy()
-        with self._room.watching([self._robot]):
+        with self._room.recording([self._robot]):
             yield
         self._moved = self._room.poses[self._robot] - before
 
@@ -58,7 +58,7 @@ class SimulatedAssistant(Assistant):
         return self._read(math.degrees(self._moved[2]) - SPIN_DEGREES, _PROTRACTOR_DEGREES)
 
     def sensors_ahead_mm(self, usual: float) -> float:
-        return self._read(self._room.builds[self._robot]["sensors_ahead_mm"], _RULER_MM)
+        return self._read(self._room.parameters[self._robot]["sensors_ahead_mm"], _RULER_MM)
 
     def _read(self, truth: float, spread: float) -> float:
         return round(self._room.random.normal(truth, spread))

@@ -1,4 +1,4 @@
-"""The simulated room: where the bodies really are, and a pair of hands to move them."""
+"""The simulated room: the bodies' true poses, their contacts, and mishaps to inject."""
 
 import json
 import math
@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from giveway.emulation.simulator.builds import Build
+from giveway.emulation.simulator.builds import Parameters
 from giveway.emulation.simulator.contacts import Floats, least_gaps, walls_near
 from giveway.fleet.driving.move_executor import GroundTruth
 from giveway.fleet.driving.site import Site, bearing
@@ -21,53 +21,55 @@ _BY_HAND_MM, _BY_HAND_RADIANS = 2.0, math.radians(1.5)
 
 
 class Room(GroundTruth):
+    """Exchanges files with each board: the scene before an order, and the true path after it."""
+
     def __init__(
         self,
         site: Site,
-        builds: Sequence[Build],
+        parameters: Sequence[Parameters],
         folders: Sequence[Path],
         random: np.random.Generator,
     ) -> None:
-        self.site, self.builds, self.random = site, builds, random
+        self.site, self.parameters, self.random = site, parameters, random
         self.pace: float | None = None  # Simulated seconds in a real one; by default, all it can.
         self.obstacles: list[tuple[float, float, float]] = []  # x, y and radius.
-        self.poses = np.array([(-1e6 * (1 + robot), 0.0, 0.0) for robot in range(len(builds))])
+        self.poses = np.array([(-1e6 * (1 + robot), 0.0, 0.0) for robot in range(len(parameters))])
         self.folders = folders
         self._walls = site.walls_mm()
-        self._placings = [0] * len(builds)
+        self._placement_counts = [0] * len(parameters)
         self._mishaps: dict[int, tuple[Mishap, int]] = {}
-        self._read_bytes = [0] * len(builds)
-        self.begin_counting()
+        self._read_bytes = [0] * len(parameters)
+        self.reset_statistics()
 
-    def begin_counting(self) -> None:
+    def reset_statistics(self) -> None:
         self.contacts = self.misplaced = 0
         self.least_gap_mm = math.inf
         self.worst_offset_mm = 0.0
         self.seconds = 0.0  # Simulated, with a motor on.
 
     def put(self, robot: int, position: Position, heading: int) -> None:
-        """Put a robot down about as well as a person would, with whatever ailed it put right."""
+        """Place a robot about as exactly as a person would, and end any mishap."""
         error = self.random.normal(size=3) * (_BY_HAND_MM, _BY_HAND_MM, _BY_HAND_RADIANS)
         self.poses[robot] = np.add((*self.site.middle_mm(position), bearing(heading)), error)
-        self._placings[robot] += 1
+        self._placement_counts[robot] += 1
         self._mishaps.pop(robot, None)
-        self._show(robot, ())
+        self._write_scene(robot, ())
 
     def befall(self, robot: int, mishap: Mishap, after_ms: int = 0) -> None:
-        """At once, or so long into the next move that lasts that long."""
+        """Inject a mishap at once, or so long into the next move that lasts that long."""
         self._mishaps[robot] = mishap, after_ms
-        self._show(robot, ())
+        self._write_scene(robot, ())
 
-    def switchings(self, robot: int) -> list[float]:
-        """When its motors went on, off, on and so forth, by `time.time`."""
+    def switch_times(self, robot: int) -> list[float]:
+        """Return when a robot's motors went on, off, on and so forth, by `time.time`."""
         events = map(json.loads, self._lines(robot, 0))
         return [event[key] / 1e9 for event in events for key in ("on", "off") if key in event]
 
     @contextmanager
-    def watching(self, robots: Collection[int]) -> Iterator[None]:
-        """Encloses orders that these robots carry out at the same time."""
+    def recording(self, robots: Collection[int]) -> Iterator[None]:
+        """Judge contacts for the orders that these robots carry out together in the block."""
         for robot in robots:
-            self._show(robot, robots)
+            self._write_scene(robot, robots)
         yield
         tracks = {robot: track for robot in robots if len(track := self._track(robot)) > 1}
         if tracks:
@@ -78,23 +80,23 @@ class Room(GroundTruth):
         for robot, track in tracks.items():
             self.poses[robot] = track[-1, 1:]
 
-    def expect(self, positions: Mapping[int, Position]) -> None:
-        """These robots say that they have arrived."""
+    def check_arrivals(self, positions: Mapping[int, Position]) -> None:
+        """Compare where these robots say that they have arrived with where they are."""
         for robot, position in positions.items():
             offset = np.abs(self.poses[robot, :2] - self.site.middle_mm(position)).max()
             self.misplaced += bool(offset > self.site.cell_mm / 2)
             self.worst_offset_mm = max(self.worst_offset_mm, float(offset))
 
     def _discs(self) -> Floats:
-        radii = [build["radius_mm"] for build in self.builds]
+        radii = [body["radius_mm"] for body in self.parameters]
         return np.vstack([np.column_stack([self.poses[:, :2], radii]), *self.obstacles])
 
-    def _show(self, robot: int, moving: Collection[int]) -> None:
+    def _write_scene(self, robot: int, moving: Collection[int]) -> None:
         place, reach, discs = self.poses[robot, :2], 2.2 * self.site.cell_mm, self._discs()
         is_seen = np.linalg.norm(discs[:, :2] - place, axis=1) < reach
         is_seen[[robot, *moving]] = False
         scene = {
-            "placing": self._placings[robot],
+            "placing": self._placement_counts[robot],
             "pose": self.poses[robot].tolist(),
             "cell_mm": self.site.cell_mm,
             "circles": discs[is_seen].tolist(),
@@ -107,7 +109,7 @@ class Room(GroundTruth):
         draft.replace(draft.with_suffix(".json"))
 
     def _track(self, robot: int) -> Floats:
-        """Rows of ms, x, y and angle, since the last call."""
+        """Return rows of ms, x, y and angle, since the last call."""
         lines = self._lines(robot, self._read_bytes[robot])
         self._read_bytes[robot] += sum(map(len, lines))
         rows = [[0, *self.poses[robot]]]

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from giveway.emulation.fleets import EmulatedFleet, emulated_fleet
-from giveway.emulation.simulator.builds import Build, board_files, draw_build
+from giveway.emulation.simulator.board_files import board_files, wiring
+from giveway.emulation.simulator.builds import Parameters, draw_parameters
 from giveway.emulation.simulator.operator import SimulatedAssistant, SimulatedOperator
 from giveway.emulation.simulator.room import Room
 from giveway.engine import streams
@@ -20,10 +22,13 @@ from giveway.fleet.link_factory import LinkFactory
 from giveway.links.faults import Faults
 
 _HEAP_BYTES = 512 * 1024  # The physics lives there too.
-_BODIES = 100  # The purpose of their random streams.
+_VENDOR_HEAP_BYTES = 1024 * 1024  # The libraries are compiled on the board.
+_BODIES_STREAM = 100
 
 
 class SimulatedFleet(DrivenFleet):
+    """A driven fleet that calibrates itself, and reports what its bodies really did."""
+
     def __init__(
         self, clients: Sequence[Client], lab: EmulatedFleet, chassis: Sequence[Chassis], room: Room
     ) -> None:
@@ -34,7 +39,7 @@ class SimulatedFleet(DrivenFleet):
         for robot, drive_client in enumerate(self.drive_clients):
             if not drive_client.calibration():
                 calibrate(drive_client, SimulatedAssistant(self.room, robot))
-        self.room.begin_counting()
+        self.room.reset_statistics()
 
     def findings(self) -> dict[str, Any]:
         room = self.room
@@ -49,25 +54,40 @@ class SimulatedFleet(DrivenFleet):
 
 @contextmanager
 def simulated_lab(
-    spec: Spec, chassis: Sequence[Chassis], link: str | None = None, quirks: Build | None = None
+    spec: Spec,
+    chassis: Sequence[Chassis],
+    link: str | None = None,
+    overrides: Parameters | None = None,
+    vendor: Path | None = None,
 ) -> Iterator[tuple[EmulatedFleet, Room]]:
-    """Flashed, but neither calibrated nor placed. `quirks` replace parts of every build."""
-    site, random = Site(spec, chassis), streams.generator(spec.seed, _BODIES)
-    builds = [draw_build(own, random) | (quirks or {}) for own in chassis]
+    """Start flashed boards in simulated bodies, which are neither calibrated nor placed.
+
+    `overrides` replace parameters of every body. With `vendor`, the folder of the vendors'
+    libraries, those run in place of the stand-ins.
+    """
+    site, random = Site(spec, chassis), streams.generator(spec.seed, _BODIES_STREAM)
+    bodies = [draw_parameters(own, random) | (overrides or {}) for own in chassis]
     settings = [
-        {"chassis": own.for_board(), "build": build}
-        for own, build in zip(chassis, builds, strict=True)
+        {"chassis": own.for_board(), "body": body, "wiring": wiring(own.kind, bool(vendor))}
+        for own, body in zip(chassis, bodies, strict=True)
     ]
-    with emulated_fleet(len(chassis), link, "unix", settings, board_files(), _HEAP_BYTES) as lab:
-        yield lab, Room(site, builds, [emulator.folder for emulator in lab.emulators], random)
+    files = board_files([own.kind for own in chassis], vendor)
+    heap_bytes = _VENDOR_HEAP_BYTES if vendor else _HEAP_BYTES
+    with emulated_fleet(len(chassis), link, "unix", settings, files, heap_bytes) as lab:
+        yield lab, Room(site, bodies, [emulator.folder for emulator in lab.emulators], random)
 
 
 @contextmanager
 def simulated_fleet(
-    spec: Spec, chassis: Sequence[Chassis], link: str | None = None, faults: Faults | None = None
+    spec: Spec,
+    chassis: Sequence[Chassis],
+    link: str | None = None,
+    faults: Faults | None = None,
+    vendor: Path | None = None,
 ) -> Iterator[SimulatedFleet]:
+    """Start simulated robots, and connect to them."""
     with (
-        simulated_lab(spec, chassis, link) as (lab, room),
+        simulated_lab(spec, chassis, link, vendor=vendor) as (lab, room),
         LinkFactory(faults, spec.seed) as link_factory,
     ):
         yield SimulatedFleet(link_factory.clients(lab.boards), lab, chassis, room)

@@ -1,1 +1,1 @@
-"""Robots with wheels: what they are, the floor that they need, and driving them over it."""
+"""Driving robots over a taped floor: orders, recovery, calibration and the camera."""

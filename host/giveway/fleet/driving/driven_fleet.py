@@ -1,4 +1,4 @@
-"""A fleet whose robots have bodies."""
+"""A fleet whose robots drive."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -16,13 +16,14 @@ from giveway.fleet.driving.operator import Operator
 from giveway.fleet.driving.site import HEADINGS
 from giveway.fleet.emergency_stop import cause_code, cause_name, stop_robots
 from giveway.fleet.fleet import Fleet, interleave
+from giveway.links import deadlines
 from giveway.links.channel import Pending, awaited
 from giveway_core.driving import BY_HOST, CLEAR, READINGS, STOP
 
-_STOP_PATIENCE_S = 0.1
-
 
 class DrivenFleet(Fleet):
+    """A fleet that carries out each tick's moves on the floor, through a `MoveExecutor`."""
+
     def __init__(
         self,
         clients: Sequence[Client],
@@ -44,9 +45,9 @@ class DrivenFleet(Fleet):
         inquiries = {
             robot: drive_client.inquire for robot, drive_client in enumerate(self.drive_clients)
         }
-        for robot, report in self.dispatch(state, inquiries, again=True).items():
+        for robot, report in self.dispatch(state, inquiries, is_repeatable=True).items():
             if report.stop_cause:
-                self.bodies.operator.tell(
+                self.bodies.operator.notify(
                     f"{self.members[robot]} was stopped by {cause_name(report.stop_cause)}. "
                     "Going on clears that."
                 )
@@ -56,7 +57,7 @@ class DrivenFleet(Fleet):
         for member, drive_client in zip(self.members, self.drive_clients, strict=True):
             words = self._surely(member, state, drive_client.calibration)
             if len(words) < READINGS + drive_client.chassis.lines:
-                raise InputError(f"{member} has not been calibrated. Run giveway calibrate.")
+                raise InputError(f"{member} has not been calibrated.", "Run giveway calibrate.")
 
     def obey(self, control: Control) -> None:
         self.bodies.operator.control = control
@@ -64,29 +65,33 @@ class DrivenFleet(Fleet):
     def release(self, state: State) -> None:
         self._each(lambda each: self._surely(each, state, partial(each.client.call, CLEAR)))
 
-    def dispatch(self, state: State, orders: Mapping[int, Order], again: bool) -> dict[int, Report]:
-        reports, untold = {}, list(orders)
+    def dispatch(
+        self, state: State, orders: Mapping[int, Order], is_repeatable: bool
+    ) -> dict[int, Report]:
+        reports, unstopped = {}, list(orders)
 
         def carry_out(robot: int, order: Order) -> Pending[None]:
             reports[robot] = yield from order()
 
         def recover(robot: int, failure: RunError) -> None:
-            order = orders[robot] if again else self.drive_clients[robot].inquire
+            order = orders[robot] if is_repeatable else self.drive_clients[robot].inquire
             self.bodies.note(state, robot, "its link is lost", "Its cells stay reserved.")
             member = self.members[robot]
             self._recover(member, failure, state, lambda: awaited(carry_out(robot, order)))
 
-        def pass_on_a_stop() -> None:
-            """Where a port cannot be shared, only its holder can."""
+        def relay_stop() -> None:
+            """Pass the run's stop on to the robots, since nobody else may have their ports."""
             control = self.bodies.operator.control
-            while untold and control and control.mode == "stopped":
+            while unstopped and control and control.mode == "stopped":
                 cause = cause_code(control.cause)
                 with suppress(RunError):
-                    self.members[untold.pop()].client.call(STOP, [cause], _STOP_PATIENCE_S)
+                    self.members[unstopped.pop()].client.call(
+                        STOP, [cause], deadlines.RELAYED_STOP_S
+                    )
 
         try:
             tasks = {self.members[robot]: carry_out(robot, orders[robot]) for robot in orders}
-            for member, failure in interleave(tasks, pass_on_a_stop):
+            for member, failure in interleave(tasks, relay_stop):
                 recover(member.robot, failure)
         except BaseException:
             stop_robots(self.boards, BY_HOST)

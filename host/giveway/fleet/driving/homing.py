@@ -15,7 +15,7 @@ Wave = dict[int, int]  # The robots that may move at once, and their headings.
 
 
 def wanted_cells(site: Site, state: State, cells: Sequence[int]) -> list[int]:
-    """Robots that have left the floor fill their exit's bays, in the order in which they came."""
+    """Return each robot's cell. Those that left the floor fill their exit's bays, in order."""
     robots = columns(state.robots)
     wanted: list[int] = robots["cell"].tolist()
     gone = np.flatnonzero(~robots["is_on_floor"]).tolist()
@@ -29,7 +29,7 @@ def wanted_cells(site: Site, state: State, cells: Sequence[int]) -> list[int]:
 
 
 def passages(site: Site, state: State, cells: Sequence[int]) -> NDArray[np.int32]:
-    """The site without its closed cells, except those that a robot has yet to leave."""
+    """Return the site's neighbours without closed cells, but for those that hold a robot."""
     closed = np.setdiff1d(np.flatnonzero(state.regions == BLOCKED), cells)
     return np.where(np.isin(site.neighbours, closed), np.int32(BLOCKED), site.neighbours)
 
@@ -37,7 +37,7 @@ def passages(site: Site, state: State, cells: Sequence[int]) -> NDArray[np.int32
 def waves_home(
     neighbours: NDArray[np.int32], cells: Sequence[int], wanted: Sequence[int]
 ) -> list[Wave]:
-    """No robot is sent into a cell until an earlier wave has emptied it. Raises `NoPlan`."""
+    """Plan waves of moves, each into cells that are already empty. Raises `NoPlan`."""
     paths = find_paths(Problem(neighbours, cells, wanted, [True] * len(cells)))
     visits = sorted(
         (int(tick), robot, int(origin), int(target))

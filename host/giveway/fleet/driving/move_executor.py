@@ -1,4 +1,4 @@
-"""The robots on the floor. Between any two calls, each stands in the middle of a known cell."""
+"""Carrying out moves in lock step. Between calls, each robot stands in a known cell."""
 
 import time
 from collections import Counter
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from giveway.engine.state import BLOCKED, State
 from giveway.fleet.driving.drive_client import DriveClient, Report
 from giveway.fleet.driving.homing import passages, wanted_cells, waves_home
-from giveway.fleet.driving.operator import Operator, Stances
+from giveway.fleet.driving.operator import Operator, Placements
 from giveway.fleet.driving.outcomes import cause_of, remedy_for
 from giveway.fleet.driving.site import Site
 from giveway.links.channel import Pending
@@ -25,11 +25,13 @@ if TYPE_CHECKING:
 
 Order = Callable[[], Pending[Report]]
 
-RETREATS = 2  # In a row, before a person is called.
-BREAK_S = 3.0  # After standing for longer, any robot may have been handled.
+MAX_RETREATS = 2  # In a row, before the operator is called.
+IDLE_S = 3.0  # After standing for longer, any robot may have been handled.
 
 
 class Incident(NamedTuple):
+    """A fault of one robot, as a run's summary lists it."""
+
     episode: int
     tick: int
     robot: int
@@ -37,24 +39,32 @@ class Incident(NamedTuple):
 
 
 class Dispatcher(Protocol):
-    def dispatch(self, state: State, orders: Mapping[int, Order], again: bool) -> dict[int, Report]:
-        """Give the orders at once. If a link fails, bring it back and repeat, or only inquire."""
+    """What the executor needs of the fleet."""
+
+    def dispatch(
+        self, state: State, orders: Mapping[int, Order], is_repeatable: bool
+    ) -> dict[int, Report]:
+        """Send the orders together. If a link fails, restore it and repeat, or else inquire."""
 
     def release(self, state: State) -> None:
         """Clear every robot's stop."""
 
 
 class GroundTruth:
-    """One who knows the truth, as only a simulator can."""
+    """Hooks through which a simulator judges the moves. On real robots they do nothing."""
 
-    def watching(self, robots: Collection[int]) -> AbstractContextManager[None]:
+    def recording(self, robots: Collection[int]) -> AbstractContextManager[None]:
+        """Enclose orders that these robots carry out together."""
         return nullcontext()
 
-    def expect(self, positions: Mapping[int, Position]) -> None:
+    def check_arrivals(self, positions: Mapping[int, Position]) -> None:
+        """Take note of where these robots say that they have arrived."""
         pass
 
 
 class MoveExecutor:
+    """Drives groups of robots one cell at a time, and recovers those whose moves fail."""
+
     def __init__(
         self,
         drive_clients: Sequence[DriveClient],
@@ -70,144 +80,153 @@ class MoveExecutor:
         self.incidents: list[Incident] = []
         self.faults: dict[int, str] = {}  # Of the robots that are not yet back in their cells.
         self._dispatcher = dispatcher
-        self._failures: Counter[int] = Counter()
+        self._failures_in_a_row: Counter[int] = Counter()
         self._moved_at = time.monotonic()
 
     def set_up(self, state: State) -> None:
+        """Have the operator place every robot where the state has it."""
         self.cells = wanted_cells(self.site, state, self.cells)
         everyone = range(len(self.drive_clients))
         self.operator.set_up({robot: (self._position(robot), NORTH) for robot in everyone})
         self._dispatcher.release(state)
-        self._bring_back(state, self._place(state, dict.fromkeys(everyone, NORTH)))
-        self._inspect(state)
+        self._recover(state, self._place(state, dict.fromkeys(everyone, NORTH)))
+        self._check_poses(state)
 
     def gather(self, state: State) -> None:
+        """Drive every robot to where the state has it, as at the start of an episode."""
         wanted, control = wanted_cells(self.site, state, self.cells), self.operator.control
         was_running = control and control.mode == "running"
         while self.cells != wanted:
             try:
                 waves = waves_home(passages(self.site, state, self.cells), self.cells, wanted)
             except NoPlan:
-                self.operator.tell("No way back was found, so the robots have to be carried.")
-                astray = [robot for robot, cell in enumerate(wanted) if cell != self.cells[robot]]
+                self.operator.notify("No way back was found, so the robots have to be carried.")
+                misplaced = [
+                    robot for robot, cell in enumerate(wanted) if cell != self.cells[robot]
+                ]
                 self.cells = wanted.copy()
-                self._bring_back(state, self._by_hand(state, astray))
+                self._recover(state, self._place_by_hand(state, misplaced))
                 return
             for wave in waves:
                 if was_running:
-                    self.operator.sit_out_a_pause()
+                    self.operator.wait_while_paused()
                 if self.move(state, wave):
                     break
 
     def move(self, state: State, headings: Mapping[int, int]) -> Collection[int]:
+        """Drive these robots one cell each. Return those that failed, once they are back."""
         if self.operator.is_stopped:  # The stop may not have reached every robot.
-            self._await_clearance(state)
-        self._call_the_roll(state)
+            self._await_resume(state)
+        self._poll_after_idle(state)
         orders = {
-            robot: partial(self.drive_clients[robot].go, way) for robot, way in headings.items()
+            robot: partial(self.drive_clients[robot].go, heading)
+            for robot, heading in headings.items()
         }
-        failed = self._troubles(state, orders)
+        failed = self._dispatch(state, orders)
         self._moved_at = time.monotonic()
         arrived = headings.keys() - failed
         for robot in arrived:
             self.cells[robot] = int(self.site.neighbours[self.cells[robot], headings[robot]])
-            self._failures[robot] = 0
+            self._failures_in_a_row[robot] = 0
         self.moves += len(arrived)
-        self.ground_truth.expect({robot: self._position(robot) for robot in arrived})
-        self._bring_back(state, failed)
-        self._inspect(state)
+        self.ground_truth.check_arrivals({robot: self._position(robot) for robot in arrived})
+        self._recover(state, failed)
+        self._check_poses(state)
         return failed.keys()
 
     def note(self, state: State, robot: int, cause: str, remedy: str = "") -> None:
+        """Record an incident, and tell the operator."""
         clock = state.clock[0]
         self.incidents.append(Incident(int(clock.episode), int(clock.tick), robot, cause))
         self.faults[robot] = cause
         where = cell_name(self._position(robot))
-        self.operator.tell(f"Robot {robot_name(robot)} at {where}: {cause}. {remedy}".strip())
+        self.operator.notify(f"Robot {robot_name(robot)} at {where}: {cause}. {remedy}".strip())
 
-    def _call_the_roll(self, state: State) -> None:
-        """After a pause none drives until all that were picked up are back."""
+    def _poll_after_idle(self, state: State) -> None:
+        """After the fleet has stood for a while, recover any robot that was picked up."""
         tick_s = sum(
             drive_client.client.channel.timer.round_trip_s for drive_client in self.drive_clients
         )
-        if time.monotonic() - self._moved_at > BREAK_S + 4 * tick_s:
+        if time.monotonic() - self._moved_at > IDLE_S + 4 * tick_s:
             orders = {
                 robot: drive_client.report for robot, drive_client in enumerate(self.drive_clients)
             }
-            self._bring_back(state, self._troubles(state, orders, again=True))
-            self._inspect(state)
+            self._recover(state, self._dispatch(state, orders, is_repeatable=True))
+            self._check_poses(state)
 
-    def _bring_back(self, state: State, troubles: dict[int, Report]) -> None:
-        """Nothing else moves meanwhile, so the cells on both sides of each are its own."""
-        while troubles:
-            for robot, report in troubles.items():
-                self._failures[robot] += report.outcome != STOPPED
+    def _recover(self, state: State, failures: dict[int, Report]) -> None:
+        """Return failed robots to their cells, by retreat or by hand. Nothing else moves."""
+        while failures:
+            for robot, report in failures.items():
+                self._failures_in_a_row[robot] += report.outcome != STOPPED
                 self.note(state, robot, cause_of(report), remedy_for(self.drive_clients[robot]))
                 if report.outcome == STOPPED and self.operator.is_stopped:
                     del self.faults[robot]  # The run's own stop is no fault of the robot's.
-            stranded = [
+            stuck = [
                 robot
-                for robot, report in troubles.items()
-                if report.outcome >= STALLED or self._failures[robot] > RETREATS
+                for robot, report in failures.items()
+                if report.outcome >= STALLED or self._failures_in_a_row[robot] > MAX_RETREATS
             ]
-            is_stopped = any(report.stop_cause for report in troubles.values())
-            if is_stopped and not stranded:
-                self._await_clearance(state)
-            unsettled = self._by_hand(state, stranded) if stranded else {}
+            is_stopped = any(report.stop_cause for report in failures.values())
+            if is_stopped and not stuck:
+                self._await_resume(state)
+            failed_again = self._place_by_hand(state, stuck) if stuck else {}
             orders = {
                 robot: self.drive_clients[robot].retreat
-                for robot, report in troubles.items()
-                if robot not in stranded and report.outcome != LATE
+                for robot, report in failures.items()
+                if robot not in stuck and report.outcome != LATE
             }
-            troubles = unsettled | self._troubles(state, orders)
+            failures = failed_again | self._dispatch(state, orders)
         self.faults.clear()
 
-    def _await_clearance(self, state: State) -> None:
+    def _await_resume(self, state: State) -> None:
         self.operator.wait()
         self._dispatcher.release(state)
 
-    def _by_hand(self, state: State, robots: Collection[int]) -> dict[int, Report]:
+    def _place_by_hand(self, state: State, robots: Collection[int]) -> dict[int, Report]:
         headings = {robot: self.drive_clients[robot].last.heading for robot in robots}
-        self.operator.put(self._stances(headings))
+        self.operator.put(self._placements(headings))
         self._dispatcher.release(state)
         for robot in robots:
-            self._failures[robot] = 0
+            self._failures_in_a_row[robot] = 0
         return self._place(state, headings)
 
-    def _inspect(self, state: State) -> None:
+    def _check_poses(self, state: State) -> None:
+        """With a camera, correct robots that have drifted and have misplaced ones put back."""
         while self.pose_checker:
             headings = {
                 robot: drive_client.last.heading
                 for robot, drive_client in enumerate(self.drive_clients)
             }
-            astray, drifts = self.pose_checker.inspect(self._stances(headings))
+            misplaced, drifts = self.pose_checker.inspect(self._placements(headings))
             orders = {
                 robot: partial(self.drive_clients[robot].correct, *off)
                 for robot, off in drifts.items()
             }
-            self._troubles(state, orders, again=True)  # Any will show at the robot's next move.
-            if not astray:
+            self._dispatch(state, orders, is_repeatable=True)  # A failure shows at its next move.
+            if not misplaced:
                 return
-            for robot, cause in astray.items():
+            for robot, cause in misplaced.items():
                 self.note(state, robot, cause)
-            self._bring_back(state, self._by_hand(state, astray))
+            self._recover(state, self._place_by_hand(state, misplaced))
 
     def _place(self, state: State, headings: Mapping[int, int]) -> dict[int, Report]:
         orders = {
             robot: partial(self.drive_clients[robot].place, heading, self.site.cell_mm)
             for robot, heading in headings.items()
         }
-        return self._troubles(state, orders, again=True)
+        return self._dispatch(state, orders, is_repeatable=True)
 
-    def _troubles(
-        self, state: State, orders: Mapping[int, Order], again: bool = False
+    def _dispatch(
+        self, state: State, orders: Mapping[int, Order], is_repeatable: bool = False
     ) -> dict[int, Report]:
-        with self.ground_truth.watching(orders.keys()):
-            reports = self._dispatcher.dispatch(state, orders, again)
+        """Send the orders, and return the reports of those that failed."""
+        with self.ground_truth.recording(orders.keys()):
+            reports = self._dispatcher.dispatch(state, orders, is_repeatable)
         return {robot: report for robot, report in reports.items() if report.outcome != ARRIVED}
 
     def _position(self, robot: int) -> Position:
         return self.site.positions[self.cells[robot]]
 
-    def _stances(self, headings: Mapping[int, int]) -> Stances:
-        return {robot: (self._position(robot), way) for robot, way in headings.items()}
+    def _placements(self, headings: Mapping[int, int]) -> Placements:
+        return {robot: (self._position(robot), heading) for robot, heading in headings.items()}

@@ -1,4 +1,4 @@
-"""From `--on` and `--chassis` to robots that drive."""
+"""Connecting to the robots of a fleet file, to drive them."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -16,18 +16,19 @@ from giveway.worlds.names import robot_name
 
 
 def chassis_of(boards: Sequence[Board]) -> list[Chassis]:
-    """Every board's, or none if none has one."""
+    """Return every board's chassis, or an empty list if none has one."""
     chassis = [board.chassis for board in boards if board.chassis]
     for robot, board in enumerate(boards):
         if chassis and not board.chassis:
             raise InputError(
-                f"Robot {robot_name(robot)} ({board}) has no chassis, and others have. "
-                "Give it one in the fleet file, or write motors = false at the top."
+                f"Robot {robot_name(robot)} ({board}) has no chassis, and others have.",
+                "Give it one in the fleet file, or write motors = false at the top.",
             )
     return chassis
 
 
 def can_drive(boards: Sequence[Board]) -> bool:
+    """Return whether the boards have chassis, and their fleet file allows motors."""
     origin = boards[0].origin
     return bool(origin and read_fleet(origin.file).motors and chassis_of(boards))
 
@@ -36,6 +37,7 @@ def can_drive(boards: Sequence[Board]) -> bool:
 def driven_fleet(
     spec: Spec, boards: Sequence[Board], faults: Faults | None = None, camera: str | None = None
 ) -> Iterator[DrivenFleet]:
+    """Connect to robots that drive, with an operator at the terminal and any camera."""
     chassis = chassis_of(boards)
     site = Site(spec, chassis)
     with ExitStack() as stack:

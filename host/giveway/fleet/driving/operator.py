@@ -1,4 +1,4 @@
-"""The person beside the floor, who does what robots cannot."""
+"""Asking the person beside the floor to place robots, and to say when they may drive."""
 
 import logging
 import os
@@ -15,15 +15,15 @@ from giveway.worlds import Position
 from giveway.worlds.drawing import draw
 from giveway.worlds.names import cell_name, robot_name
 
-Stances = Mapping[int, tuple[Position, int]]  # For some robots: a cell and a heading.
+Placements = Mapping[int, tuple[Position, int]]  # For some robots: a cell and a heading.
 
 GO = "go"  # A word, so that a stray Enter starts nothing.
-_NAP_S = 0.05
+_POLL_S = 0.05
 _log = logging.getLogger(__name__)
 
 
 class Operator:
-    """At the terminal or, once the run has begun, at a console."""
+    """Talks to the operator at the terminal or, once the run has begun, through a console."""
 
     def __init__(self, site: Site) -> None:
         self.site = site
@@ -35,25 +35,27 @@ class Operator:
     def is_stopped(self) -> bool:
         return bool(self.control and self.control.mode == "stopped")
 
-    def tell(self, news: str) -> None:
-        _log.warning(news)
+    def notify(self, message: str) -> None:
+        _log.warning(message)
 
-    def set_up(self, stances: Stances) -> None:
+    def set_up(self, placements: Placements) -> None:
+        """Show the floor, and ask for every robot to be placed."""
         site, world = self.site, self.site.world
-        floor = draw(world, [at if world.contains(at) else None for at, _ in stances.values()])
+        floor = draw(world, [at if world.contains(at) else None for at, _ in placements.values()])
         bays = ", ".join(map(cell_name, site.bays))
-        self.tell(
+        self.notify(
             f"{floor.plain}\nCells are {site.cell_mm} mm, and north is up."
             + (bays and f" Robots park beyond the map's edge, on {bays}.")
         )
-        self.put(stances)
+        self.put(placements)
 
-    def put(self, stances: Stances) -> None:
-        self.tell(instructions(stances))
+    def put(self, placements: Placements) -> None:
+        """Ask for these robots to be placed, and wait until they are."""
+        self.notify(instructions(placements))
         self.wait()
 
     def wait(self) -> None:
-        """Until the floor is safe to drive on."""
+        """Pause the run until the operator says that the floor is safe to drive on."""
         if not self.control:
             self._read_go()
             return
@@ -61,26 +63,26 @@ class Operator:
         self._said_go.clear()
         if self._listener.ident is None:
             self._listener.start()
-        self.tell(f"Type {GO} and press Enter, or resume the run in giveway monitor.")
+        self.notify(f"Type {GO} and press Enter, or resume the run in giveway monitor.")
         while self.control.mode != "running":
-            if self._said_go.wait(_NAP_S):
+            if self._said_go.wait(_POLL_S):
                 self._said_go.clear()
                 self.control.clear()
                 self.control.resume()
 
-    def sit_out_a_pause(self) -> None:
+    def wait_while_paused(self) -> None:
         while self.control and self.control.mode == "paused":
-            time.sleep(_NAP_S)
+            time.sleep(_POLL_S)
 
     def _read_go(self) -> None:
         while True:
-            self.tell(f"Type {GO} and press Enter when the floor is clear.")
+            self.notify(f"Type {GO} and press Enter when the floor is clear.")
             try:
                 if input().strip().lower() == GO:
                     return
             except EOFError:
                 raise RunError(
-                    "Robots move only once someone has placed them. Run this in a terminal."
+                    "Robots move only once someone has placed them.", "Run this in a terminal."
                 ) from None
 
     def _listen(self) -> None:
@@ -91,9 +93,9 @@ class Operator:
                     self._said_go.set()
 
 
-def instructions(stances: Stances) -> str:
+def instructions(placements: Placements) -> str:
     return "\n".join(
         f"Put robot {robot_name(robot)} on {cell_name(position)}, facing {HEADINGS[heading]}, "
         "with its axle over the middle."
-        for robot, (position, heading) in stances.items()
+        for robot, (position, heading) in placements.items()
     )

@@ -20,6 +20,7 @@ _FAILURES = {
 
 
 def cause_of(report: Report) -> str:
+    """Return why a move failed, as a clause about the robot."""
     is_crashed = report.stop_cause == driving.BY_EXCEPTION
     if report.outcome == driving.STOPPED or is_crashed:
         return (
@@ -31,6 +32,7 @@ def cause_of(report: Report) -> str:
 
 
 def remedy_for(drive_client: DriveClient) -> str:
+    """Return what to do about the robot's last failure, or an empty string."""
     if drive_client.last.stop_cause == driving.BY_EXCEPTION:
         return f"Check its wiring.{drive_client.client.channel.last_words}\n"
     return _FAILURES.get(drive_client.last.outcome, ("", ""))[1]

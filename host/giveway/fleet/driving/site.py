@@ -3,20 +3,17 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from giveway.errors import InputError
+from giveway.engine.spec import Spec
+from giveway.errors import InputError, option
+from giveway.fleet.chassis import Chassis
 from giveway.worlds import Position, World
 from giveway.worlds.floor import STEPS
 from giveway.worlds.names import cell_name, robot_name
 from giveway.worlds.pursuit import Pursuit
-
-if TYPE_CHECKING:
-    from giveway.engine.spec import Spec
-    from giveway.fleet.chassis import Chassis
 
 HEADINGS = ("north", "east", "south", "west")
 MARGIN_MM = 20  # Around a robot that turns in the middle of its cell.
@@ -24,7 +21,7 @@ _ROUND_MM = 50
 
 
 def bearing(heading: int) -> float:
-    """In radians anticlockwise from east."""
+    """Return a heading in radians anticlockwise from east."""
     return (1 - heading) * math.pi / 2
 
 
@@ -33,17 +30,17 @@ def beside(position: Position, heading: int, cells: int = 1) -> Position:
 
 
 class Site:
-    """Its cells are the world's, and then the bays. Millimetres run east and north from [0, 0]."""
+    """The world's cells and then the bays. Millimetres run east and north from [0, 0]."""
 
-    def __init__(self, spec: "Spec", chassis: Sequence["Chassis"]) -> None:
+    def __init__(self, spec: Spec, chassis: Sequence[Chassis]) -> None:
         self.world = world = spec.world
-        _refuse_what_cannot_be_driven(spec)
+        _require_drivable(spec)
         self.cell_mm = _cell_mm(world, chassis)
         self.lanes: dict[int, list[int]] = {}  # For each exit, its bays, the deepest first.
         self.positions = list(world.positions)
         neighbours = world.neighbours.tolist()
         for cell, leavers in _exits(spec).items():
-            heading, last = _way_out(world, world.positions[cell]), cell
+            heading, last = _exit_heading(world, world.positions[cell]), cell
             for _ in range(leavers):
                 bay = len(self.positions)
                 self.positions.append(beside(self.positions[last], heading))
@@ -60,7 +57,7 @@ class Site:
         return position[0] * self.cell_mm, -position[1] * self.cell_mm
 
     def walls_mm(self) -> NDArray[np.float64]:
-        """Every side of a cell that leads nowhere: its west, south, east and north ends."""
+        """Return every side of a cell that leads nowhere, as west, south, east and north."""
         cells, headings = np.nonzero(self.neighbours < 0)
         steps = np.array(STEPS)[headings] * (1, -1)
         middles = np.array(self.positions)[cells] * (1, -1) + steps / 2
@@ -68,7 +65,7 @@ class Site:
         return np.asarray(np.hstack([middles - along, middles + along]) * self.cell_mm, float)
 
 
-def _cell_mm(world: World, chassis: Sequence["Chassis"]) -> int:
+def _cell_mm(world: World, chassis: Sequence[Chassis]) -> int:
     widest = max(chassis, key=lambda each: max(each.radius_mm, each.sensors_ahead_mm))
     least = math.ceil(2 * (max(widest.radius_mm, widest.sensors_ahead_mm) + MARGIN_MM))
     if world.cell_size is None:
@@ -76,27 +73,30 @@ def _cell_mm(world: World, chassis: Sequence["Chassis"]) -> int:
     if round(1000 * world.cell_size) < least:
         raise InputError(
             f"{world.name} has cells of {world.cell_size:g} m, and robots of kind {widest.kind} "
-            f"would touch as they turn. Give --cell-size {least / 1000:g} or more."
+            "would touch as they turn.",
+            f"Give {option('cell_size', least / 1000)} or more.",
         )
     return round(1000 * world.cell_size)
 
 
-def _refuse_what_cannot_be_driven(spec: "Spec") -> None:
+def _require_drivable(spec: Spec) -> None:
     world = spec.world
     if isinstance(world, Pursuit):
-        raise InputError("pursuit has a prey that no robot plays. Run it without a chassis.")
+        raise InputError("pursuit has a prey that no robot plays.", "Run it without a chassis.")
     if spec.may_exchange:
-        raise InputError("--rules thesis lets robots drive through each other. Leave it out.")
+        raise InputError(
+            f"{option('rules', 'thesis')} lets robots drive through each other.", "Leave it out."
+        )
     for change in world.changes:
         if change.robot is not None and change.present is not None:
             raise InputError(
                 f"In {world.name}, robot {robot_name(change.robot)} joins or leaves at episode "
-                f"{change.episode}, and a real one would have nowhere to wait. Remove that "
-                "change, and make two runs, the second --from the first."
+                f"{change.episode}, and a real one would have nowhere to wait.",
+                f"Remove that change, and start a second run from the first with {option('start')}.",
             )
 
 
-def _exits(spec: "Spec") -> Counter[int]:
+def _exits(spec: Spec) -> Counter[int]:
     """The cells at which robots leave the floor, each with the most that leave by it."""
     exits: Counter[int] = Counter()
     for goals in _goals(spec.world):
@@ -119,11 +119,12 @@ def _goals(world: World) -> Iterator[list[int]]:
     yield goals
 
 
-def _way_out(world: World, goal: Position) -> int:
+def _exit_heading(world: World, goal: Position) -> int:
     for heading in range(len(HEADINGS)):
         if not world.contains(beside(goal, heading)):
             return heading
     raise InputError(
         f"Robots leave {world.name} at {cell_name(goal)}, and real ones can park only beyond the "
-        "edge of the map. Move that goal to the edge, or give each robot its own and let it stay."
+        "edge of the map.",
+        "Move that goal to the edge, or give each robot its own and let it stay.",
     )

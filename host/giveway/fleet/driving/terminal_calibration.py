@@ -14,7 +14,9 @@ from giveway.worlds.names import robot_name
 from giveway_core.driving import BY_HOST
 
 
-class Terminal(Assistant):
+class TerminalAssistant(Assistant):
+    """Asks a person at the terminal."""
+
     def prepare(self, instruction: str) -> None:
         _answer(f"{instruction} Press Enter.")
 
@@ -39,15 +41,20 @@ class Terminal(Assistant):
 def calibrate_fleet(
     path: Path, names: Sequence[str] = (), assistant: Assistant | None = None
 ) -> Iterator[tuple[str, Calibration]]:
-    """One after another: the robots with these letters, or all that have a chassis."""
+    """Calibrate the robots with these letters one after another, or all that have a chassis."""
     fleet = read_fleet(path)
     if not fleet.motors:
-        raise InputError(f"{path} says motors = false, and calibration drives. Remove that line.")
+        raise InputError(
+            f"{path} says motors = false, and calibration drives.", "Remove that line."
+        )
     boards = {robot_name(at): board for at, board in enumerate(fleet.robots) if board.chassis}
     if not boards:
-        raise InputError(f'{path} gives no robot a chassis. Add one, such as chassis = "xrp".')
+        raise InputError(f"{path} gives no robot a chassis.", 'Add one, such as chassis = "xrp".')
     if unknown := {name.upper() for name in names} - boards.keys():
-        raise InputError(f"--robot {min(unknown)}: those with a chassis are {', '.join(boards)}.")
+        raise InputError(
+            f"{path} has no robot {min(unknown)} with a chassis.",
+            f"Choose from {', '.join(boards)}.",
+        )
     for name in dict.fromkeys(map(str.upper, names or boards)):
         board = boards[name]
         assert board.chassis
@@ -57,9 +64,11 @@ def calibrate_fleet(
             try:
                 member.client.open(member.identify())
                 drive_client = DriveClient(member.client, board.chassis)
-                found = calibrate(drive_client, assistant or Terminal())
+                found = calibrate(drive_client, assistant or TerminalAssistant())
             except RunError as error:
-                raise RunError(f"Robot {name} keeps its old calibration: {error}") from None
+                raise RunError(
+                    f"Robot {name} keeps its old calibration: {error.cause}", error.remedy
+                ) from None
             except KeyboardInterrupt:
                 stop_robots([board], BY_HOST)
                 raise
@@ -71,7 +80,7 @@ def _answer(question: str) -> str:
     try:
         return input().strip()
     except EOFError:
-        raise RunError("a question was not answered. Run this in a terminal.") from None
+        raise RunError("a question was not answered.", "Run this in a terminal.") from None
 
 
 def _number(question: str, least: float, most: float) -> float:

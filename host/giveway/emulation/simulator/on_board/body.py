@@ -12,7 +12,7 @@ from typing import Any
 
 from giveway_settings import SETTINGS  # type: ignore[import-not-found]
 
-BUILD: "dict[str, Any]" = SETTINGS["build"]
+PARAMETERS: "dict[str, Any]" = SETTINGS["body"]
 _STEP_MS = 10
 _RTOS_TICK_MS = 10
 _SAMPLE_MS = 40
@@ -28,7 +28,7 @@ class Body:
     """A differential drive and its clock. It also takes the place of the firmware's `clock`."""
 
     def __init__(self) -> None:
-        random.seed(BUILD["seed"])
+        random.seed(PARAMETERS["seed"])
         self.now_ms = 0
         self.x = self.y = self.angle = 0.0
         self.turns = [0.0, 0.0]
@@ -42,12 +42,12 @@ class Body:
         self._pending_ms = 0  # The physics is this far behind the firmware's clock.
         self._collection_due = self._collections = self._accesses = 0
         self._text = ""
-        self._powers = [0.0, 0.0]
+        self.powers = [0.0, 0.0]
         self._is_on = False
         self._speeds = [0.0, 0.0]  # Turns a second.
         self._traction = [1.0, 1.0]
-        self._track: float = BUILD["track_mm"]
-        self._bias: float = BUILD["gyro_bias"]
+        self._track: float = PARAMETERS["track_mm"]
+        self._bias: float = PARAMETERS["gyro_bias"]
         self._on_at = 0
         self._path: list[tuple[int, float, float, float]] = []
 
@@ -95,13 +95,13 @@ class Body:
             self._accesses += 1
             if self._accesses > self._collections % 5:
                 self._collections, self._accesses = self._collections + 1, 0
-                self._collection_due = self.now_ms + BUILD["collection_every_ms"]
-                self.block(BUILD["collection_ms"])
+                self._collection_due = self.now_ms + PARAMETERS["collection_every_ms"]
+                self.block(PARAMETERS["collection_ms"])
 
     def power(self, left: float, right: float) -> None:
         """Set the motors, from -1 to 1 as wired. They stay so, whatever becomes of the program."""
         self.access()
-        self._powers = [max(-1, min(1, left)), max(-1, min(1, right))]
+        self.powers = [max(-1, min(1, left)), max(-1, min(1, right))]
         if (left or right) and not self._is_on:
             self._start()
         elif self._is_on and not (left or right):
@@ -109,9 +109,11 @@ class Body:
 
     def counted_turns(self, wheel: int) -> float:
         """Return a wheel's turns, as its encoder counts them."""
-        counts: float = BUILD["counts_per_turn"]
-        sign: int = BUILD["encoder_signs"][wheel]
-        return sign * (self.turns[wheel] * counts // 1) / counts
+        return float(self.counts(wheel) / PARAMETERS["counts_per_turn"])
+
+    def counts(self, wheel: int) -> int:
+        sign: int = PARAMETERS["encoder_signs"][wheel]
+        return sign * int(self.turns[wheel] * PARAMETERS["counts_per_turn"] // 1)
 
     def _catch_up(self) -> None:
         while self._pending_ms:
@@ -140,17 +142,17 @@ class Body:
 
     def _start(self) -> None:
         self._is_on, self._on_at = True, self.now_ms
-        self._traction = [1 + noise(BUILD["slip"]), 1 + noise(BUILD["slip"])]
-        self._track = BUILD["track_mm"] * (1 + noise(BUILD["scrub"]))
-        self._bias += noise(BUILD["gyro_drift"]) - (self._bias - BUILD["gyro_bias"]) / 50
-        self._collection_due = self.now_ms + BUILD["collection_every_ms"]
+        self._traction = [1 + noise(PARAMETERS["slip"]), 1 + noise(PARAMETERS["slip"])]
+        self._track = PARAMETERS["track_mm"] * (1 + noise(PARAMETERS["scrub"]))
+        self._bias += noise(PARAMETERS["gyro_drift"]) - (self._bias - PARAMETERS["gyro_bias"]) / 50
+        self._collection_due = self.now_ms + PARAMETERS["collection_every_ms"]
         self._path = []
         self._log({"on": time.time_ns()})
 
     def _come_to_rest(self) -> None:
         """Coast to a standstill at once, so that the log is whole even if the program ends."""
         off_at, since_ms, yaw = time.time_ns(), self.now_ms, self.yaw
-        while max(map(abs, self._speeds)) * BUILD["wheel_mm"][0] > 0.1:
+        while max(map(abs, self._speeds)) * PARAMETERS["wheel_mm"][0] > 0.1:
             self._step(_STEP_MS)
         if self.now_ms > since_ms:  # The firmware's next sample has to stand for all that time.
             self.rate = (self.yaw - yaw) * 1000 / (self.now_ms - since_ms)
@@ -175,21 +177,25 @@ class Body:
             if since % _SAMPLE_MS < duration:
                 self._sample()
         true_rate = degrees(turn) / seconds
-        self.rate = true_rate * BUILD["gyro_gain"] + self._bias + noise(BUILD["gyro_noise"])
+        self.rate = (
+            true_rate * PARAMETERS["gyro_gain"] + self._bias + noise(PARAMETERS["gyro_noise"])
+        )
         self.yaw += self.rate * seconds
         if self.after_step:
             self.after_step(duration)
 
     def _roll(self, wheel: int, seconds: float) -> float:
         """Advance one wheel, and return how far that takes it over the floor."""
-        power = self._powers[wheel] * BUILD["motor_signs"][wheel]
-        friction = BUILD["friction"][wheel]
+        power = self.powers[wheel] * PARAMETERS["motor_signs"][wheel]
+        friction = PARAMETERS["friction"][wheel]
         share = max(0, abs(power) - friction) / (1 - friction) if self.mishap != "flat" else 0
-        wanted = (share if power > 0 else -share) * BUILD["top_turns_s"][wheel]
-        speed = wanted + (self._speeds[wheel] - wanted) * exp(-seconds / BUILD["lag_s"])
+        wanted = (share if power > 0 else -share) * PARAMETERS["top_turns_s"][wheel]
+        speed = wanted + (self._speeds[wheel] - wanted) * exp(-seconds / PARAMETERS["lag_s"])
         self._speeds[wheel] = speed = 0 if self.mishap == "blocked" and wheel == 0 else speed
         self.turns[wheel] += speed * seconds
-        distance: float = speed * seconds * pi * BUILD["wheel_mm"][wheel] * self._traction[wheel]
+        distance: float = (
+            speed * seconds * pi * PARAMETERS["wheel_mm"][wheel] * self._traction[wheel]
+        )
         return distance
 
     def _sample(self) -> None:

@@ -2,7 +2,7 @@
 
 from math import cos, sin, sqrt
 
-from giveway.emulation.simulator.on_board.body import BODY, BUILD, noise
+from giveway.emulation.simulator.on_board.body import BODY, PARAMETERS, noise
 
 # Drawn beforehand, so that the number of readings that an idle robot takes changes nothing.
 _NOISE = [noise(1) for _ in range(251)]
@@ -16,22 +16,25 @@ def floor() -> "list[float]":
     if BODY.mishap == "broken":
         raise OSError(5)
     east, north = cos(BODY.angle), sin(BODY.angle)
-    x, y = BODY.x + BUILD["sensors_ahead_mm"] * east, BODY.y + BUILD["sensors_ahead_mm"] * north
+    x, y = (
+        BODY.x + PARAMETERS["sensors_ahead_mm"] * east,
+        BODY.y + PARAMETERS["sensors_ahead_mm"] * north,
+    )
     readings = []
-    for index, (left, light, dark) in enumerate(BUILD["sensors"]):
+    for index, (left, light, dark) in enumerate(PARAMETERS["sensors"]):
         off = min(_off_line(x - left * north, 0), _off_line(y + left * east, 4))
-        cover = max(0, min(1, 0.5 + (BUILD["tape_mm"] / 2 - off) / BUILD["spot_mm"]))
-        reading = light + cover * (dark - light) + BUILD["line_noise"] * _noise(index)
+        cover = max(0, min(1, 0.5 + (PARAMETERS["tape_mm"] / 2 - off) / PARAMETERS["spot_mm"]))
+        reading = light + cover * (dark - light) + PARAMETERS["line_noise"] * _noise(index)
         readings.append(1 if BODY.mishap == "lifted" else max(0, min(1, reading)))
     return readings
 
 
 def clearance_mm() -> "float | None":
-    x, y = _ahead(BUILD["nose_mm"])
+    x, y = _ahead(PARAMETERS["nose_mm"])
     hits = [hit for side in _BEAM for hit in _hits(x, y, BODY.angle + side) if hit > 0]
     if not hits or BODY.mishap == "lifted":
         return None
-    return float(min(hits) + BUILD["range_noise_mm"] * _noise(9))
+    return float(min(hits) + PARAMETERS["range_noise_mm"] * _noise(9))
 
 
 def await_echo(timeout_us: int) -> "int | None":
@@ -39,20 +42,24 @@ def await_echo(timeout_us: int) -> "int | None":
     BODY.access()
     clearance = clearance_mm()
     echo_us = timeout_us if clearance is None else int(max(20, clearance) * ECHO_US_PER_MM)
-    BODY.block(BUILD["ranging_ms"] + min(echo_us, timeout_us) // 1000)
+    BODY.block(PARAMETERS["ranging_ms"] + min(echo_us, timeout_us) // 1000)
     return echo_us if echo_us < timeout_us else None
 
 
 def is_touching() -> bool:
     x, y = _ahead(1)
     return any(
-        (x - at_x) ** 2 + (y - at_y) ** 2 < (radius + BUILD["radius_mm"]) ** 2
+        (x - at_x) ** 2 + (y - at_y) ** 2 < (radius + PARAMETERS["radius_mm"]) ** 2
         for at_x, at_y, radius in BODY.scene["circles"]
     )
 
 
 def charge() -> float:
     return 0 if BODY.mishap == "flat" else 0.8
+
+
+def battery_millivolts() -> int:
+    return int(3900 + 1500 * charge())
 
 
 def _ahead(distance: float) -> "tuple[float, float]":
@@ -66,7 +73,7 @@ def _noise(salt: int) -> float:
 def _off_line(coordinate: float, salt: int) -> float:
     cell = BODY.scene["cell_mm"]
     line = round(coordinate / cell)
-    laid = BUILD["tape_error_mm"] * _TAPE_ERRORS[(line + salt) % len(_TAPE_ERRORS)]
+    laid = PARAMETERS["tape_error_mm"] * _TAPE_ERRORS[(line + salt) % len(_TAPE_ERRORS)]
     return float(abs(coordinate - line * cell - laid))
 
 

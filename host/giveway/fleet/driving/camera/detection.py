@@ -1,4 +1,4 @@
-"""From a picture of the floor to where each robot stands."""
+"""Finding where each robot stands in a picture of the floor."""
 
 import math
 from collections import Counter
@@ -23,7 +23,9 @@ from giveway.worlds import Position
 Image = NDArray[Any]
 
 
-class Sighting(NamedTuple):
+class Detection(NamedTuple):
+    """Where the camera sees a robot."""
+
     position: Position
     heading: int
     x_mm: float
@@ -31,8 +33,8 @@ class Sighting(NamedTuple):
     angle: float  # Radians anticlockwise from east.
 
 
-class Eye:
-    """The camera is fixed, so a corner's marker that is hidden is taken to be where it was."""
+class MarkerDetector:
+    """Finds robots by their markers. A hidden corner marker is taken to be where it last was."""
 
     def __init__(self, site: Site, robots: int) -> None:
         self._site = site
@@ -46,8 +48,8 @@ class Eye:
         parameters.perspectiveRemoveIgnoredMarginPerCell = 0.3
         self._detector = cv2.aruco.ArucoDetector(DICTIONARY, parameters)
 
-    def look(self, image: Image) -> list[Sighting | None]:
-        """For each robot; None if it is unseen."""
+    def detect(self, image: Image) -> list[Detection | None]:
+        """Return each robot's detection, or None if it is unseen."""
         outlines, ids, _ = self._detector.detectMarkers(image)
         names = [] if ids is None else np.ravel(ids).tolist()
         copies = Counter(names)  # Of two alike, either may be a spare sheet.
@@ -59,7 +61,7 @@ class Eye:
         self._corners |= {name: found[name] for name in range(len(CORNERS)) if name in found}
         to_floor = self._homography()
         return [
-            self._sighting(cv2.perspectiveTransform(found[name][None], to_floor)[0])
+            self._detection(cv2.perspectiveTransform(found[name][None], to_floor)[0])
             if name in found
             else None
             for name in self._markers
@@ -70,8 +72,8 @@ class Eye:
         if len(seen) < len(CORNERS) - 1:
             unseen = [name for at, name in enumerate(CORNERS) if at not in seen]
             raise RunError(
-                f"The camera does not see the markers at the floor's {', '.join(unseen)} corners. "
-                "Move it or them, or give more light."
+                f"The camera does not see the markers at the floor's {', '.join(unseen)} corners.",
+                "Move it or them, or give more light.",
             )
         outlines = np.array([self._corners[name] for name in seen])
         if len(seen) == len(CORNERS):  # Then neither their size nor their angle matters.
@@ -79,11 +81,11 @@ class Eye:
         laid = middles[seen, None] + CLOCKWISE * side_mm(self._site) / 2
         return np.asarray(cv2.findHomography(outlines.reshape(-1, 2), laid.reshape(-1, 2))[0])
 
-    def _sighting(self, outline: Image) -> Sighting:
+    def _detection(self, outline: Image) -> Detection:
         front_left, front_right, back_right, back_left = outline
         x, y = outline.mean(axis=0).tolist()
         ahead = front_left + front_right - back_left - back_right
         right = front_right + back_right - front_left - back_left
         angle = math.atan2(ahead[1] + right[0], ahead[0] - right[1])
         position = round(x / self._site.cell_mm), round(-y / self._site.cell_mm)
-        return Sighting(position, round(1 - angle / (math.pi / 2)) % 4, x, y, angle)
+        return Detection(position, round(1 - angle / (math.pi / 2)) % 4, x, y, angle)

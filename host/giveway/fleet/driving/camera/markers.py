@@ -23,17 +23,17 @@ def side_mm(site: Site) -> int:
 
 def robot_marker(robot: int) -> int:
     if robot >= MOST_ROBOTS:
-        raise InputError(f"There are markers for {MOST_ROBOTS} robots. Use fewer, or no camera.")
+        raise InputError(f"There are markers for {MOST_ROBOTS} robots.", "Use fewer, or no camera.")
     return len(CORNERS) + robot
 
 
 def corner_middles_mm(site: Site) -> NDArray[np.float64]:
-    """Each lies one cell diagonally beyond a corner cell of the taped floor."""
+    """Return the corner markers' places, one cell diagonally beyond the floor's corners."""
     middles = np.array([site.middle_mm(position) for position in site.positions], float)
     least, most = middles.min(axis=0) - site.cell_mm, middles.max(axis=0) + site.cell_mm
     return np.asarray(np.where(CLOCKWISE > 0, most, least), float)
 
 
 def pattern(marker: int) -> NDArray[np.uint8]:
-    """A pixel for each square. Its top is north, or a robot's front."""
+    """Return a marker with a pixel for each square. Its top is north, or a robot's front."""
     return np.asarray(cv2.aruco.generateImageMarker(DICTIONARY, marker, SQUARES), np.uint8)

@@ -6,55 +6,62 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from giveway.fleet.chassis import Chassis
-from giveway.fleet.driving.camera.detection import Eye, Image, Sighting
-from giveway.fleet.driving.operator import Stances
+from giveway.fleet.driving.camera.detection import Detection, Image, MarkerDetector
+from giveway.fleet.driving.operator import Placements
 from giveway.fleet.driving.site import HEADINGS, MARGIN_MM, Site, bearing
 from giveway.worlds import Position
 from giveway.worlds.names import cell_name
 
-UNSEEN_LOOKS = 5  # In a row, after which a robot counts as missing.
-_FURTHEST = 0.25  # Of a cell. Further from its middle than this, a robot is not driven back.
+MAX_UNSEEN_FRAMES = 5  # In a row, after which a robot counts as missing.
+_MAX_DRIFT = 0.25  # Of a cell. Further from its middle than this, a robot is not driven back.
 
 
 class Drift(NamedTuple):
+    """A robot's offset from its cell's middle, seen along its heading."""
+
     ahead_mm: float
     left_mm: float
     angle: float
 
 
 class PoseChecker:
+    """Checks the robots' poses in one picture at a time."""
+
     def __init__(
         self, site: Site, chassis: Sequence[Chassis], picture: Callable[[], Image]
     ) -> None:
         self._site, self._chassis, self._picture = site, chassis, picture
-        self._eye = Eye(site, len(chassis))
+        self._detector = MarkerDetector(site, len(chassis))
         self.unseen: Counter[int] = Counter()
 
-    def inspect(self, stances: Stances) -> tuple[dict[int, str], dict[int, Drift]]:
-        """The robots that are not where they should be, and those that have only drifted."""
-        astray, drifts = {}, {}
-        for robot, sighting in enumerate(self._eye.look(self._picture())):
-            self.unseen[robot] = 0 if sighting else self.unseen[robot] + 1
-            if not sighting:
-                if self.unseen[robot] % UNSEEN_LOOKS == 0:
-                    astray[robot] = "the camera cannot see it"
+    def inspect(self, placements: Placements) -> tuple[dict[int, str], dict[int, Drift]]:
+        """Return the misplaced robots with the reasons, and those that have only drifted."""
+        misplaced, drifts = {}, {}
+        for robot, detection in enumerate(self._detector.detect(self._picture())):
+            self.unseen[robot] = 0 if detection else self.unseen[robot] + 1
+            if not detection:
+                if self.unseen[robot] % MAX_UNSEEN_FRAMES == 0:
+                    misplaced[robot] = "the camera cannot see it"
                 continue
-            drift = self._drift(sighting, *stances[robot])
+            drift = self._drift(detection, *placements[robot])
             distance = math.hypot(drift.ahead_mm, drift.left_mm)
-            if distance > _FURTHEST * self._site.cell_mm or sighting.heading != stances[robot][1]:
-                astray[robot] = (
-                    f"the camera sees it {distance:.0f} mm away, on {cell_name(sighting.position)} "
-                    f"and facing {HEADINGS[sighting.heading]}"
+            if (
+                distance > _MAX_DRIFT * self._site.cell_mm
+                or detection.heading != placements[robot][1]
+            ):
+                misplaced[robot] = (
+                    f"the camera sees it {distance:.0f} mm away, "
+                    f"on {cell_name(detection.position)} and facing {HEADINGS[detection.heading]}"
                 )
             elif distance > MARGIN_MM or not self._chassis[robot].lines:  # Tape is more exact.
                 drifts[robot] = drift
-        return astray, drifts
+        return misplaced, drifts
 
-    def _drift(self, sighting: Sighting, position: Position, heading: int) -> Drift:
+    def _drift(self, detection: Detection, position: Position, heading: int) -> Drift:
         middle, along = self._site.middle_mm(position), bearing(heading)
-        east, north = sighting.x_mm - middle[0], sighting.y_mm - middle[1]
+        east, north = detection.x_mm - middle[0], detection.y_mm - middle[1]
         return Drift(
             east * math.cos(along) + north * math.sin(along),
             north * math.cos(along) - east * math.sin(along),
-            math.remainder(sighting.angle - along, math.tau),
+            math.remainder(detection.angle - along, math.tau),
         )

@@ -6,26 +6,32 @@ from contextlib import contextmanager
 from pathlib import Path
 from queue import Empty, Queue
 
-from giveway.errors import InputError, RunError
+from giveway.errors import InputError, RunError, option
 from giveway.fleet.driving.camera.detection import Image
 from giveway.fleet.driving.camera.markers import cv2
 
 _LARGEST = 4096  # A driver gives the nearest size that it has.
-_PATIENCE_S = 5.0
+_TIMEOUT_S = 5.0
 
 
 @contextmanager
 def pictures(source: str) -> Iterator[Callable[[], Image]]:
-    """Yields a function that gives a camera's picture of this moment, or a file's next frame."""
+    """Yield a function that gives a camera's picture of this moment, or a file's next frame."""
     is_live = source.isdecimal()
     if not is_live and not Path(source).is_file():
-        raise InputError(f"--camera {source}: give a camera's number, such as 0, or a video file.")
+        raise InputError(
+            f"{option('camera', source)} is no camera or file.",
+            "Give a camera's number, such as 0, or a video file.",
+        )
     capture = cv2.VideoCapture(int(source) if is_live else str(Path(source).resolve()))
     try:
         if not capture.isOpened():
-            raise InputError(f"--camera {source} cannot be opened. Is it a video, and not in use?")
+            raise InputError(
+                f"{option('camera', source)} cannot be opened.",
+                "Check that it is a video, and not in use.",
+            )
         if is_live:
-            with _kept_fresh(capture) as latest:
+            with _latest_frames(capture) as latest:
                 yield latest
         else:
             yield lambda: _next_frame(capture, source)
@@ -41,8 +47,8 @@ def _next_frame(capture: cv2.VideoCapture, source: str) -> Image:
 
 
 @contextmanager
-def _kept_fresh(capture: cv2.VideoCapture) -> Iterator[Callable[[], Image]]:
-    """Drivers queue frames, and one from the queue would show the robots as they were."""
+def _latest_frames(capture: cv2.VideoCapture) -> Iterator[Callable[[], Image]]:
+    """Drain the driver's queue in a thread, since a queued frame shows the robots as they were."""
     wanted, closed = threading.Event(), threading.Event()
     frames: Queue[Image] = Queue()
 
@@ -55,9 +61,9 @@ def _kept_fresh(capture: cv2.VideoCapture) -> Iterator[Callable[[], Image]]:
     def latest() -> Image:
         wanted.set()
         try:
-            return frames.get(timeout=_PATIENCE_S)
+            return frames.get(timeout=_TIMEOUT_S)
         except Empty:
-            raise RunError("The camera has stopped sending pictures. Check its cable.") from None
+            raise RunError("The camera has stopped sending pictures.", "Check its cable.") from None
 
     capture.set(cv2.CAP_PROP_FRAME_WIDTH, _LARGEST)
     capture.set(cv2.CAP_PROP_FRAME_HEIGHT, _LARGEST)
@@ -67,4 +73,4 @@ def _kept_fresh(capture: cv2.VideoCapture) -> Iterator[Callable[[], Image]]:
         yield latest
     finally:
         closed.set()
-        grabber.join(_PATIENCE_S)
+        grabber.join(_TIMEOUT_S)

@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from giveway.emulation.simulator.on_board import senses
-from giveway.emulation.simulator.on_board.body import BODY, BUILD
+from giveway.emulation.simulator.on_board.body import BODY, PARAMETERS
 
 _TOP_RPM = 70
 _MOTORS_MS, _SENSORS_MS = 20, 55
@@ -32,7 +32,7 @@ class ArduinoAlvik:
             print("\033[2K\033[1G", end="\r")
             print(" " * frame + "\U0001f40d \U0001f916", end="")
             BODY.sleep_ms(200)
-        time.sleep(BUILD["start_up_s"])
+        time.sleep(PARAMETERS["start_up_s"])
         BODY.after_step = self._receive
         return 0
 

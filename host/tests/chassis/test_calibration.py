@@ -28,10 +28,10 @@ ALONE = Spec(parse_world(MAP, "corner"))
 
 
 @contextmanager
-def connected(kind, quirks, **figures):
+def connected(kind, overrides, **figures):
     (chassis,) = simulated_chassis(kind, 1, **figures)
     with (
-        simulated_lab(ALONE, [chassis], quirks=quirks) as (lab, room),
+        simulated_lab(ALONE, [chassis], overrides=overrides) as (lab, room),
         open_client(lab.boards[0]) as client,
     ):
         client.open(client.identify())
@@ -42,7 +42,7 @@ def one_cell(drive_client, room):
     room.put(0, (0, 0), 1)
     awaited(drive_client.place(1, room.site.cell_mm))
     before = room.poses[0, :2].copy()
-    with room.watching([0]):
+    with room.recording([0]):
         outcome = awaited(drive_client.go(1)).outcome
     return outcome, math.dist(before, room.poses[0, :2]) / room.site.cell_mm
 
@@ -53,8 +53,8 @@ def one_cell(drive_client, room):
 )
 def test_from_a_wrong_wheel_and_a_reversed_motor_to_within_one_per_cent(kind, error, encoder_signs):
     wheel = error * Chassis.of(kind).wheel_mm
-    quirks = {"wheel_mm": [wheel, wheel], "motor_signs": [-1, 1], "encoder_signs": encoder_signs}
-    with connected(kind, quirks, lines=False) as (
+    overrides = {"wheel_mm": [wheel, wheel], "motor_signs": [-1, 1], "encoder_signs": encoder_signs}
+    with connected(kind, overrides, lines=False) as (
         drive_client,
         room,
     ):  # The tape would hide any error.
@@ -62,7 +62,7 @@ def test_from_a_wrong_wheel_and_a_reversed_motor_to_within_one_per_cent(kind, er
             one_cell(drive_client, room)[0] != orders.ARRIVED
             or room.poses[0, 0] < 0.9 * room.site.cell_mm
         )
-        assert len(room.switchings(0)) == 2
+        assert len(room.switch_times(0)) == 2
         calibrate(drive_client, SimulatedAssistant(room, 0))
         drive_client.client.open(drive_client.client.restart())
         moves = [one_cell(drive_client, room) for _ in range(10)]
@@ -115,7 +115,7 @@ class Person:
             return "go"
         if "Press Enter" in question:
             hands.prepare(question)
-            self.watch = hands.watching()
+            self.watch = hands.recording()
             self.watch.__enter__()
             return ""
         if watch := vars(self).pop("watch", None):
@@ -129,8 +129,8 @@ class Person:
 
 def test_calibrate_and_then_run_from_a_fleet_file(giveway, monkeypatch, capsys, caplog, tmp_path):
     (world := tmp_path / "corner.toml").write_text(MAP)
-    quirks = {"motor_signs": [1, -1]}
-    with simulated_lab(ALONE, simulated_chassis("alvik", 1), quirks=quirks) as (lab, room):
+    overrides = {"motor_signs": [1, -1]}
+    with simulated_lab(ALONE, simulated_chassis("alvik", 1), overrides=overrides) as (lab, room):
         text = lab.file.read_text().replace("motors = false", "")
         lab.file.write_text(text + 'chassis = { kind = "alvik", silence_s = 30 }\n')
         running = "run", world, "--on", lab.file, "--episodes", 2, "--json"
@@ -141,13 +141,13 @@ def test_calibrate_and_then_run_from_a_fleet_file(giveway, monkeypatch, capsys, 
         code, out, _ = giveway("calibrate", lab.file, "--robot", "a")
         assert (code, "right motor reversed" in out) == (0, True)
 
-        earlier = len(room.switchings(0))
+        earlier = len(room.switch_times(0))
         with monkeypatch.context() as nobody:
             nobody.setattr("builtins.input", lambda: (_ for _ in ()).throw(EOFError))
             assert giveway(*running)[0] == 1
-        assert len(room.switchings(0)) == earlier
+        assert len(room.switch_times(0)) == earlier
 
-        with room.watching([0]):
+        with room.recording([0]):
             code, out, _ = giveway(*running)
         assert (code, json.loads(out)["moves"]) == (0, 9)
         assert room.poses[0, :2] == pytest.approx((400, -200), abs=10)

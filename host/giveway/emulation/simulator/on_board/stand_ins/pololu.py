@@ -3,7 +3,7 @@
 from array import array
 
 from giveway.emulation.simulator.on_board import senses
-from giveway.emulation.simulator.on_board.body import BODY, BUILD
+from giveway.emulation.simulator.on_board.body import BODY
 
 _FULL_POWER = 6000
 _GYRO_STEP = 0.07  # Degrees a second, at its default range.
@@ -20,8 +20,7 @@ class Motors:
 class Encoders:
     def get_counts(self) -> "tuple[int, int]":
         BODY.access()
-        counts = BUILD["counts_per_turn"]
-        return round(BODY.counted_turns(0) * counts), round(BODY.counted_turns(1) * counts)
+        return BODY.counts(0), BODY.counts(1)
 
 
 class LineSensors:
@@ -55,7 +54,7 @@ class BumpSensors:
 
 class Battery:
     def get_level_millivolts(self) -> int:
-        return int(3900 + 1500 * senses.charge())
+        return senses.battery_millivolts()
 
 
 class _Gyro:

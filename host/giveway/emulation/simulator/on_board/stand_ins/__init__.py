@@ -1,0 +1,1 @@
+"""Stand-ins for the vendors' libraries, with only the calls that the adapters use."""
