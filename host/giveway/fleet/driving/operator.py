@@ -64,14 +64,14 @@ class Operator:
         if self._listener.ident is None:
             self._listener.start()
         self.notify(f"Type {GO} and press Enter, or resume the run in giveway monitor.")
-        while self.control.mode != "running":
+        while not self.control.may_move:
             if self._said_go.wait(_POLL_S):
                 self._said_go.clear()
                 self.control.clear()
                 self.control.resume()
 
     def wait_while_paused(self) -> None:
-        while self.control and self.control.mode == "paused":
+        while self.control and self.control.mode == "paused" and not self.control.may_move:
             time.sleep(_POLL_S)
 
     def _read_go(self) -> None:

@@ -92,7 +92,7 @@ def _require_drivable(spec: Spec) -> None:
             raise InputError(
                 f"In {world.name}, robot {robot_name(change.robot)} joins or leaves at episode "
                 f"{change.episode}, and a real one would have nowhere to wait.",
-                f"Remove that change, and start a second run from the first with {option('start')}.",
+                f"Remove that change, and go on in a second run, with {option('start')}.",
             )
 
 
