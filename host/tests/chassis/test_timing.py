@@ -79,7 +79,7 @@ def test_a_robot_collects_garbage_before_a_move_and_not_for_a_hello_during_it(un
         client.channel.type(code.encode(), b"giveway: ready", 30)
         client.open(client.hello())
         place(drive_client, room)
-        room.pace = 0.01
+        room.pace = 0.05
         room.put(0, (0, 0), EAST)
         before, switches = client.hello().free_bytes, len(room.switch_times(0))
         pending = drive_client.go(EAST)
