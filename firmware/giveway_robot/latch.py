@@ -5,6 +5,8 @@ from giveway_robot.session import Session
 
 
 class Latch:
+    """Answers STOP and CLEAR, and keeps the first cause of a stop."""
+
     def __init__(self, session: Session) -> None:
         self.cause = NOT_STOPPED
         self._id = tuple(session.id)

@@ -1,4 +1,4 @@
-"""Everything that a robot listens on: USB always, and the radio that its settings name."""
+"""The links that a robot listens on: USB always, and the radio that its settings name."""
 
 import sys
 from typing import TYPE_CHECKING, Any
@@ -9,7 +9,8 @@ from giveway_robot.session import Session
 
 if TYPE_CHECKING:
     from giveway_robot.wireless.gateway import Gateway
-    from giveway_robot.wireless.station import Radio, Station
+    from giveway_robot.wireless.interface import Radio
+    from giveway_robot.wireless.station import Station
 
 
 def serve(link: SerialLink, session: Session, timeout_ms: int = 100) -> bool:
@@ -31,7 +32,8 @@ class Links:
         self.usb = SerialLink("chassis" in settings)
         self._role = ON_USB
         self._radio: Radio | None = None
-        self._air: Station | Gateway | None = None
+        self._station: Station | None = None
+        self._gateway: Gateway | None = None
         session.calls[ABOUT] = self._about
         if "link" in settings:
             try:
@@ -41,37 +43,37 @@ class Links:
 
     def serve(self, timeout_ms: int) -> bool:
         """Wait at most so long, and answer what has come. Return whether the host was heard."""
-        return self._air.serve(timeout_ms) if self._air else self.serve_usb(timeout_ms)
-
-    def serve_usb(self, timeout_ms: int) -> bool:
+        if self._station:
+            is_heard = self._station.serve(timeout_ms)
+            return serve(self.usb, self.session, 0) or is_heard
+        if self._gateway:
+            return _answer(self.usb, self.session, self._gateway.relay(timeout_ms))
         return serve(self.usb, self.session, timeout_ms)
 
-    def answer_usb(self, length: int) -> bool:
-        return _answer(self.usb, self.session, length)
-
     def amend(self, words: int) -> None:
-        """Put `session.reply[:words]` in place of a quiet reply, and send it unasked."""
+        """Put `session.reply[:words]` in place of a reply that was held back, and send it."""
         length = self.session.amend(words)
-        if length and not (self._air and self._air.amend(length)):
+        if length and not (self._station and self._station.amend(length)):
             self.usb.send(self.session.output, length)
 
     def _start(self, link: "dict[str, Any]") -> None:
         self._role = link["role"]
         module = __import__("giveway_robot.wireless." + link["kind"], None, None, ("Radio",))
-        radio = self._radio = module.Radio(link)
+        radio = module.Radio(link)
         if "key" in link:
             from giveway_robot.wireless.station import Station
 
-            self._air = Station(self, radio, link["key"])
+            self._station = Station(self.session, radio, link["key"])
         else:
             from giveway_robot.wireless.gateway import Gateway
 
-            self._air = Gateway(self, radio)
+            self._gateway = Gateway(self.usb, radio)
+        self._radio = radio
 
     def _about(self, _body: "tuple[int, ...]") -> "tuple[int, ...]":
         from giveway_robot.about import describe_board
 
         state, channel = LINK_UP if self._role == ON_USB else LINK_BROKEN, 0
-        if self._air and self._radio:
+        if self._radio:
             state, channel = self._radio.state()
         return (self._role | state << 4 | channel << 8,) + describe_board()

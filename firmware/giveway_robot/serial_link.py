@@ -17,14 +17,14 @@ class SerialLink:
         self._writer = sys.stdout.buffer
         self._poller = select.poll()
         self._poller.register(sys.stdin, select.POLLIN)
-        self._room = select.poll()
-        self._room.register(sys.stdout, select.POLLOUT)
+        self._write_poller = select.poll()
+        self._write_poller.register(sys.stdout, select.POLLOUT)
         # Polling promises room for one byte, and a write that lacks room stalls for half a second.
         self._burst = 1 if has_motors else WIRE_BYTES
 
     @micropython.native
     def receive(self, timeout_ms: int) -> int:
-        """The length of what came before the next delimiter, in `input`; 0 if none has come yet."""
+        """Read into `input`. Return its length once a delimiter has come, and 0 until then."""
         byte = self._byte
         for _ in range(2 * WIRE_BYTES):
             # A read blocks until it is complete, and a poll promises only one byte.
@@ -45,10 +45,10 @@ class SerialLink:
         return 0
 
     def send(self, wire: bytearray, length: int) -> None:
-        """What a host that has stopped reading leaves no room for is dropped."""
+        """Send without blocking. If the host has stopped reading, the rest is dropped."""
         at = 0
         while at < length:
-            for _ready in self._room.ipoll(0):
+            for _ready in self._write_poller.ipoll(0):
                 self._writer.write(wire, at, min(self._burst, length - at))
                 break
             else:

@@ -41,7 +41,8 @@ from giveway_core.sequencing import (
     respond,
 )
 from giveway_robot.build import BUILD, RELEASE
-from giveway_robot.tables import RefusalError, Tables, free_bytes, halves
+from giveway_robot.heap import free_bytes
+from giveway_robot.tables import RefusalError, Tables, halves
 
 QUIET = -1
 
@@ -51,6 +52,8 @@ def _words(count: int) -> "array[int]":
 
 
 class Session:
+    """Dispatches requests to their handlers, and keeps the last reply for a repeat."""
+
     def __init__(self, unique_id: bytes) -> None:
         self.output = bytearray(WIRE_BYTES)
         self.id = array("H", (unique_id + bytes(2 * ID_WORDS))[: 2 * ID_WORDS])
@@ -78,7 +81,7 @@ class Session:
         return self._session[SEQUENCE]
 
     def amend(self, words: int) -> int:
-        """Replace a quiet reply, unless a newer request has come. Return the length of `output`."""
+        """Replace a held reply, unless a newer request has come. Return the length of `output`."""
         if self._session[SEQUENCE] != self._quiet_sequence:
             return 0
         return respond(self._session, self.reply, self.output, 0, words)
@@ -93,25 +96,25 @@ class Session:
         tables = self.tables
         return respond(session, reply, output, 0, tables.step(tables.state, request, words, reply))
 
-    def _answer_other(self, finding: int) -> int:
+    def _answer_other(self, verdict: int) -> int:
         session = self._session
-        if finding == IGNORED:
+        if verdict == IGNORED:
             return 0
-        if finding == OUTSIDE:
+        if verdict == OUTSIDE:
             return self._outside(session[WORDS])
-        if finding == REPEATED:
+        if verdict == REPEATED:
             return encode(session, self.output, session[SENT_WORDS])
-        if finding == TOO_LONG:
-            return self._settle(REFUSED, (MALFORMED,))
+        if verdict == TOO_LONG:
+            return self._final_reply(REFUSED, (MALFORMED,))
         try:
             return self._serve(self._received[ROUTE] >> 8, session[WORDS])
         except RefusalError as refusal:
-            return self._settle(REFUSED, refusal.args)
+            return self._final_reply(REFUSED, refusal.args)
         finally:
             session[KNOWN_CELLS] = self.tables.cells
 
     def _serve(self, kind: int, words: int) -> int:
-        """Act on a new request that is not a good tick."""
+        """Act on a new request that is not a valid tick."""
         session = self._session
         start = end = 0
         self.is_quiet, self._quiet_sequence = False, -1
@@ -152,12 +155,12 @@ class Session:
         if number == self.number:
             self.number = (number + 1) & 0xFFFF
             session[ADDRESS], session[PACKET], session[SEQUENCE] = address, packet_words, sequence
-            return self._settle(DONE, ())
+            return self._final_reply(DONE, ())
         if session[ADDRESS] == address and session[SEQUENCE] == sequence:
             return self._answer(DONE, ())
         return self._answer(REFUSED, (STALE,))
 
-    def _settle(self, kind: int, body: "tuple[int, ...]") -> int:
+    def _final_reply(self, kind: int, body: "tuple[int, ...]") -> int:
         """End whatever request or reply was under way with this reply, and cache it."""
         session = self._session
         session[STAGED] = session[REPLY_AT] = session[REPLY_END] = 0

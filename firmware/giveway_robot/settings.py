@@ -1,10 +1,10 @@
-"""What `giveway flash` has told this robot about itself."""
+"""Reading the settings that `giveway flash` has put on this robot."""
 
 from typing import Any
 
 
 def read_settings() -> "dict[str, Any]":
-    """Its link and its chassis. A robot on USB that cannot move has no settings."""
+    """Return its link and its chassis. A robot on USB that cannot move has neither."""
     try:
         module = __import__("giveway_settings")
     except ImportError:

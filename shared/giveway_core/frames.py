@@ -1,4 +1,4 @@
-"""Packets on the wire.
+"""Encoding and decoding frames.
 
 A frame is: address, protocol version and kind, sequence number, body, CRC-16. It travels between
 two zero bytes. Every 0x00 and 0x03 inside it is replaced by the distance to the next one, so a

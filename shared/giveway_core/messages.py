@@ -1,4 +1,4 @@
-"""What host and robot say to each other. Every body is a list of 16-bit words."""
+"""The kinds of request and reply, and their bodies. Every body is a list of 16-bit words."""
 
 PROTOCOL_VERSION = 1
 
@@ -38,11 +38,8 @@ NO_TABLES = 4  # No state has been committed.
 NO_MEMORY = 5  # bytes needed (2), bytes free (2)
 BAD_STATE = 6  # Its checksum or its indices are wrong.
 
-# A board's role, and the state of its link.
+# A board's role, and the state of its link. Each wireless driver has one of the other roles.
 ON_USB = 0
-ON_RADIO = 1
-ON_UDP = 2
-ON_ESPNOW = 3
 AS_GATEWAY = 4
 
 LINK_UP = 0

@@ -1,11 +1,12 @@
-"""Frames as they cross the air: with a tag in place of their checksum, and never the same twice.
+"""The format of wireless packets, which carry a frame with a tag in place of its checksum.
 
 A packet is: address, kind and the sequence number's low bits, the low byte of a count, contents,
 tag. The tag is the start of an HMAC-SHA-256 under the fleet's key, of a context and the packet:
 
     in a session    IN_SESSION, the session's nonce, the whole count of packets sent in it
     outside one     OUTSIDE; the contents begin with the robot's ID, its nonce and a rising stamp
-    a reply         REPLY, the tag of the packet that it answers
+    a reply         REPLY, the tag of the packet that it answers; outside a session, also
+                    the robot's address on the medium
 """
 
 IN_SESSION = 0x11  # The high digit is the protocol's version.

@@ -1,4 +1,4 @@
-"""What a robot does with every frame of a session, before and after it acts on the request.
+"""Sequence numbers on the robot, which make each request of a session take effect once.
 
 A request takes effect only if it carries the next sequence number. A repeat of the last one gets
 the same reply again, and anything older is ignored.

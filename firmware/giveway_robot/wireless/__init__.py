@@ -1,1 +1,1 @@
-"""Radios, and what makes them safe to listen to. A robot on USB imports none of this."""
+"""Radios, and the authentication of their packets. A robot on USB imports none of this."""

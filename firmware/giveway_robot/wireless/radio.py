@@ -5,14 +5,14 @@ from typing import Any
 import machine
 
 from giveway_core.frames import WIRE_BYTES, escape, unescape
-from giveway_core.messages import LINK_UP
+from giveway_robot.wireless import interface
 
 _BUFFER_BYTES = 512
 
 
-class Radio:
+class Radio(interface.Radio):
     def __init__(self, settings: "dict[str, Any]") -> None:
-        self.stream = machine.UART(
+        self._uart = machine.UART(
             settings["id"],
             settings["baud"],
             tx=settings["tx"],
@@ -21,14 +21,15 @@ class Radio:
             txbuf=_BUFFER_BYTES,
             timeout=0,
         )
+        super().__init__(self._uart)
         self._unread = b""
         self._buffer = bytearray(WIRE_BYTES)
 
     def receive(self) -> "tuple[None, bytes] | None":
         if b"\0" not in self._unread:
-            waiting = self.stream.any()
+            waiting = self._uart.any()
             if waiting:  # Whatever is longer than a packet is noise.
-                self._unread = self._unread[-WIRE_BYTES:] + (self.stream.read(waiting) or b"")
+                self._unread = self._unread[-WIRE_BYTES:] + (self._uart.read(waiting) or b"")
         end = self._unread.find(b"\0")
         if end < 0:
             return None
@@ -38,10 +39,5 @@ class Radio:
 
     def send(self, _peer: None, packet: bytes) -> None:
         if len(packet) + 3 <= WIRE_BYTES:
-            # Air time is dear, and the last packet's delimiter serves to begin this one.
-            self.stream.write(
-                self._buffer[1 : escape(bytearray(packet), self._buffer, len(packet))]
-            )
-
-    def state(self) -> "tuple[int, int]":
-        return LINK_UP, 0
+            # To save air time, the last packet's delimiter begins this one too.
+            self._uart.write(self._buffer[1 : escape(bytearray(packet), self._buffer, len(packet))])

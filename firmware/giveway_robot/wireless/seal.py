@@ -1,7 +1,8 @@
-"""Lets a packet reach the session only if it is authentic and new, and signs the reply."""
+"""Authenticating packets: only one that is genuine and new reaches the session."""
 
 import hashlib
 import os
+from collections.abc import Callable
 
 from giveway_core.frames import BODY, FRAME_WORDS, PACKET_WORDS, WIRE_BYTES, decode, encode
 from giveway_core.messages import ANYONE, DONE
@@ -31,7 +32,7 @@ _BLOCK_BYTES = 64
 
 
 class Seal:
-    """The nonce is drawn anew at each start and each session, so nothing has to be stored."""
+    """Checks requests and signs replies. Each start and each session has a new nonce."""
 
     def __init__(self, session: Session, key: bytes) -> None:
         self._session = session
@@ -46,12 +47,12 @@ class Seal:
         self._count: int = 0
         self._nonce: bytes = self._id
         self._renew()
-        self._number = -1  # Of the session that the nonce belongs to.
+        self._number = -1  # Of the last session that was opened by radio.
         self._stamp = bytes(STAMP_BYTES)
-        self._asked = b""
+        self._last_request = b""
 
     def inside(self, packet: bytes) -> "bytes | None":
-        """The reply to a packet of the session: empty if it is quiet, None if it is not heard."""
+        """Return the reply to a packet of the session: empty if held back, None if ignored."""
         session = self._session
         if not _is_request(packet, HEAD_BYTES) or packet[ADDRESS_AT] != session.address():
             return None
@@ -59,40 +60,46 @@ class Seal:
         context = self._context + count.to_bytes(COUNT_BYTES, "little")
         if self._number != session.number or not self._is_authentic(context, packet):
             return None
-        self._count, self._asked = count, packet
+        self._count, self._last_request = count, packet
         last = session.sequence()
         ahead = ((packet[KIND_AT] >> SEQUENCE_SHIFT) - last) & SEQUENCE_MASK
         length = self._pass_on(packet, HEAD_BYTES, last + ahead)
         return self.reply(length) if length > 0 else b"" if length else None
 
-    def outside(self, packet: bytes) -> "bytes | None":
-        """The reply to a packet that is addressed by ID."""
+    def outside(self, packet: bytes, own_address: "Callable[[], bytes]") -> "bytes | None":
+        """Return the reply to a packet that is addressed by ID.
+
+        Its tag covers this robot's address, so the host rejects a copy that comes from another.
+        """
         if not _is_request(packet, OUTSIDE_BODY_AT) or packet[HEAD_BYTES:NONCE_AT] != self._id:
             return None
         if not self._is_authentic(bytes((OUTSIDE,)), packet):
             return None
-        stamp = packet[STAMP_AT:OUTSIDE_BODY_AT]
+        if self._nonce_number != self._session.number:  # A session has been opened on USB.
+            self._renew()
+        stamp, address = packet[STAMP_AT:OUTSIDE_BODY_AT], own_address()
         if packet[NONCE_AT:STAMP_AT] != self._nonce or stamp <= self._stamp:
-            return self._signed(packet, CHALLENGE, self._nonce + self._stamp)
-        self._stamp, number = stamp, self._session.number
+            return self._signed(packet, CHALLENGE, self._nonce + self._stamp, address)
+        self._stamp = stamp
         length = self._pass_on(packet, OUTSIDE_BODY_AT, packet[KIND_AT] >> SEQUENCE_SHIFT)
-        if self._session.number != number:
+        if self._nonce_number != self._session.number:
             self._renew()
             self._number = self._session.number
-        return self._reply(packet, length, self._nonce) if length > 0 else None
+        return self._reply(packet, length, self._nonce, address) if length > 0 else None
 
     def has_session(self) -> bool:
         return self._number == self._session.number and self._count > 0
 
     def reply(self, length: int) -> bytes:
-        """The session's output, as an answer to its last packet."""
-        return self._reply(self._asked, length, b"")
+        """Return the session's output, as a reply to its last packet."""
+        return self._reply(self._last_request, length, b"", b"")
 
     def _renew(self) -> None:
         # An RP2's random bytes come from a ring oscillator, and each is worth less than 8 bits.
         pool = self._nonce + os.urandom(_BLOCK_BYTES)
         self._nonce = hashlib.sha256(pool).digest()[:NONCE_BYTES]
         self._context = bytes((IN_SESSION,)) + self._nonce
+        self._nonce_number = self._session.number
         self._count = 0
 
     def _pass_on(self, packet: bytes, body_at: int, sequence: int) -> int:
@@ -102,14 +109,16 @@ class Seal:
         frame[2 * BODY : 2 * BODY + len(body)] = body
         return self._session.receive(self._input, encode(frame, self._wire, len(body) >> 1) - 2)
 
-    def _reply(self, asked: bytes, length: int, first: bytes) -> bytes:
+    def _reply(self, request: bytes, length: int, first: bytes, address: bytes) -> bytes:
         frame = self._frame
         words = decode(self._output, frame, length - 2)
-        return self._signed(asked, frame[1], first + frame[2 * BODY : 2 * (BODY + words)])
+        return self._signed(
+            request, frame[1], first + frame[2 * BODY : 2 * (BODY + words)], address
+        )
 
-    def _signed(self, asked: bytes, kind: int, contents: bytes) -> bytes:
-        packet = bytes((asked[ADDRESS_AT], kind, asked[COUNT_AT])) + contents
-        return packet + self._tag(bytes((REPLY,)) + asked[-TAG_BYTES:], packet)
+    def _signed(self, request: bytes, kind: int, contents: bytes, address: bytes) -> bytes:
+        packet = bytes((request[ADDRESS_AT], kind, request[COUNT_AT])) + contents
+        return packet + self._tag(bytes((REPLY,)) + request[-TAG_BYTES:] + address, packet)
 
     def _is_authentic(self, context: bytes, packet: bytes) -> bool:
         tag, difference = self._tag(context, packet[:-TAG_BYTES]), 0
@@ -118,7 +127,7 @@ class Seal:
         return not difference
 
     def _tag(self, context: bytes, signed: bytes) -> bytes:
-        """HMAC, as in RFC 2104. MicroPython has no module for it."""
+        """Compute an HMAC, as in RFC 2104. MicroPython has no module for it."""
         inner, outer = hashlib.sha256(self._inner), hashlib.sha256(self._outer)
         inner.update(context)
         inner.update(signed)

@@ -1,73 +1,47 @@
-"""A robot with a radio. It still listens on USB."""
+"""A robot's end of a wireless link, which answers the packets that its radio receives."""
 
-import select
-import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from giveway_robot.session import Session
+from giveway_robot.wireless.interface import Radio
 from giveway_robot.wireless.seal import Seal, is_outside
 
-if TYPE_CHECKING:
-    from typing import Protocol
-
-    from giveway_robot.links import Links
-
-    class Radio(Protocol):
-        """None of its calls waits. It may lose any packet."""
-
-        @property
-        def stream(self) -> Any: ...
-        def receive(self) -> tuple[Any, bytes] | None: ...
-        def send(self, peer: Any, packet: bytes) -> None: ...
-        def state(self) -> tuple[int, int]:
-            """Whether it is up, or why not, and its channel."""
-
-
 _PACKETS_AT_ONCE = 8  # On a shared radio, most are for others.
-_SPARE_BYTES = 16384  # For hashing, and for the radio's driver, which fails without a word.
-
-
-def listening(radio: "Radio") -> "select.poll":
-    poller = select.poll()
-    poller.register(sys.stdin, select.POLLIN)
-    poller.register(radio.stream, select.POLLIN)
-    return poller
+_SPARE_BYTES = 16384  # For hashing, and for the radio's driver, which fails silently without.
 
 
 class Station:
-    def __init__(self, links: "Links", radio: "Radio", key: bytes) -> None:
-        self._links = links
+    def __init__(self, session: Session, radio: Radio, key: bytes) -> None:
         self._radio = radio
-        self._seal = Seal(links.session, key)
-        self._poller = listening(radio)
+        self._seal = Seal(session, key)
         self._host: Any = None
-        links.session.tables.spare_bytes = _SPARE_BYTES
+        session.tables.spare_bytes = _SPARE_BYTES
 
     def serve(self, timeout_ms: int) -> bool:
+        """Wait at most so long, and answer what has come. Return whether the host was heard."""
         arrival = self._radio.receive()
         if not arrival:
-            self._poller.ipoll(timeout_ms)
-        is_heard = False
+            self._radio.wait(timeout_ms)
         for _ in range(_PACKETS_AT_ONCE):
             arrival = arrival or self._radio.receive()
             if not arrival:
                 break
             if self._answer(arrival[0], arrival[1]):
-                is_heard = True
-                break
+                return True
             arrival = None
-        return self._links.serve_usb(0) or is_heard
+        return False
 
     def amend(self, length: int) -> bool:
-        """Send the session's output unasked, if the session is on the air."""
+        """Send the session's output unasked, if the session is on this link. Return if it is."""
         is_ours = self._seal.has_session()
         if is_ours:
             self._radio.send(self._host, self._seal.reply(length))
         return is_ours
 
     def _answer(self, peer: Any, packet: bytes) -> bool:
-        """Whether it was the session's host. Any other caller keeps no motor running."""
-        is_call = is_outside(packet)
-        reply = self._seal.outside(packet) if is_call else self._seal.inside(packet)
+        """Return whether the packet was of the session. No other may keep a motor running."""
+        seal, is_call = self._seal, is_outside(packet)
+        reply = seal.outside(packet, self._radio.address) if is_call else seal.inside(packet)
         if reply:
             self._radio.send(peer, reply)
         if is_call or reply is None:

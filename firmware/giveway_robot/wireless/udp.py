@@ -8,27 +8,29 @@ import network
 
 from giveway_core.frames import WIRE_BYTES
 from giveway_core.messages import LINK_JOINING, LINK_NO_NETWORK, LINK_UP, LINK_WRONG_PASSWORD
+from giveway_robot.wireless import interface
 
 _REJOIN_MS = 15_000
 
 
-class Radio:
+class Radio(interface.Radio):
     def __init__(self, settings: "dict[str, Any]") -> None:
         self._network = settings["wifi"], settings["password"]
         self._wlan = network.WLAN(network.STA_IF)
         self._wlan.active(True)
         self._wlan.config(pm=self._wlan.PM_NONE)  # Asleep, it would answer 200 ms late.
         self._join()
-        self.stream = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-        self.stream.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        self.stream.bind(socket.getaddrinfo("0.0.0.0", settings["port"])[0][-1])
-        self.stream.setblocking(False)
+        self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        self._socket.bind(socket.getaddrinfo("0.0.0.0", settings["port"])[0][-1])
+        self._socket.setblocking(False)
+        super().__init__(self._socket)
 
     def receive(self) -> "tuple[Any, bytes] | None":
         try:
-            packet, peer = self.stream.recvfrom(WIRE_BYTES)
+            packet, peer = self._socket.recvfrom(WIRE_BYTES)
         except OSError:
-            # Long ago can look like the future, for the clock wraps.
+            # The clock wraps, so a time long ago can look like the future.
             if not 0 <= time.ticks_diff(time.ticks_ms(), self._checked) < _REJOIN_MS:
                 self._join()
             return None
@@ -36,9 +38,13 @@ class Radio:
 
     def send(self, peer: Any, packet: bytes) -> None:
         try:
-            self.stream.sendto(packet, peer)
+            self._socket.sendto(packet, peer)
         except OSError:
             pass
+
+    def address(self) -> bytes:
+        address: str = self._wlan.ifconfig()[0]
+        return address.encode()
 
     def state(self) -> "tuple[int, int]":
         if self._wlan.isconnected():

@@ -1,19 +1,17 @@
-"""What a board is told about itself: the module `giveway_settings`."""
+"""The settings that are flashed onto a board, as the module `giveway_settings`."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from giveway.errors import InputError
 from giveway.fleet.fleet_file import Board
+from giveway.links.driver import LinkDriver
 from giveway.links.keys import Secrets, new_key, read_secrets, write_secrets
-from giveway.links.urls import ESPNOW, RADIO, UDP, LinkUrl
-from giveway_core.messages import AS_GATEWAY, ON_ESPNOW, ON_RADIO, ON_UDP, ON_USB
-
-ROLES = {RADIO: ON_RADIO, UDP: ON_UDP, ESPNOW: ON_ESPNOW}
+from giveway_core.messages import AS_GATEWAY
 
 
 def role_of(board: Board) -> int:
-    return ROLES.get(board.url.kind, ON_USB)
+    return board.url.role
 
 
 def fleet_secrets(
@@ -21,7 +19,7 @@ def fleet_secrets(
     has_new_key: bool,
     password_for: Callable[[str, str | None], str | None],
 ) -> Secrets | None:
-    """Made if need be, and stored before any board gets them. A fleet on USB needs none."""
+    """Return a fleet's key and passwords, making and storing them first. USB needs none."""
     wireless = [board for board in boards if board.url.is_wireless]
     if not wireless:
         return None
@@ -33,8 +31,8 @@ def fleet_secrets(
         password = password_for(network, secrets.wifi.get(network))
         if password is None:
             raise InputError(
-                f"The Wi-Fi network {network!r} needs its password. Run this in a terminal, "
-                "or set GIVEWAY_WIFI_PASSWORD."
+                f"The Wi-Fi network {network!r} needs its password.",
+                "Run this in a terminal, or set GIVEWAY_WIFI_PASSWORD.",
             )
         secrets.wifi[network] = password
     if secrets != stored:
@@ -44,19 +42,16 @@ def fleet_secrets(
 
 def robot_settings(board: Board, secrets: Secrets | None) -> dict[str, Any]:
     settings = {"chassis": board.chassis.for_board()} if board.chassis else {}
-    url = board.url
-    if not url.is_wireless:
+    driver = board.url
+    if not driver.is_wireless:
         return settings
     assert secrets
-    link: dict[str, Any] = {"kind": url.kind, "role": role_of(board)}
-    if url.kind == UDP:
-        link |= {"wifi": url.wifi, "password": secrets.wifi[url.wifi], "port": url.port}
-    elif url.kind == ESPNOW:
-        link["channel"] = url.channel
-    elif board.uart:
-        link |= {"baud": url.baud, **board.uart.model_dump()}
-    return settings | {"link": link | {"key": bytes.fromhex(secrets.key)}}
+    uart = board.uart.model_dump() if board.uart else {}
+    own = driver.robot_settings(uart, secrets.wifi.get(driver.wifi, ""))
+    link = {"kind": driver.kind, "role": driver.role, **own, "key": bytes.fromhex(secrets.key)}
+    return settings | {"link": link}
 
 
-def gateway_settings(url: LinkUrl) -> dict[str, Any]:
-    return {"link": {"kind": ESPNOW, "role": AS_GATEWAY, "channel": url.channel}}
+def gateway_settings(driver: LinkDriver) -> dict[str, Any]:
+    """Return the settings of a link's gateway. It gets no key."""
+    return {"link": {"kind": driver.kind, "role": AS_GATEWAY, **(driver.gateway_settings() or {})}}

@@ -1,1 +1,1 @@
-"""The robots of a lab or a run: who they are, what is said to them, and keeping them in step."""
+"""Many robots at once: the fleet file, their clients, keeping them in step, and stopping them."""

@@ -1,4 +1,4 @@
-"""One robot's share of a radio. Frames go in and out as on a wire; see `giveway_core.packets`."""
+"""One robot's wireless link, which turns frames into the packets of `giveway_core.packets`."""
 
 import json
 import secrets
@@ -8,10 +8,10 @@ from collections import deque
 from contextlib import suppress
 from pathlib import Path
 
+from giveway.files.atomic import write_atomically
 from giveway.fleet.slots import Slot
-from giveway.links.carriers import EVERYONE
+from giveway.links.carrier import EVERYONE
 from giveway.links.codec import END, Frame, from_wire, to_wire
-from giveway.links.keys import write_privately
 from giveway.links.medium import Inbox, Medium
 from giveway_core.frames import PACKET_WORDS
 from giveway_core.messages import ANYONE, DONE, OPEN
@@ -30,15 +30,21 @@ from giveway_core.packets import (
 
 
 class AuthenticatedLink:
-    def __init__(self, medium: Medium, slot: Slot, notes: Path) -> None:
+    """A `Link` over a shared medium.
+
+    While a session is open, its nonce and the robot's address are in a file in `folder`. With them,
+    another process can stop the robot without hearing from it first.
+    """
+
+    def __init__(self, medium: Medium, slot: Slot, folder: Path) -> None:
         self.url = medium.url
         self.name = str(medium.url)
         self.medium = medium
         self._slot = slot
-        self._notes = notes
-        self._note: Path | None = None
+        self._folder = folder
+        self._session_file: Path | None = None
         self._inbox: Inbox = deque()
-        self._nonce, self._peer = self._read_note()
+        self._nonce, self._peer = self._read_session_file()
         self._session_nonce = b""
         self._count = self._stamp = self._tries = 0
         self._latest: Frame | None = None
@@ -67,7 +73,7 @@ class AuthenticatedLink:
             kind, body = packet[KIND_AT], packet[HEAD_BYTES:]
             if sent.frame.address == ANYONE:
                 self._peer, self._nonce, body = peer, body[:NONCE_BYTES], body[NONCE_BYTES:]
-                self._take_note(sent.frame, kind, body)
+                self._follow_reply(sent.frame, kind, body)
             if kind != CHALLENGE and len(body) <= 2 * PACKET_WORDS:
                 words = struct.unpack_from(f"<{len(body) // 2}H", body)
                 wire += to_wire(sent.frame._replace(kind=kind, body=words))
@@ -78,8 +84,9 @@ class AuthenticatedLink:
         self.medium.reopen(timeout_s)
 
     def close(self) -> None:
-        if self._note:
-            self._note.unlink(missing_ok=True)
+        if self._session_file:
+            with suppress(OSError):  # Windows refuses while another process reads it.
+                self._session_file.unlink()
 
     def _send(self, frame: Frame) -> None:
         self._is_challenged = False
@@ -87,7 +94,7 @@ class AuthenticatedLink:
         body, peer = struct.pack(f"<{len(frame.body)}H", *frame.body), self._peer
         if frame.address == ANYONE:
             self._stamp = max(self._stamp + 1, time.time_ns())
-            context, count = bytes([OUTSIDE]), self.medium.number_call()
+            context, count = bytes([OUTSIDE]), self.medium.next_call_count()
             stamp = self._stamp.to_bytes(STAMP_BYTES, "big")
             body = bytes.fromhex(self._slot.id or "") + self._nonce + stamp + body
             peer = EVERYONE if self._tries % 2 else peer  # It may have a new address.
@@ -98,25 +105,26 @@ class AuthenticatedLink:
         head = bytes([frame.address, kind, count & 0xFF])
         self.medium.send(self._inbox, frame, peer, context, head + body)
 
-    def _take_note(self, request: Frame, kind: int, body: bytes) -> None:
+    def _follow_reply(self, request: Frame, kind: int, body: bytes) -> None:
         if kind == CHALLENGE:
             self._stamp = max(self._stamp, int.from_bytes(body, "big"))
             self._is_challenged = request == self._latest
         elif (request.kind, kind) == (OPEN, DONE) and self._nonce != self._session_nonce:
             self._session_nonce, self._count = self._nonce, 0
-            # With this, another process can stop the robot without hearing from it first.
             self.close()
-            self._note = self._note_path()
+            self._session_file = self._session_path()
             with suppress(OSError):
-                write_privately(self._note, json.dumps([self._nonce.hex(), self._peer]))
+                self._folder.mkdir(mode=0o700, exist_ok=True)
+                text = json.dumps([self._nonce.hex(), self._peer])
+                write_atomically(self._session_file, text, is_private=True)
 
-    def _read_note(self) -> tuple[bytes, str]:
-        """Without one, a random nonce makes sure that no recorded challenge fits the request."""
+    def _read_session_file(self) -> tuple[bytes, str]:
+        """Return the nonce and peer. With no file, a random nonce defeats recorded challenges."""
         try:
-            nonce, peer = json.loads(self._note_path().read_bytes())
+            nonce, peer = json.loads(self._session_path().read_bytes())
         except (OSError, ValueError):
             return secrets.token_bytes(NONCE_BYTES), EVERYONE
         return bytes.fromhex(nonce), peer
 
-    def _note_path(self) -> Path:
-        return self._notes / f"{self._slot.id}.{self.url.kind}.json"
+    def _session_path(self) -> Path:
+        return self._folder / f"{self._slot.id}.{self.url.kind}.json"

@@ -1,4 +1,4 @@
-"""One request for every robot at once, outside any session, even while a run holds the links."""
+"""Sending one request to every robot at once, even while a run holds the links."""
 
 import logging
 from collections.abc import Sequence
@@ -47,12 +47,16 @@ def broadcast_request(
             return reply if not board.id or reply[:ID_WORDS] == id_words(board.id) else None
         return None
 
-    with LinkFactory(is_guest=True) as link_factory, ThreadPoolExecutor(len(boards) + 1) as pool:
+    with (
+        LinkFactory(is_exclusive=False) as link_factory,
+        ThreadPoolExecutor(len(boards) + 1) as pool,
+    ):
         calls = [pool.submit(call, board) for board in boards]
         wired = [at for at, board in enumerate(boards) if not board.url.is_wireless]
         missed = [at for at in wired if calls[at].result() is None]
         with suppress(GivewayError):  # They may be at other ports.
-            for at, board in zip(missed, located([boards[at] for at in missed], True), strict=True):
+            found = located([boards[at] for at in missed], is_exclusive=False)
+            for at, board in zip(missed, found, strict=True):
                 if board.port != boards[at].port:
                     calls[at] = pool.submit(call, board)
         replies = [each.result() for each in calls]

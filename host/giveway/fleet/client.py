@@ -11,12 +11,13 @@ import numpy as np
 
 from giveway.engine.records import Words
 from giveway.errors import RunError
+from giveway.files.text import printable
 from giveway.fleet.firmware.build import build_number, unpack_release
 from giveway.fleet.fleet_file import Board
-from giveway.fleet.repl import START_UP_S, restart_firmware
+from giveway.fleet.repl import restart_firmware
 from giveway.fleet.slots import Slot
 from giveway.links import deadlines
-from giveway.links.channel import Channel, Pending, SilenceError, awaited
+from giveway.links.channel import AtReplError, Channel, Pending, SilenceError, awaited
 from giveway.links.codec import Frame, halves
 from giveway.links.link import Link
 from giveway_core import layout, messages
@@ -27,7 +28,8 @@ from giveway_core.saving import RESTORE, SAVE
 
 _PACKET_OVERHEAD_BYTES = HEAD_BYTES + TAG_BYTES + 2
 
-_WRONG_LENGTH = "its reply has the wrong length. Flash the firmware again."
+_START_ATTEMPTS = 3
+_WRONG_LENGTH = "its reply has the wrong length.", "Flash the firmware again."
 _REASONS = {
     messages.NO_SESSION: "it has restarted",
     messages.STALE: "the request is out of date",
@@ -39,6 +41,8 @@ _REASONS = {
 
 
 class RefusedError(RunError):
+    """The robot has answered a request with REFUSED."""
+
     def __init__(self, reason: int, *details: int) -> None:
         super().__init__(f"it refused a request, because {_REASONS.get(reason, reason)}.")
         self.reason = reason
@@ -46,6 +50,8 @@ class RefusedError(RunError):
 
 
 class Identity(NamedTuple):
+    """The reply to HELLO."""
+
     id: str
     session: int
     release: str
@@ -54,6 +60,8 @@ class Identity(NamedTuple):
 
 
 class Status(NamedTuple):
+    """The reply to STATUS."""
+
     tables_crc: int
     state_crc: int
     free_bytes: int
@@ -64,6 +72,8 @@ class Status(NamedTuple):
 
 
 class About(NamedTuple):
+    """The reply to ABOUT. The role, state and channel are those of the board's link."""
+
     role: int
     state: int
     channel: int
@@ -72,6 +82,8 @@ class About(NamedTuple):
 
 
 class Client:
+    """Makes the protocol's requests of one robot."""
+
     def __init__(
         self, link: Link, address: int = 0, packet_bytes: int = WIRE_BYTES, slot: Slot | None = None
     ) -> None:
@@ -86,7 +98,7 @@ class Client:
     @property
     def start_up_s(self) -> float:
         chassis = self.slot.board.chassis
-        return max(START_UP_S, chassis.start_up_s * deadlines.SCALE if chassis else 0)
+        return max(deadlines.START_UP_S, chassis.start_up_s * deadlines.SCALE if chassis else 0)
 
     def call(
         self,
@@ -95,7 +107,7 @@ class Client:
         timeout_s: float = deadlines.ANSWER_S,
         every_s: float = deadlines.HELLO_EVERY_S,
     ) -> tuple[int, ...]:
-        """A request outside any session."""
+        """Make a request outside any session."""
         request = Frame(ANYONE, kind, secrets.randbelow(0x10000), tuple(body))
         return _checked(self.channel.call(request, timeout_s, every_s)).body
 
@@ -108,9 +120,9 @@ class Client:
     def about(self) -> About:
         body = self.call(messages.ABOUT)
         link, version = _unpacked("HH", body[:2])
-        chip = struct.pack(f"<{len(body) - 2}H", *body[2:]).decode(errors="ignore")
-        chip = "".join(filter(str.isprintable, chip))
-        return About(link & 15, link >> 4 & 15, link >> 8, unpack_release(version), chip)
+        chip = struct.pack(f"<{len(body) - 2}H", *body[2:]).rstrip(b"\0")
+        name = printable(chip.decode(errors="ignore"))
+        return About(link & 15, link >> 4 & 15, link >> 8, unpack_release(version), name)
 
     def ping(self) -> float | None:
         return self.channel.ping(Frame(ANYONE, messages.ABOUT, secrets.randbelow(0x10000)))
@@ -121,6 +133,9 @@ class Client:
             return self.hello(self.start_up_s)
         with suppress(SilenceError):
             return self.hello(deadlines.HELLO_S)
+        for _ in range(_START_ATTEMPTS - 1):
+            with suppress(AtReplError):  # A damaged byte can be a Ctrl-C, which ends it again.
+                return self.restart()
         return self.restart()
 
     def restart(self) -> Identity:
@@ -155,7 +170,7 @@ class Client:
         is_final: Callable[[tuple[int, ...]], bool],
         quiet_s: float,
     ) -> Pending[tuple[int, ...]]:
-        """A request of one packet, which the robot answers quietly and amends when it is done."""
+        """Send a request of one packet, whose reply the robot holds back until it has finished."""
         request = self.next_frame(kind, body)
         reply = yield from self.channel.ask_slowly(
             request, lambda reply: is_final(_checked(reply).body), quiet_s
@@ -176,13 +191,13 @@ class Client:
         self.request(messages.COMMIT, halves(zlib.crc32(state.data)))
 
     def read(self, words: int) -> Words:
-        """The first so many words of the robot's state."""
+        """Return the first so many words of the robot's state."""
         chunks = [
             self.request(messages.READ, [*halves(offset), min(MESSAGE_WORDS, words - offset)])
             for offset in range(0, words, MESSAGE_WORDS)
         ]
         if sum(map(len, chunks)) != words:
-            raise RunError(_WRONG_LENGTH)
+            raise RunError(*_WRONG_LENGTH)
         return np.concatenate(chunks).astype(np.uint16)
 
     def status(self) -> Status:
@@ -206,7 +221,8 @@ def require_this_build(identity: Identity) -> None:
     if identity.build != build_number():
         raise RunError(
             f"its firmware ({identity.release}, build {identity.build:08x}) is not this "
-            f"host's (build {build_number():08x}). Run giveway flash."
+            f"host's (build {build_number():08x}).",
+            "Run giveway flash.",
         )
 
 
@@ -220,4 +236,4 @@ def _unpacked(form: str, words: Sequence[int]) -> tuple[int, ...]:
     try:
         return struct.unpack(f"<{form}", struct.pack(f"<{len(words)}H", *words))
     except struct.error:
-        raise RunError(_WRONG_LENGTH) from None
+        raise RunError(*_WRONG_LENGTH) from None

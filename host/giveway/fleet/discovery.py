@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
-from os.path import realpath
 
 from giveway.errors import InputError, RunError
 from giveway.fleet.client import Client
@@ -12,28 +11,28 @@ from giveway.fleet.fleet_file import Board
 from giveway.fleet.slots import Slot, listed_with
 from giveway.links import deadlines
 from giveway.links.channel import SilenceError
-from giveway.links.link import LinkLostError, SerialLink
-from giveway.links.ports import searchable_ports
+from giveway.links.link import REOPEN_EVERY_S, LinkLostError, SerialLink
+from giveway.links.ports import canonical, searchable_ports
 
 
 def other_ports(board: Board, besides: Sequence[str] = ()) -> list[str]:
-    """The ports that its fleet file names or allows, but for the host's own radios."""
+    """Return the ports that a board's fleet file names or allows, but for the host's own radios."""
     listed = listed_with(board)
     search = searchable_ports(board.origin.search) if board.origin else []
-    left_out = {realpath(port) for port in (*besides, *(each.url.target for each in listed))}
-    ports = {realpath(port): port for port in (*search, *(each.port for each in listed)) if port}
+    left_out = {canonical(port) for port in (*besides, *(each.url.host_port for each in listed))}
+    ports = {canonical(port): port for port in (*search, *(each.port for each in listed)) if port}
     return [port for real, port in ports.items() if real not in left_out]
 
 
-def ids_at(ports: Iterable[str], baud: int, is_guest: bool = False) -> dict[str, str | None]:
-    """For each port that opens, who answers there. No robot is disturbed."""
+def ids_at(ports: Iterable[str], baud: int, is_exclusive: bool = True) -> dict[str, str | None]:
+    """Return the ID that answers at each port that opens, or None. No robot is disturbed."""
     found: dict[str, str | None] = {}
     distinct: dict[str, str] = {}
     for port in filter(None, ports):
-        distinct.setdefault(realpath(port), port)
+        distinct.setdefault(canonical(port), port)
 
     def ask(port: str) -> None:
-        with suppress(RunError), closing(SerialLink(port, baud, is_guest=is_guest)) as link:
+        with suppress(RunError), closing(SerialLink(port, baud, is_exclusive=is_exclusive)) as link:
             found[port] = None
             with suppress(SilenceError):
                 found[port] = Client(link).hello(deadlines.HELLO_S).id
@@ -43,15 +42,15 @@ def ids_at(ports: Iterable[str], baud: int, is_guest: bool = False) -> dict[str,
     return found
 
 
-def located(boards: Sequence[Board], is_guest: bool = False) -> list[Board]:
-    """Each with the port at which its ID answers, or failing that, the port that it had."""
+def located(boards: Sequence[Board], is_exclusive: bool = True) -> list[Board]:
+    """Return the boards, each with the port at which its ID answers, if there is one."""
     found: dict[str, str | None] = {}
     for baud in {board.baud for board in boards if board.id}:
         sought = [board for board in boards if board.id and board.baud == baud]
         ports = [board.port for board in sought]
-        here = ids_at(ports, baud, is_guest)
+        here = ids_at(ports, baud, is_exclusive)
         if any(board.id not in here.values() for board in sought):
-            here = ids_at([*ports, *other_ports(sought[0])], baud, is_guest)
+            here = ids_at([*ports, *other_ports(sought[0])], baud, is_exclusive)
         found |= {port: unique_id for port, unique_id in here.items() if unique_id}
     return [_moved(board, found) for board in boards]
 
@@ -59,17 +58,18 @@ def located(boards: Sequence[Board], is_guest: bool = False) -> list[Board]:
 def _moved(board: Board, found: dict[str, str | None]) -> Board:
     ports = sorted(port for port, unique_id in found.items() if unique_id == board.id)
     if len(ports) > 1:
-        raise InputError(f"{' and '.join(ports)} report the same ID, {board.id}. Unplug one.")
+        raise InputError(f"{' and '.join(ports)} report the same ID, {board.id}.", "Unplug one.")
     return board.model_copy(update={"port": ports[0]}) if ports else board
 
 
 class FollowingLink(SerialLink):
-    """When it has to be opened again, it goes where its robot now is."""
+    """A serial link that, when it is reopened, looks for its robot at the other ports too."""
 
     def __init__(self, slot: Slot) -> None:
         if not slot.board.port:
             raise LinkLostError(
-                f"No board with the ID {slot.id} answers on USB. Plug it in, and run giveway scan."
+                f"No board with the ID {slot.id} answers on USB.",
+                "Plug it in, and run giveway scan.",
             )
         super().__init__(slot.board.port, slot.board.baud)
         self._slot = slot
@@ -79,8 +79,8 @@ class FollowingLink(SerialLink):
         give_up = time.monotonic() + timeout_s
         while not (port := self._find()):
             if time.monotonic() >= give_up:
-                raise self._stays_away(timeout_s)
-            time.sleep(0.1)
+                raise LinkLostError
+            time.sleep(REOPEN_EVERY_S)
         self.name = port
         super().reopen(timeout_s)
 
@@ -93,6 +93,6 @@ class FollowingLink(SerialLink):
             if unique_id and unique_id == slot.id:
                 return port
         for port in own:  # It may need to be started, or have been replaced.
-            if port in found and not slot.is_another_s(found[port] or ""):
+            if port in found and not slot.belongs_to_another(found[port] or ""):
                 return port
         return None

@@ -18,6 +18,8 @@ CAUSES = {
 
 
 class Latched(NamedTuple):
+    """The state of one robot's emergency stop."""
+
     board: str
     has_answered: bool
     cause: str | None  # The first since it was last cleared.
@@ -46,14 +48,8 @@ def _call(boards: Sequence[Board], kind: int, *body: int) -> list[Latched]:
     ]
 
 
-def require_answers(robots: Sequence[Latched]) -> None:
-    if silences := unanswered(robots):
-        raise RunError("\n".join(silences))
-
-
-def unanswered(robots: Sequence[Latched]) -> list[str]:
-    return [
-        f"{robot.board} did not answer. Look at the robot, and switch it off if it moves."
-        for robot in robots
-        if not robot.has_answered
-    ]
+def unconfirmed(robots: Sequence[Latched]) -> RunError | None:
+    """Return an error that names the robots that did not answer, if there are any."""
+    silent = [f"{robot.board} did not answer." for robot in robots if not robot.has_answered]
+    remedy = f"Look at {'them' if len(silent) > 1 else 'it'}, and switch off a robot that moves."
+    return RunError(" ".join(silent), remedy) if silent else None

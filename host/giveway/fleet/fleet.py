@@ -7,11 +7,12 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from giveway.engine.control import Control
 from giveway.engine.records import Words, columns
 from giveway.engine.state import State
 from giveway.engine.tables import Tables
@@ -20,14 +21,11 @@ from giveway.fleet import emergency_stop
 from giveway.fleet.client import Client, Status
 from giveway.fleet.fleet_file import Board
 from giveway.fleet.member import Member
-from giveway.fleet.saves import Saves
+from giveway.fleet.saves import UNCHECKED, Saves
 from giveway.links.channel import AtReplError, Pending, SilenceError, awaited
 from giveway.links.link import LinkLostError
 from giveway_core.layout import TABLES
 from giveway_core.messages import EDIT, MESSAGE_WORDS, TICK
-
-if TYPE_CHECKING:
-    from giveway.engine.control import Control
 
 Answer = TypeVar("Answer")
 
@@ -39,7 +37,10 @@ class DivergenceError(RunError):
 
 
 class Fleet:
-    """A client's address is its robot. One that restarts gets its shadow's state, and goes on."""
+    """Sends a run's ticks and edits to its robots. A client's address is its robot's number.
+
+    A robot that restarts gets its shadow's state, and goes on.
+    """
 
     def __init__(self, clients: Sequence[Client]) -> None:
         self.members = [Member(client) for client in clients]
@@ -57,21 +58,27 @@ class Fleet:
         return [member.client.slot.board for member in self.members]
 
     def load(self, state: State) -> None:
+        """Identify the robots, and give each its shadow's state."""
         owners: dict[str, Member] = {}
         for member, identity in zip(self.members, self._each(Member.identify), strict=True):
             if (owner := owners.setdefault(identity.id, member)) is not member:
-                raise InputError(f"{owner} and {member} report the same ID. List each board once.")
+                raise InputError(
+                    f"{owner} and {member} report the same ID.", "List each board once."
+                )
         self._each(lambda member: member.load(state.learners[member.robot]))
 
     def push(self, state: State, edits: NDArray[Any]) -> None:
+        """Send edits that the shadows have already had."""
+
         def edit(member: Member) -> Pending[None]:
-            for delta in _deltas(edits[edits["robot"] == member.robot]):
-                yield from member.client.ask(EDIT, delta)
+            for request in _edit_requests(edits[edits["robot"] == member.robot]):
+                yield from member.client.ask(EDIT, request)
 
         for member, failure in interleave({member: edit(member) for member in self.members}):
             self._recover(member, failure, state, lambda: None)  # Its shadow has them all.
 
     def exchange(self, state: State, heard: Words) -> None:
+        """Send each robot its tick, and put the length and words of its reply in `heard`."""
         lengths = columns(state.robots)["request_words"].tolist()
 
         def tick(member: Member) -> Pending[None]:
@@ -85,7 +92,7 @@ class Fleet:
             self._recover(member, failure, state, again)
 
     def verify(self, state: State) -> list[Status]:
-        """What the robots report, once their checksums are known to equal their shadows'."""
+        """Check each robot's checksum against its shadow's, and return the robots' reports."""
         reports = self._each(lambda member: self._surely(member, state, member.client.status))
         self._reports = dict(zip(self.members, reports, strict=True))
         for member, status in zip(self.members, reports, strict=True):
@@ -93,11 +100,15 @@ class Fleet:
                 raise self.divergence(state, member.robot)
         return reports
 
-    def save(self, state: State, labels: Sequence[int]) -> None:
-        """Have every robot write its tables to flash. It hears nothing meanwhile."""
+    def save(
+        self, state: State, labels: Sequence[int], host_needed_because: str | None = UNCHECKED
+    ) -> None:
+        """Have every robot write its tables to flash. It does not answer meanwhile."""
         self._each(
             lambda member: self._surely(
-                member, state, partial(self._saves[member].write, labels[member.robot])
+                member,
+                state,
+                partial(self._saves[member].write, labels[member.robot], host_needed_because),
             )
         )
 
@@ -105,23 +116,23 @@ class Fleet:
         return self._each(lambda member: self._saves[member].read(labels[member.robot]))
 
     def health(self) -> list[dict[str, Any]]:
-        """How each robot is doing, as far as the host has heard. Any thread may ask."""
+        """Return what the host last heard of each robot. Any thread may ask."""
         return [self._health(member) for member in self.members]
 
     def stop(self, cause: str) -> None:
         """Latch every robot's emergency stop, at once. Any thread may."""
-        emergency_stop.require_answers(
+        self._require_answers(
             emergency_stop.stop_robots(self.boards, emergency_stop.cause_code(cause))
         )
 
     def clear(self) -> None:
-        emergency_stop.require_answers(emergency_stop.clear_robots(self.boards))
+        self._require_answers(emergency_stop.clear_robots(self.boards))
 
-    def obey(self, control: "Control") -> None:
-        """A fleet that drives takes the operator's orders in mid-tick too."""
+    def obey(self, control: Control) -> None:
+        """Take the run's control. A fleet that drives follows it in mid-tick too."""
 
     def findings(self) -> dict[str, Any]:
-        """Figures of this fleet's own, for the summary."""
+        """Return what this kind of fleet adds to the summary."""
         return {}
 
     def describe(self, reports: Sequence[Status]) -> list[dict[str, Any]]:
@@ -140,6 +151,7 @@ class Fleet:
         ]
 
     def divergence(self, state: State, robot: int) -> RunError:
+        """Return an error that says where a robot differs from its shadow."""
         member = next(member for member in self.members if member.robot == robot)
         shadow, clock = state.learners[robot], state.clock[0]
         words = self._surely(member, state, partial(member.client.read, len(shadow)))
@@ -152,8 +164,15 @@ class Fleet:
             found = f"{part} is {words[at]} on the robot and {shadow[at]} on the host"
         return DivergenceError(
             f"{member} differs from its shadow at episode {clock.episode}, tick {clock.tick}: "
-            f"{found}. Flash it again, and run the hardware-in-the-loop suite."
+            f"{found}.",
+            "Flash it again, and run the hardware-in-the-loop suite.",
         )
+
+    def _require_answers(self, robots: Sequence[emergency_stop.Latched]) -> None:
+        pairs = zip(self.members, robots, strict=True)
+        named = [robot._replace(board=str(member)) for member, robot in pairs]
+        if failure := emergency_stop.unconfirmed(named):
+            raise failure
 
     def _health(self, member: Member) -> dict[str, Any]:
         channel, identity = member.client.channel, member.identity
@@ -181,6 +200,7 @@ class Fleet:
         }
 
     def _surely(self, member: Member, state: State, task: Callable[[], Answer]) -> Answer:
+        """Do a task with a robot, restoring the robot if need be."""
         try:
             return task()
         except RunError as failure:
@@ -189,8 +209,11 @@ class Fleet:
     def _recover(
         self, member: Member, failure: RunError, state: State, task: Callable[[], Answer]
     ) -> Answer:
-        """No tick passes while a robot is away, so nobody moves into its cells."""
-        give_up = time.monotonic() + self.timeout_s
+        """Wait for a robot that has failed, restore it, and do the task again.
+
+        No tick passes meanwhile, so nobody moves into its cells.
+        """
+        began = time.monotonic()
         is_absent = isinstance(failure, SilenceError | LinkLostError)
         if is_absent:
             self._absences[member] = str(failure)
@@ -202,9 +225,10 @@ class Fleet:
             try:
                 answer = member.recover(failure, state.learners[member.robot], task)
             except RunError as error:
-                self._absences[member] = str(error).removeprefix(f"{member}: ")
-                if not is_absent or time.monotonic() >= give_up:
-                    raise
+                self._absences[member] = str(error)
+                waited_s = time.monotonic() - began if is_absent else 0
+                if not is_absent or waited_s >= self.timeout_s:
+                    raise member.explain(error, waited_s) from None
                 time.sleep(0.2)
             else:
                 self._absences.pop(member, None)
@@ -216,7 +240,9 @@ class Fleet:
             futures = [pool.submit(task, member) for member in self.members]
         failures = [error for f in futures if isinstance(error := f.exception(), GivewayError)]
         if failures:
-            raise type(failures[0])("\n".join(map(str, failures)))
+            *others, last = failures
+            kind = InputError if isinstance(failures[0], InputError) else RunError
+            raise kind("\n".join([*map(str, others), last.cause]), last.remedy) if others else last
         return [future.result() for future in futures]
 
 
@@ -240,13 +266,13 @@ def interleave(
     return failures
 
 
-def _deltas(edits: NDArray[Any]) -> Iterator[list[int]]:
-    """Consecutive edits of one list, joined into as few requests as hold them."""
-    delta: list[int] = []
+def _edit_requests(edits: NDArray[Any]) -> Iterator[list[int]]:
+    """Join consecutive edits of one robot's list into as few requests as hold them."""
+    request: list[int] = []
     for words, length in zip(edits["words"].tolist(), edits["length"].tolist(), strict=True):
-        if len(delta) + length > MESSAGE_WORDS:
-            yield delta
-            delta = []
-        delta += words[1:length] if delta else words[:length]
-    if delta:
-        yield delta
+        if len(request) + length > MESSAGE_WORDS:
+            yield request
+            request = []
+        request += words[1:length] if request else words[:length]
+    if request:
+        yield request

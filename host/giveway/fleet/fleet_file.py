@@ -1,4 +1,4 @@
-"""The file that lists a lab's boards."""
+"""Reading the fleet file, which lists a lab's boards."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,8 @@ from giveway.errors import InputError
 from giveway.files.reading import Subject, read_text
 from giveway.files.toml_document import TomlDocument
 from giveway.fleet.chassis import Chassis
-from giveway.links.urls import DEFAULT_BAUD, ESPNOW, RADIO, SERIAL, LinkUrl, parse_url
+from giveway.links.driver import DEFAULT_BAUD, LinkDriver
+from giveway.links.urls import parse_url
 from giveway_core.frames import WIRE_BYTES
 from giveway_core.messages import ANYONE, ID_WORDS
 
@@ -31,7 +32,7 @@ class Uart(_Table):
 
 
 class Origin(NamedTuple):
-    """What a board has from the file that lists it."""
+    """The file that lists a board, its index there, and what applies to all of that file."""
 
     file: Path
     place: int
@@ -40,6 +41,8 @@ class Origin(NamedTuple):
 
 
 class Board(_Table):
+    """One `[[robots]]` table."""
+
     id: str | None = Field(
         default=None,
         pattern=f"^[0-9a-f]{{{4 * ID_WORDS}}}$",
@@ -53,7 +56,7 @@ class Board(_Table):
         le=WIRE_BYTES,
         description=f"the longest frame, from {SMALLEST_PACKET_BYTES} to {WIRE_BYTES} bytes",
     )
-    link: str = Field(default=SERIAL, description=_LINK)
+    link: str = Field(default="serial", description=_LINK)
     uart: Uart | None = Field(default=None, description="a table like { id = 0, tx = 0, rx = 1 }")
     chassis: Chassis | None = Field(default=None, description='a name, such as "xrp", or a table')
     _origin: Origin | None = PrivateAttr(default=None)
@@ -62,8 +65,14 @@ class Board(_Table):
         return self.port if self.port and not self.url.is_wireless else f"ID {self.id}"
 
     @property
-    def url(self) -> LinkUrl:
+    def url(self) -> LinkDriver:
+        """The driver for its link."""
         return parse_url(self.link)
+
+    @property
+    def route(self) -> LinkDriver:
+        """`url`, under the name that the manual gives it."""
+        return self.url
 
     @property
     def origin(self) -> Origin | None:
@@ -72,11 +81,11 @@ class Board(_Table):
     @property
     def secrets(self) -> Path:
         if not self._origin:
-            raise InputError(f"{self}: a radio needs a key. Read this board from a fleet file.")
+            raise InputError(f"{self}: a radio needs a key.", "Read this board from a fleet file.")
         return self._origin.secrets
 
     def listed(self, origin: Origin, link: str) -> "Board":
-        """This board with what it takes from the top of its file."""
+        """Return this board with the defaults from the top of its file."""
         board = self.model_copy(update={} if "link" in self.model_fields_set else {"link": link})
         board._origin = origin
         return board
@@ -87,7 +96,7 @@ class FleetFile(_Table):
         min_length=1, max_length=ANYONE, description=f"1 to {ANYONE} [[robots]] tables"
     )
     motors: bool = Field(True, description="true, or false for boards that cannot move")
-    link: str = Field(SERIAL, description=_LINK)
+    link: str = Field("serial", description=_LINK)
     name: str | None = Field(
         None, pattern=r"^\w[\w.-]{0,63}$", description="up to 64 letters, digits and hyphens"
     )
@@ -113,34 +122,35 @@ def read_fleet(path: Path) -> FleetFile:
     return fleet.model_copy(update={"robots": robots})
 
 
-def _url(document: TomlDocument, subject: Subject, url: str) -> LinkUrl:
+def _url(document: TomlDocument, subject: Subject, url: str) -> LinkDriver:
     try:
         return parse_url(url)
-    except ValueError as error:
-        raise document.place(subject).error(str(error)) from None
+    except InputError as error:
+        raise document.place(subject).error(error.cause, error.remedy) from None
 
 
 def _check(document: TomlDocument, subject: Subject, board: Board) -> None:
     url, place = _url(document, (*subject, "link"), board.link), document.place(subject)
     if not board.id and (url.is_wireless or not board.port):
-        raise place.error("id is missing. Add the ID that giveway scan prints for this board.")
-    if url.kind == RADIO and not board.uart:
+        raise place.error("id is missing.", "Add the ID that giveway scan prints for this board.")
+    if url.needs_uart and not board.uart:
         raise place.error(
-            "uart is missing. Say how the radio is wired, as in uart = { id = 0, tx = 0, rx = 1 }."
+            "uart is missing.",
+            "Say how the radio is wired, as in uart = { id = 0, tx = 0, rx = 1 }.",
         )
 
 
 def _refuse_duplicates(document: TomlDocument, robots: list[Board]) -> None:
-    shared: dict[str, LinkUrl] = {}
+    shared: dict[str, LinkDriver] = {}
     for place, url in enumerate(board.url for board in robots):
-        if url.kind in (RADIO, ESPNOW) and shared.setdefault(url.target, url) != url:
+        if url.host_port and shared.setdefault(url.host_port, url) != url:
             raise document.place(("robots", place, "link")).error(
-                "this port has another URL elsewhere in the file. Write it one way."
+                "this port has another URL elsewhere in the file.", "Write it one way."
             )
     for key, taken in ("port", set(shared)), ("id", set()):
         for place, value in enumerate(getattr(board, key) for board in robots):
             if value and value in taken:
                 raise document.place(("robots", place, key)).error(
-                    f"this {key} is listed twice. Give each board its own."
+                    f"this {key} is listed twice.", "Give each board its own."
                 )
             taken.add(value)

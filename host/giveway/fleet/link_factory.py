@@ -1,7 +1,8 @@
-"""Opens the link that each board's URL asks for. Boards on one radio share it."""
+"""Opening the link that each board's URL asks for. Boards on one medium share it."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -13,89 +14,93 @@ from giveway.fleet.client import Client, require_this_build
 from giveway.fleet.discovery import FollowingLink, located
 from giveway.fleet.fleet_file import Board
 from giveway.fleet.slots import Slot
-from giveway.links.carriers import Carrier, Gateway, SerialRadio, Udp
+from giveway.links.driver import LinkDriver
 from giveway.links.faults import Faults, FaultyCarrier, FaultyLink
 from giveway.links.keys import read_secrets
 from giveway.links.link import Link, SerialLink
 from giveway.links.medium import Medium
-from giveway.links.urls import RADIO, UDP, LinkUrl
-from giveway_core.messages import AS_GATEWAY, LINK_UP
+from giveway_core.messages import LINK_UP
 
 
 class LinkFactory(ExitStack):
-    """A guest takes nothing for itself, and so can speak while a run holds the links."""
+    """Makes clients for boards, and closes their links on leaving.
 
-    def __init__(self, faults: Faults | None = None, seed: int = 0, is_guest: bool = False) -> None:
+    Unless it `is_exclusive`, it locks no port and no robot, so that a run can keep using them.
+    """
+
+    def __init__(
+        self, faults: Faults | None = None, seed: int = 0, is_exclusive: bool = True
+    ) -> None:
         super().__init__()
         self._faults = faults
         self._seed = seed
-        self._is_guest = is_guest
-        self._media: dict[LinkUrl, Medium] = {}
+        self._is_exclusive = is_exclusive
+        self._media: dict[LinkDriver, Medium] = {}
         self._slots: list[Slot] = []
 
     def clients(self, boards: Sequence[Board]) -> list[Client]:
-        """Addressed in order, and each at the port where it is now."""
+        """Return a client for each board, addressed in order, at the port where it is now."""
         wired = iter(located([board for board in boards if not board.url.is_wireless]))
         placed = [board if board.url.is_wireless else next(wired) for board in boards]
         return [self.client(board, address) for address, board in enumerate(placed)]
 
     def client(self, board: Board, address: int = 0) -> Client:
         slot = Slot(board, self._slots)
-        link = self._sealed(slot, address) if board.url.is_wireless else self._wire(slot, address)
+        link = (self._wireless if board.url.is_wireless else self._wired)(slot, address)
         self.callback(link.close)
         self._slots.append(slot)
         return Client(link, address, min(board.packet_bytes, link.url.packet_bytes), slot)
 
-    def _wire(self, slot: Slot, address: int) -> Link:
-        if self._is_guest:
-            return SerialLink(slot.board.port, slot.board.baud, is_guest=True)
+    def _wired(self, slot: Slot, address: int) -> Link:
+        if not self._is_exclusive:
+            return SerialLink(slot.board.port, slot.board.baud, is_exclusive=False)
         link = FollowingLink(slot)
         random = streams.generator(self._seed, streams.FAULTS, address)
         return FaultyLink(link, self._faults, random) if self._faults else link
 
-    def _sealed(self, slot: Slot, address: int) -> Link:
-        url, notes = slot.board.url, slot.board.secrets.with_suffix(".robots")
-        if url not in self._media:
+    def _wireless(self, slot: Slot, address: int) -> Link:
+        driver, folder = slot.board.url, slot.board.secrets.with_suffix(".robots")
+        if driver not in self._media:
             key = bytes.fromhex(read_secrets(slot.board.secrets).key)
-            carrier = self.enter_context(closing(self._carrier(url)))
+            carrier = driver.open_carrier(partial(self._open_host_port, driver))
+            self.callback(carrier.close)
             if self._faults:
                 random = streams.generator(self._seed, streams.FAULTS, address)
                 carrier = FaultyCarrier(carrier, self._faults, random)
-            self._media[url] = Medium(url, carrier, key)
-        if url.kind == UDP and not self._is_guest:
-            self._reserve(slot.board, notes)
-        return AuthenticatedLink(self._media[url], slot, notes)
+            self._media[driver] = Medium(driver, carrier, key)
+        if self._is_exclusive and not driver.host_port:
+            self._lock_robot(slot.board, folder)
+        return AuthenticatedLink(self._media[driver], slot, folder)
 
-    def _carrier(self, url: LinkUrl) -> Carrier:
-        if url.kind == UDP:
-            return Udp(url)
-        with ExitStack() as unless_good:
-            port = SerialLink(url.target, url.baud, is_guest=self._is_guest)
-            unless_good.callback(port.close)
-            if url.kind != RADIO and not self._is_guest:
-                _require_gateway(port, url)
-            unless_good.pop_all()
-        return SerialRadio(port) if url.kind == RADIO else Gateway(port)
+    def _open_host_port(self, driver: LinkDriver) -> SerialLink:
+        port = SerialLink(driver.host_port, driver.baud, is_exclusive=self._is_exclusive)
+        with ExitStack() as on_failure:
+            on_failure.enter_context(closing(port))
+            if self._is_exclusive and driver.gateway_settings() is not None:
+                _require_gateway(port, driver)
+            on_failure.pop_all()
+        return port
 
-    def _reserve(self, board: Board, notes: Path) -> None:
-        """A serial port has one holder. Without this, two runs would take a robot in turns."""
+    def _lock_robot(self, board: Board, folder: Path) -> None:
+        """Keep other runs away from a robot whose link has no port to lock."""
         try:
             with suppress(PermissionError):
-                notes.mkdir(mode=0o700, exist_ok=True)
-                self.enter_context(FileLock(notes / f"{board.id}.lock", 0, thread_local=False))
+                folder.mkdir(mode=0o700, exist_ok=True)
+                self.enter_context(FileLock(folder / f"{board.id}.lock", 0, thread_local=False))
         except Timeout:
-            raise RunError(f"Robot {board.id} is in another run. End that one first.") from None
+            raise RunError(f"Robot {board.id} is in another run.", "End that one first.") from None
 
 
-def _require_gateway(port: SerialLink, url: LinkUrl) -> None:
+def _require_gateway(port: SerialLink, driver: LinkDriver) -> None:
     client = Client(port)
     try:
         require_this_build(client.identify())
+        about = client.about()
     except RunError as error:
-        raise RunError(f"The gateway at {port.name}: {error}") from None
-    about = client.about()
-    if (about.role, about.state, about.channel) != (AS_GATEWAY, LINK_UP, url.channel):
+        raise RunError(f"The gateway at {port.name}: {error.cause}", error.remedy) from None
+    is_flashed = driver.is_flashed_for(about.role, about.channel, as_gateway=True)
+    if not is_flashed or about.state != LINK_UP:
         raise RunError(
-            f"{port.name} is no ESP-NOW gateway on channel {url.channel}. "
-            "Check the port in the fleet file's link, and run giveway flash."
+            f"{port.name} is no gateway for {driver.text}.",
+            "Check the port in the fleet file's link, and run giveway flash.",
         )

@@ -1,10 +1,10 @@
-"""One robot of a fleet: who it is, how it is brought back, and what to say when it cannot be."""
+"""One robot of a fleet: identifying it, restoring it after a restart, and explaining failures."""
 
 from collections.abc import Callable
 from typing import TypeVar
 
 from giveway.engine.records import Words
-from giveway.errors import GivewayError, InputError, RunError
+from giveway.errors import GivewayError, InputError, RunError, option
 from giveway.fleet.client import Client, Identity, RefusedError, require_this_build
 from giveway.links import deadlines
 from giveway.links.channel import AtReplError, SilenceError
@@ -19,6 +19,8 @@ MAX_RESTORES = 5  # In a row, with no request served in between.
 
 
 class Member:
+    """A client, with what a run knows about its robot."""
+
     def __init__(self, client: Client) -> None:
         self.client = client
         self.robot = client.address
@@ -35,7 +37,7 @@ class Member:
             self.client.slot.admit(self.identity.id)
             require_this_build(self.identity)
         except RunError as error:
-            raise self._explained(error) from None
+            raise self.explain(error) from None
         return self.identity
 
     def load(self, shadow: Words) -> None:
@@ -45,7 +47,10 @@ class Member:
             self.client.open(self.identity)
             self.client.load(shadow)
         except RunError as error:
-            self.recover(error, shadow, lambda: None)
+            try:
+                self.recover(error, shadow, lambda: None)
+            except RunError as failure:
+                raise self.explain(failure) from None
 
     def recover(self, failure: RunError, shadow: Words, task: Callable[[], Answer]) -> Answer:
         """If the robot may have lost its state, give it the shadow's, and do the task again."""
@@ -59,7 +64,28 @@ class Member:
                 return task()
             except RunError as error:
                 failure = error
-        raise self._explained(failure) from None
+        raise failure from None
+
+    def explain(self, failure: RunError, waited_s: float = 0) -> GivewayError:
+        """Return the error for the user: with the robot's name, and a remedy."""
+        if isinstance(failure, RefusedError) and failure.reason == NO_MEMORY:
+            needed, free = whole(*failure.details[:2]), whole(*failure.details[2:])
+            scattered = ", but not in one piece" if free >= needed else ""
+            return InputError(
+                f"{self}: the tables need {needed:,} bytes, a reserve included, and {free:,} are "
+                f"free{scattered}.",
+                f"Use a smaller map, or lower {option('settings')} capacity.",
+            )
+        cause = f"{self}: {failure.cause}"
+        if waited_s >= 1:
+            cause += f" The run waited {waited_s:.0f} s for it."
+        if not isinstance(failure, SilenceError):
+            return RunError(cause, failure.remedy)
+        is_alive = isinstance(failure, AtReplError)
+        remedy = "Run giveway flash." if is_alive else "Check its power and cable, and the port."
+        if self.client.channel.link.url.is_wireless:
+            remedy = "Check its power. Then plug it in, and run giveway doctor."
+        return RunError(cause, remedy + self.client.channel.last_words)
 
     def _restore(self, failure: RunError, shadow: Words) -> None:
         client = self.client
@@ -72,22 +98,6 @@ class Member:
         client.open(identity)
         client.load(shadow)
         self.restores += 1
-
-    def _explained(self, failure: RunError) -> GivewayError:
-        if isinstance(failure, RefusedError) and failure.reason == NO_MEMORY:
-            needed, free = whole(*failure.details[:2]), whole(*failure.details[2:])
-            scattered = ", but not in one piece" if free >= needed else ""
-            return InputError(
-                f"{self}: the tables need {needed:,} bytes, a reserve included, and {free:,} are "
-                f"free{scattered}. Use a smaller map, or lower --set capacity."
-            )
-        if not isinstance(failure, SilenceError):
-            return RunError(f"{self}: {failure}")
-        is_alive = isinstance(failure, AtReplError)
-        remedy = "Run giveway flash." if is_alive else "Check its power and cable, and the port."
-        if self.client.channel.link.url.is_wireless:
-            remedy = "Check its power. Then plug it in, and run giveway doctor."
-        return RunError(f"{self}: {failure}. {remedy}{self.client.channel.last_words}")
 
 
 def _has_restarted(failure: RunError) -> bool:

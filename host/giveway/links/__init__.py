@@ -1,1 +1,1 @@
-"""Getting frames to robots and back: ports, radios, retries and faults."""
+"""Carrying frames to robots and back: ports, radios, retries and injected faults."""

@@ -1,35 +1,45 @@
-"""One frame out and its answer back, however many tries that takes."""
+"""Sending a request and waiting for its reply, with retries."""
 
+import random
 import time
 from collections import deque
 from collections.abc import Callable, Generator
 from typing import TypeVar
 
 from giveway.errors import RunError
+from giveway.files.text import printable
 from giveway.links import deadlines
 from giveway.links.codec import END, Frame, from_wire, to_wire
+from giveway.links.driver import PACKET_EXTRA_BYTES
 from giveway.links.link import Link
 from giveway.links.timer import RetryTimer
-from giveway.links.urls import SEAL_BYTES
 from giveway_core.messages import DONE
 
 Answer = TypeVar("Answer")
 Pending = Generator[None, None, Answer]  # Yields while it waits, so that others can take turns.
 
 PROMPT = b"\n>>> "
-_SLOW_TRIES, _SLOW_CALLS = 12, 4  # That a slow radio gets on top of the patience.
+_SLOW_TRIES, _SLOW_CALLS = 12, 4  # Round trips that a slow radio gets on top of the timeout.
 _CONSOLE_BYTES = 4096
+_jitter = random.Random()
 
 
 class SilenceError(RunError):
     """The firmware does not answer."""
 
+    def __init__(self, cause: str = "it does not answer.", remedy: str = "") -> None:
+        super().__init__(cause, remedy)
+
 
 class AtReplError(SilenceError):
     """The firmware has ended: it met an exception, or noise on the line was read as Ctrl-C."""
 
+    def __init__(self, cause: str = "its firmware is not running.", remedy: str = "") -> None:
+        super().__init__(cause, remedy)
+
 
 def awaited(pending: Pending[Answer]) -> Answer:
+    """Run a pending request to its end, and return its answer."""
     try:
         while True:
             next(pending)
@@ -39,6 +49,8 @@ def awaited(pending: Pending[Answer]) -> Answer:
 
 
 class Channel:
+    """Requests and replies on one link. What else the board prints is kept as its console."""
+
     def __init__(self, link: Link) -> None:
         self.link = link
         self.timer = RetryTimer()
@@ -55,7 +67,7 @@ class Channel:
     def console(self) -> str:
         """The latest of what the board sent that was not a frame, as printable text."""
         text = (self._console + self._partial).decode(errors="ignore")
-        return "".join(symbol for symbol in text if symbol.isprintable() or symbol == "\n")
+        return "\n".join(map(printable, text.replace("\r", "").split("\n")))
 
     @property
     def last_words(self) -> str:
@@ -64,8 +76,8 @@ class Channel:
         return console and f" It last printed:\n{console}"
 
     def ask(self, request: Frame, busy_s: float = 0) -> Pending[Frame]:
-        """For `busy_s` the robot may be deaf with the work, and nothing is sent to it."""
-        wire, timer, url = self._logged(request), self.timer, self.link.url
+        """Repeat a request until it is answered. The first repeat waits for `busy_s`."""
+        wire, timer, url = self._encode_and_log(request), self.timer, self.link.url
         copies = 1 if url.is_wireless else timer.copies
         timeout_s = deadlines.ANSWER_S + _SLOW_TRIES * url.exchange_s(len(wire))
         self.requests += 1
@@ -79,7 +91,7 @@ class Channel:
             reply := (yield from self._try(wire * copies, request, timer.timeout_s(attempt)))
         ):
             if self._waited_s > timeout_s:
-                raise SilenceError(f"it has not answered for {timeout_s:.3g} s")
+                raise SilenceError
             timer.missed()
             self.retries += copies
             attempt += 1
@@ -91,13 +103,13 @@ class Channel:
     def ask_slowly(
         self, request: Frame, is_final: Callable[[Frame], bool], quiet_s: float
     ) -> Pending[Frame]:
-        """Ask for something that the robot reports when it is done, and leave the air to others.
+        """Send a request whose reply comes only when the robot has finished, such as a move.
 
-        After each `quiet_s` without the report, ask again.
+        The medium is free meanwhile. After each `quiet_s` without a final reply, ask again.
         """
-        wire = self._logged(request)
+        wire = self._encode_and_log(request)
         self.requests += 1
-        yield from self._send(wire, self.link.url.transit_s(len(wire) + SEAL_BYTES))
+        yield from self._send(wire, self.link.url.transit_s(len(wire) + PACKET_EXTRA_BYTES))
         while True:
             reply = (yield from self._await(request, quiet_s)) or (yield from self.ask(request))
             if is_final(reply):
@@ -106,21 +118,25 @@ class Channel:
     def call(
         self, request: Frame, timeout_s: float, every_s: float = deadlines.HELLO_EVERY_S
     ) -> Frame:
-        """Ask a board that may still be starting. Its silence says nothing about the link."""
-        wire = self._logged(request)
+        """Repeat a request about `every_s` apart, for a board that may still be starting.
+
+        The interval varies. Calls are broadcast, and a Pico W before MicroPython 1.26 holds one
+        datagram, so of two calls that kept in step it would always lose the second.
+        """
+        wire = self._encode_and_log(request)
         timeout_s += _SLOW_CALLS * self.link.url.exchange_s(len(wire))
         self._waited_s = 0.0
-        while not (reply := awaited(self._try(wire, request, every_s))):
+        while not (reply := awaited(self._try(wire, request, every_s * _jitter.uniform(0.5, 1.5)))):
             if self._waited_s > timeout_s:
-                raise SilenceError(f"it has not answered for {timeout_s:.3g} s")
+                raise SilenceError
         return reply
 
     def ping(self, request: Frame) -> float | None:
-        """The round trip of a single try, or None if it is lost."""
+        """Return the round-trip time of a single try, or None if it is lost."""
         self._waited_s = 0.0
         return (
             self._waited_s
-            if awaited(self._try(self._logged(request), request, deadlines.LONGEST_RETRY_S))
+            if awaited(self._try(self._encode_and_log(request), request, deadlines.LONGEST_RETRY_S))
             else None
         )
 
@@ -131,10 +147,10 @@ class Channel:
         give_up = time.perf_counter() + timeout_s
         while until not in text and time.perf_counter() < give_up:
             text += self.link.receive()
-        self._print(text)
+        self._add_to_console(text)
         return text
 
-    def _logged(self, request: Frame) -> bytes:
+    def _encode_and_log(self, request: Frame) -> bytes:
         self.recent_frames.append(("sent", request))
         return to_wire(request)
 
@@ -152,18 +168,18 @@ class Channel:
         began = time.perf_counter()
         while True:
             yield
-            is_late = time.perf_counter() >= began + timeout_s  # First: a stall here is no loss.
-            reply = self._listen(request)
+            is_late = time.perf_counter() >= began + timeout_s  # Before reading, in case we stall.
+            reply = self._read_reply(request)
             if reply or is_late:
                 self._waited_s += time.perf_counter() - began
                 return reply
 
-    def _listen(self, request: Frame) -> Frame | None:
+    def _read_reply(self, request: Frame) -> Frame | None:
         *chunks, self._partial = (self._partial + self.link.receive()).split(END)
         answer = None
         for chunk in filter(None, chunks):
             if not (frame := from_wire(chunk)):
-                self._print(chunk)
+                self._add_to_console(chunk)
             elif frame.kind >= DONE:
                 self.recent_frames.append(("received", frame))
                 self.last_heard = time.monotonic()
@@ -175,10 +191,10 @@ class Channel:
                         self.timer.answered_twice()
         if PROMPT in self._partial or len(self._partial) > _CONSOLE_BYTES:
             text, self._partial = self._partial, b""
-            self._print(text)
+            self._add_to_console(text)
             if PROMPT in text and not answer:
-                raise AtReplError("its firmware is not running")
+                raise AtReplError
         return answer
 
-    def _print(self, text: bytes) -> None:
+    def _add_to_console(self, text: bytes) -> None:
         self._console = (self._console + text)[-_CONSOLE_BYTES:]

@@ -1,4 +1,4 @@
-"""The core's frames as Python values."""
+"""Converting frames between Python values and the bytes on the wire."""
 
 from array import array
 from typing import NamedTuple
@@ -28,14 +28,14 @@ class Frame(NamedTuple):
 
 
 def to_wire(frame: Frame) -> bytes:
-    """The frame with both of its delimiters."""
+    """Encode a frame, with both of its delimiters."""
     words = array("H", (frame.address | frame.kind << 8, frame.sequence, *frame.body, 0))
     wire = bytearray(WIRE_BYTES)
     return bytes(wire[: encode(ptr8(words), ptr8(wire), len(frame.body))])
 
 
 def from_wire(chunk: bytes) -> Frame | None:
-    """The frame in the bytes between two delimiters, or None if they are anything else."""
+    """Decode the bytes between two delimiters. Return None if they are not a frame."""
     words = array("H", bytes(2 * FRAME_WORDS))
     count = decode(ptr8(chunk), ptr8(words), len(chunk)) if chunk else -1
     if count < 0:
@@ -45,19 +45,20 @@ def from_wire(chunk: bytes) -> Frame | None:
 
 
 def escaped(plain: bytes) -> bytes:
-    """With both of its delimiters."""
+    """Escape some bytes, and put them between two delimiters."""
     wire = bytearray(len(plain) + 3)
     escape(ptr8(plain), ptr8(wire), len(plain))
     return bytes(wire)
 
 
 def unescaped(chunk: bytes) -> bytes:
-    """What the bytes between two delimiters stand for; nothing if they do not add up."""
+    """Undo the escaping of the bytes between two delimiters. Return nothing if it is invalid."""
     plain = bytearray(max(0, len(chunk) - 1))
     return bytes(plain) if plain and unescape(ptr8(chunk), ptr8(plain), len(plain)) else b""
 
 
 def halves(number: int) -> tuple[int, int]:
+    """Split a 32-bit number into two words, the low one first."""
     return number & 0xFFFF, number >> 16
 
 

@@ -34,13 +34,13 @@ STOP_EVERY_S = 0.02 * SCALE
 WRITE_S = 0.5 * SCALE  # For room in a serial port's buffer.
 
 # Boards that start, or that have gone away.
-START_UP_S = 10.0 * SCALE
+START_UP_S = 17.0 * SCALE  # A Pololu robot's menu takes the first 6.7.
 PORT_RETURN_S = 5.0 * SCALE  # A USB port stays away for a while after its board's reset.
 SILENT_ROBOT_S = 30.0 * SCALE  # The fleet stands and waits for so long.
 
 # The REPL, and flashing.
 PROMPT_S = 0.1 * SCALE
-RAW_REPL_S = 0.5 * SCALE
+RAW_REPL_S = 0.2 * SCALE
 SCAN_S = 2.0 * SCALE
 QUICK_COMMAND_S = 20.0 * SCALE
 COMMAND_S = 60.0 * SCALE

@@ -1,4 +1,4 @@
-"""A link that mistreats frames on purpose, in both directions."""
+"""Fault injection: links that lose, damage and delay frames on purpose, in both directions."""
 
 import threading
 import time
@@ -8,8 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from giveway.errors import InputError
-from giveway.links.carriers import Arrival, Carrier
+from giveway.errors import InputError, option
+from giveway.links.carrier import Arrival, Carrier
 from giveway.links.codec import END
 from giveway.links.link import Link
 
@@ -34,7 +34,7 @@ class Faults:
     def __post_init__(self) -> None:
         for name, probability in vars(self).items():
             if not 0 <= probability <= 1:
-                raise InputError(f"--faults {name}={probability:g}: give a probability, 0 to 1.")
+                raise _no_probability(name, f"{probability:g}")
 
     @classmethod
     def parse(cls, probabilities: Mapping[str, str]) -> Self:
@@ -42,16 +42,24 @@ class Faults:
         values = {}
         for name, text in probabilities.items():
             if name not in names:
-                raise InputError(f"--faults {name}: no such fault. Choose {', '.join(names)}.")
+                raise InputError(
+                    f"{option('faults')} {name}: no such fault.", f"Choose {', '.join(names)}."
+                )
             try:
                 values[name] = float(text)
             except ValueError:
-                raise InputError(f"--faults {name}={text}: give a probability, 0 to 1.") from None
+                raise _no_probability(name, text) from None
         return cls(**values)
 
 
+def _no_probability(name: str, text: str) -> InputError:
+    return InputError(
+        f"{option('faults')} {name}={text}: out of range.", "Give a probability, 0 to 1."
+    )
+
+
 class _Direction:
-    """Frames go in, and come out late, changed, twice or never."""
+    """A queue from which frames come out late, changed, twice or never."""
 
     def __init__(self, faults: Faults, random: np.random.Generator) -> None:
         self._faults = faults
@@ -77,6 +85,11 @@ class _Direction:
     def take(self) -> bytes:
         return b"".join(frame for _, frame in self.take_each())
 
+    def flush(self) -> bytes:
+        """Return every frame that is held, due or not."""
+        held, self._held = self._held, []
+        return b"".join(frame for _, _, (_, frame) in held)
+
     def take_each(self) -> list[Arrival]:
         if not self._held:
             return []
@@ -86,7 +99,7 @@ class _Direction:
         return [arrival for _, _, arrival in due]
 
     def _place(self) -> int:
-        """Ahead of any frame that is waiting to be overtaken."""
+        """Return where to queue a frame: ahead of any that is waiting to be overtaken."""
         overtaken = [at for at, held in enumerate(self._held) if held[1] == self._count]
         return min(overtaken, default=len(self._held))
 
@@ -105,6 +118,8 @@ class _Direction:
 
 
 class FaultyLink:
+    """Injects faults into the frames on a cable. Text to and from the REPL is left alone."""
+
     def __init__(self, link: Link, faults: Faults, random: np.random.Generator) -> None:
         self.url = link.url
         self.name = link.name
@@ -120,6 +135,8 @@ class FaultyLink:
             for chunk in filter(None, data.split(END)):
                 self._outward.put(END + chunk + END)
             data = self._outward.take()
+        elif data:  # On no cable does a frame arrive in the middle of what is typed after it.
+            data = self._outward.flush() + data
         if data:
             self._link.send(data)
 
@@ -146,10 +163,10 @@ class FaultyLink:
 
 
 class FaultyCarrier:
-    """It acts on packets as they are on the air, tags and all."""
+    """Injects faults into packets as they are on the air, tags included."""
 
     def __init__(self, carrier: Carrier, faults: Faults, random: np.random.Generator) -> None:
-        self.room = carrier.room
+        self.window_bytes = carrier.window_bytes
         self._carrier = carrier
         self._outward, self._inward = (_Direction(faults, child) for child in random.spawn(2))
         self._sending = threading.Lock()
@@ -164,6 +181,9 @@ class FaultyCarrier:
         for peer, packet in self._carrier.receive():
             self._inward.put(packet, peer)
         return self._inward.take_each()
+
+    def address_of(self, peer: str) -> bytes:
+        return self._carrier.address_of(peer)
 
     def reopen(self, timeout_s: float) -> None:
         self._carrier.reopen(timeout_s)

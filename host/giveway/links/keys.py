@@ -2,12 +2,12 @@
 
 import os
 import secrets
-import tempfile
 from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
 from giveway.errors import InputError
+from giveway.files.atomic import write_atomically
 from giveway.files.reading import read_text
 
 KEY_BYTES = 32
@@ -26,27 +26,23 @@ def new_key() -> str:
 def read_secrets(path: Path) -> Secrets:
     if not path.exists():
         raise InputError(
-            f"{path}: this fleet has no key here. Run giveway flash, which makes one, "
-            "or copy the file from the computer that flashed the robots."
+            f"{path}: this fleet has no key here.",
+            "Run giveway flash, which makes one, "
+            "or copy the file from the computer that flashed the robots.",
         )
     if os.name == "posix" and path.stat().st_mode & 0o077:
-        raise InputError(f"{path}: others can read or change this key. Run: chmod 600 {path}")
+        raise InputError(f"{path}: others can read or change this key.", f"Run: chmod 600 {path}")
     try:
         return Secrets.model_validate_json(read_text(path, _MAX_BYTES))
     except ValidationError:  # Its message would quote the file.
-        raise InputError(f"{path}: this holds no key. Move it away, and flash again.") from None
+        raise InputError(f"{path}: this holds no key.", "Move it away, and flash again.") from None
 
 
 def write_secrets(path: Path, kept: Secrets) -> None:
     try:
-        write_privately(path, kept.model_dump_json(indent=2))
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_atomically(path, kept.model_dump_json(indent=2), is_private=True)
     except OSError as error:
-        raise InputError(f"{path}: cannot be written ({error.strerror}). Check the path.") from None
-
-
-def write_privately(path: Path, text: str) -> None:
-    """Whole or not at all, and at no moment open to others."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
-        draft.write(text)
-    Path(draft.name).replace(path)
+        raise InputError(
+            f"{path}: cannot be written ({error.strerror}).", "Check the path."
+        ) from None

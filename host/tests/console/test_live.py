@@ -69,7 +69,7 @@ def test_stopping_every_run_spares_twins_and_names_a_silent_robot(going):
         assert title.startswith("cq on isr")
         assert (twin.control.mode, fleet.control.mode) == ("paused", "stopped")
         fleet.emulators[1].unplug()
-        with pytest.raises(RunError, match="board1 did not answer"):
+        with pytest.raises(RunError, match=r"Robot B .* did not answer"):
             stop_live_runs("a test")
         fleet.emulators[1].plug()
 

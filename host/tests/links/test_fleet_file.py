@@ -3,8 +3,9 @@
 import pytest
 
 from giveway import InputError
+from giveway.files.atomic import write_atomically
 from giveway.fleet.fleet_file import read_fleet
-from giveway.links.keys import read_secrets, write_privately
+from giveway.links.keys import read_secrets
 
 ROBOT = '[[robots]]\nid = "0123456789abcdef"\n'
 
@@ -61,7 +62,9 @@ def test_a_mistake_is_named_with_its_place_and_remedy(tmp_path, text, message):
 
 
 def test_a_damaged_key_file_is_not_quoted(tmp_path):
-    write_privately(tmp_path / "key.json", '{"key": "abcdef", "wifi": {"a": "hunter2"}}')
+    write_atomically(
+        tmp_path / "key.json", '{"key": "abcdef", "wifi": {"a": "hunter2"}}', is_private=True
+    )
     with pytest.raises(InputError, match="holds no key") as refusal:
         read_secrets(tmp_path / "key.json")
     assert "abcdef" not in str(refusal.value)

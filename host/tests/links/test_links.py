@@ -22,13 +22,13 @@ from giveway.fleet.fleet_file import Board
 from giveway.fleet.member import Member
 from giveway.fleet.opening import open_client, open_fleet
 from giveway.links.channel import awaited
-from giveway.links.urls import KINDS
 from giveway.methods.registry import create_method
 from giveway.worlds import generate
 from giveway_core.driving import BY_COMMAND, STOP
 from giveway_core.learners import augmented
 from giveway_core.saving import SAVE
 
+KINDS = ["serial", "radio", "udp", "espnow"]
 QUICK_RADIO = "radio?baud=921600&air=2000000&latency_ms=1"
 QUICK = ["serial", QUICK_RADIO, "udp", "espnow"]
 

@@ -95,7 +95,7 @@ class Stalling:
         assert count <= self.room
         self.room -= count
 link = SerialLink(True)
-port = link._room = link._writer = Stalling()
+port = link._write_poller = link._writer = Stalling()
 link.send(bytearray(20), 20)
 print(port.room)
 """

@@ -58,7 +58,7 @@ class Tap:
         self.client = client
         self.medium = client.channel.link.medium
         self.carrier, self.medium.carrier = self.medium.carrier, self
-        self.room = self.carrier.room
+        self.window_bytes, self.address_of = self.carrier.window_bytes, self.carrier.address_of
         self.sent, self.heard, self.to_host = [], [], []
         self.is_jamming = False
 

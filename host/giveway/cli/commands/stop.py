@@ -9,7 +9,7 @@ import typer
 from giveway.cli import options
 from giveway.errors import InputError, RunError
 
-_USUAL = Path("fleet.toml")
+_DEFAULT_FLEET = Path("fleet.toml")
 
 
 def stop(
@@ -36,23 +36,25 @@ def stop(
     from giveway.runs import stopping
 
     is_lifted = clear or resume
-    fleet = fleet or (_USUAL if _USUAL.exists() else None)
+    fleet = fleet or (_DEFAULT_FLEET if _DEFAULT_FLEET.exists() else None)
     try:
         boards = read_fleet(fleet).robots if fleet else []
     except InputError:
         if not is_lifted:
             stopping.stop()  # A mistyped name is no reason to let them drive on.
         raise
-    halt = stopping.clear(boards, resume) if is_lifted else stopping.stop(boards)
+    result = stopping.clear(boards, resume) if is_lifted else stopping.stop(boards)
     if as_json:
-        print(json.dumps({"robots": [each._asdict() for each in halt.robots], "runs": halt.runs}))
+        print(
+            json.dumps({"robots": [each._asdict() for each in result.robots], "runs": result.runs})
+        )
     else:
-        for robot in filter(lambda robot: robot.has_answered, halt.robots):
+        for robot in filter(lambda robot: robot.has_answered, result.robots):
             print(f"{robot.board}: {f'stopped by {robot.cause}' if robot.cause else 'cleared'}")
-        for title in halt.runs:
+        for title in result.runs:
             print(f"{title}: {'running' if resume else 'paused' if clear else 'stopped'}")
-    if halt.failures:
-        raise RunError("\n".join(halt.failures))
-    if not boards and not halt.runs:
+    if result.failures:
+        raise RunError("\n".join(map(str, result.failures)))
+    if not boards and not result.runs:
         wanted = "is stopped" if is_lifted else "has boards"
-        raise RunError(f"No run of yours on this machine {wanted}. Name the robots' fleet file.")
+        raise RunError(f"No run of yours on this machine {wanted}.", "Name the robots' fleet file.")

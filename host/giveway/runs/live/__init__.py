@@ -1,1 +1,1 @@
-"""Reaching a live run from another process: a console, or `giveway stop`."""
+"""Remote calls to a live run from another process: a console, or `giveway stop`."""

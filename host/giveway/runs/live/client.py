@@ -1,6 +1,5 @@
-"""The caller's end of a connection to a live run."""
+"""Calling a live run's server."""
 
-import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -9,10 +8,11 @@ from multiprocessing.connection import Connection, answer_challenge, deliver_cha
 from typing import Any
 
 from giveway.errors import RunError
-from giveway.runs.live.registry import LOOPBACK, Endpoint, endpoints
+from giveway.links.announcements import connect
+from giveway.runs.live.registry import Endpoint, endpoints
 from giveway.runs.live.wire import packed, unpacked
 
-PATIENCE_S = 10.0
+TIMEOUT_S = 10.0
 
 
 class GoneError(RunError):
@@ -24,32 +24,32 @@ class SilentError(RunError):
 
 
 class RunClient:
-    """It dials when first asked, and again after a failure. Threads may share it."""
+    """Connects at its first call, and again after a failure. Threads may share it."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._connection: Connection | None = None
 
-    def ask(self, name: str, *arguments: object, timeout_s: float = PATIENCE_S) -> Any:
+    def ask(self, name: str, *arguments: object, timeout_s: float = TIMEOUT_S) -> Any:
         """Call a method of the run's `Handlers`."""
-        with self._turn:
+        with self._lock:
             try:
-                connection = self._connection or self._dial(timeout_s)
+                connection = self._connection or self._connect(timeout_s)
                 connection.send_bytes(packed([name, *arguments]))
                 _await(connection, timeout_s)
                 answer, failure = unpacked(connection.recv_bytes())
             except TimeoutError:
                 self.close()
                 raise SilentError(
-                    f"{self._endpoint.title} (process {self._endpoint.process}) does not answer. "
-                    "If it is suspended, continue it or end it."
+                    f"{self._endpoint.title} (process {self._endpoint.process}) does not answer.",
+                    "If it is suspended, continue it or end it.",
                 ) from None
             except (OSError, EOFError, AuthenticationError):
                 self.close()
                 raise GoneError(f"{self._endpoint.title} has ended.") from None
         if failure:
-            raise RunError(failure)
+            raise RunError(*failure)
         return answer
 
     def close(self) -> None:
@@ -57,9 +57,8 @@ class RunClient:
         if connection:
             connection.close()
 
-    def _dial(self, timeout_s: float) -> Connection:
-        caller = socket.create_connection((LOOPBACK, self._endpoint.port), timeout_s)
-        caller.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    def _connect(self, timeout_s: float) -> Connection:
+        caller = connect(self._endpoint.port, timeout_s)
         caller.setblocking(True)
         self._connection = connection = Connection(caller.detach())
         _await(connection, timeout_s)
@@ -68,10 +67,10 @@ class RunClient:
         return connection
 
 
-def order(endpoint: Endpoint, name: str, *arguments: object, timeout_s: float = PATIENCE_S) -> Any:
-    """Ask on a line of its own, so that the question queues behind no other."""
-    with closing(RunClient(endpoint)) as line:
-        return line.ask(name, *arguments, timeout_s=timeout_s)
+def order(endpoint: Endpoint, name: str, *arguments: object, timeout_s: float = TIMEOUT_S) -> Any:
+    """Make one call on a connection of its own, so that it queues behind no other."""
+    with closing(RunClient(endpoint)) as client:
+        return client.ask(name, *arguments, timeout_s=timeout_s)
 
 
 def stop_live_runs(cause: str) -> list[str]:

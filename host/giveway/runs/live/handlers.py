@@ -1,4 +1,4 @@
-"""What a run answers to a console. Each console has a thread, so a slow one holds up no one."""
+"""The calls that a live run answers. Each client has a thread, so a slow one delays no other."""
 
 import logging
 import socket
@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import fields
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Connection, answer_challenge, deliver_challenge
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,50 +17,50 @@ from giveway.engine.journal import EDITED_CELL
 from giveway.engine.records import Words, columns
 from giveway.engine.simulation import Slice
 from giveway.engine.state import NOBODY, Edit
-from giveway.errors import GivewayError, RunError
+from giveway.errors import GivewayError, RunError, option
 from giveway.runs.curves import Curves
 from giveway.runs.edits import ListEdit, readable_edits
-from giveway.runs.live.registry import Endpoint
+from giveway.runs.live.view import RunView
 from giveway.runs.live.wire import packed, unpacked
 from giveway.runs.trajectories import Trajectory
 
-if TYPE_CHECKING:
-    from giveway.runs.running import Run
-
-SAVE_PATIENCE_S = 8.0
-MOST_QUESTION_BYTES = 4096
-MOST_EDITS_OF_A_CELL = 2048
+SAVE_TIMEOUT_S = 8.0
+MAX_CALL_BYTES = 4096
+MAX_EDITS_OF_A_CELL = 2048
 _log = logging.getLogger("giveway")
 
 
-def serve(visitor: socket.socket, run: "Run", endpoint: Endpoint, closed: threading.Event) -> None:
+def serve(client: socket.socket, run: RunView, key: bytes, closed: threading.Event) -> None:
+    """Answer one client until it leaves."""
     handlers = Handlers(run, closed)
     with (
         suppress(OSError, EOFError, AuthenticationError),
-        Connection(visitor.detach()) as line,
+        Connection(client.detach()) as connection,
     ):
-        deliver_challenge(line, endpoint.key.encode())
-        answer_challenge(line, endpoint.key.encode())
+        deliver_challenge(connection, key)
+        answer_challenge(connection, key)
         while True:
-            name, *arguments = unpacked(line.recv_bytes(MOST_QUESTION_BYTES))
-            if closed.is_set() and name in ORDERS:
+            name, *arguments = unpacked(connection.recv_bytes(MAX_CALL_BYTES))
+            if closed.is_set() and name in COMMANDS:
                 return
             try:
-                if name not in QUESTIONS + ORDERS:
-                    raise RunError(f"The run does not know {name!r}. Use one version of giveway.")
-                line.send_bytes(packed([getattr(handlers, name)(*arguments), None]))
+                if name not in QUERIES + COMMANDS:
+                    raise RunError(
+                        f"The run does not know {name!r}.", "Use one version of giveway."
+                    )
+                connection.send_bytes(packed([getattr(handlers, name)(*arguments), None]))
             except GivewayError as error:
-                line.send_bytes(packed([None, str(error)]))
+                connection.send_bytes(packed([None, [error.cause, error.remedy]]))
 
 
-QUESTIONS = "profile", "pulse", "curves", "health", "tables", "edits"
-ORDERS = "pause", "resume", "step", "pace", "save", "stop", "clear"
+QUERIES = "profile", "pulse", "curves", "health", "tables", "edits"
+COMMANDS = "pause", "resume", "step", "pace", "save", "stop", "clear"
 
 
 class Handlers:
-    """Questions only read the run, while it goes on."""
+    """A method for each call. Queries only read the run, while it goes on."""
 
-    def __init__(self, run: "Run", closed: threading.Event) -> None:
+    def __init__(self, run: RunView, closed: threading.Event) -> None:
         self._run = run
         self._closed = closed
         self._curves = Curves(run.simulation.spec)
@@ -69,6 +69,7 @@ class Handlers:
         self._journal: NDArray[Any] = columns(Edit.zeros(0))
 
     def profile(self) -> dict[str, Any]:
+        """Return what a console needs once: the run's options, and every robot's tables."""
         simulation, method = self._run.simulation, self._run.simulation.method
         spec = simulation.spec
         options = {field.name: getattr(spec, field.name) for field in fields(spec)}
@@ -79,7 +80,7 @@ class Handlers:
         return {"options": options, "on": self._run.on, "scale": method.scale, "learners": learners}
 
     def pulse(self, ticks_seen: int) -> dict[str, Any]:
-        """How things stand, and the traced moves after so many ticks."""
+        """Return the run's status, and the moves that were traced after so many ticks."""
         run, trace_buffer = self._run, self._run.trace_buffer
         trace_buffer.seen_at = time.monotonic()
         # Read before the moves, so that a console which hears of a pause or an end has them all.
@@ -92,7 +93,7 @@ class Handlers:
             "cause": run.control.cause,
             "pace": run.control.pace,
             "ticks": fresh[-1].ticks if fresh else ticks_seen,
-            "films": self._films([traced.progress for traced in fresh]),
+            "films": self._trajectories([traced.progress for traced in fresh]),
             "cells": np.where(everyone["is_on_floor"], everyone["cell"], NOBODY).tolist(),
             "is_over": is_over,
             "file": str(run.recorder.path.resolve()) if run.recorder else None,
@@ -106,7 +107,7 @@ class Handlers:
         return self._curves.points
 
     def health(self) -> list[dict[str, Any]]:
-        """The shadows know of table use sooner than the robots' reports."""
+        """Return each robot's health. Table use comes from its shadow, which knows it sooner."""
         reports = self._run.heartbeat.health() if self._run.heartbeat else []
         return [
             report | {"entries": tables.entry_count, "capacity": len(tables.slots)}
@@ -114,7 +115,7 @@ class Handlers:
         ]
 
     def tables(self, robot: int) -> Words:
-        """The copy may fall in the middle of an update."""
+        """Return a copy of a robot's state, which may be from the middle of an update."""
         words: Words = self._run.simulation.state.learners[robot].copy()
         return words
 
@@ -129,13 +130,13 @@ class Handlers:
             own = [edits[edits["robot"] == robot] for _, edits in fresh]
             self._journal = np.concatenate([self._journal, *own], dtype=Edit.dtype())
         here = self._journal[self._journal["words"][:, EDITED_CELL] == cell]
-        return list(readable_edits(here[-MOST_EDITS_OF_A_CELL:], self._run.simulation.method))
+        return list(readable_edits(here[-MAX_EDITS_OF_A_CELL:], self._run.simulation.method))
 
     def pause(self) -> None:
-        # A twin at full speed is seen only in glimpses. One more move shows where it stands.
+        # A twin at full speed is traced only now and then. One more move shows where it is.
         control = self._run.control
-        is_glimpsed = control.mode == "running" and not self._run.trace_buffer.is_all_traced
-        control.step() if is_glimpsed else control.pause()
+        is_sampled = control.mode == "running" and not self._run.trace_buffer.is_all_traced
+        control.step() if is_sampled else control.pause()
 
     def resume(self) -> None:
         self._run.control.resume()
@@ -151,9 +152,11 @@ class Handlers:
         places = [str(run.recorder.path)] if run.recorder else []
         places += ["the robots' flash"] if run.fleet else []
         if not places:
-            raise RunError("This run has nowhere to save to. Next time, start it with --out.")
+            raise RunError(
+                "This run has nowhere to save to.", f"Next time, start it with {option('out')}."
+            )
         try:
-            run.control.between_slices(run.save).result(SAVE_PATIENCE_S)
+            run.control.between_slices(run.save).result(SAVE_TIMEOUT_S)
         except TimeoutError:
             return "Not saved yet. It will be when this tick has ended and the robots are done."
         return f"Saved to {' and '.join(places)}."
@@ -172,8 +175,8 @@ class Handlers:
             self._run.fleet.clear()
         self._run.control.clear()
 
-    def _films(self, slices: list[Slice]) -> list[Trajectory]:
-        """One for each stretch of consecutive ticks."""
+    def _trajectories(self, slices: list[Slice]) -> list[Trajectory]:
+        """Return a trajectory for each stretch of consecutive ticks."""
         if not slices:
             return []
         tables = self._run.simulation.tables
@@ -181,9 +184,9 @@ class Handlers:
         entries = np.concatenate([progress.entries for progress in slices])
         firsts = moves[:: len(tables)]
         breaks = (np.diff(firsts["episode"]) != 0) | (np.diff(firsts["tick"]) != 1)
-        films = []
+        trajectories = []
         for part in np.split(moves, (np.flatnonzero(breaks) + 1) * len(tables)):
             ticks = np.clip(entries["tick"], part["tick"][0], part["tick"][-1])
             applied = (entries["episode"] == part["episode"][0]) & (ticks == entries["tick"])
-            films.append(Trajectory.from_trace(part, entries[applied], tables))
-        return films
+            trajectories.append(Trajectory.from_trace(part, entries[applied], tables))
+        return trajectories

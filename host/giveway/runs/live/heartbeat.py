@@ -1,4 +1,4 @@
-"""Noticing a robot that falls silent while its run is held, when no tick would miss it."""
+"""Noticing a robot that falls silent while its run is paused, when no tick would."""
 
 import time
 from concurrent.futures import Future
@@ -16,7 +16,7 @@ EVERY_S = 2.0
 
 
 class Heartbeat:
-    """It only asks. A robot may be away for as long as the pause lasts, as for a new battery."""
+    """Says hello to a paused run's robots. One may stay away for the whole pause."""
 
     def __init__(self, fleet: "Fleet", control: Control) -> None:
         self._fleet = fleet
@@ -26,9 +26,9 @@ class Heartbeat:
         self._called_at = time.monotonic()
 
     def health(self) -> list[dict[str, Any]]:
-        """The fleet's own, with those who missed the last call. Asking has the next one made."""
+        """Return the fleet's health, with silent robots marked stale. Schedule the next hello."""
         is_due = time.monotonic() >= self._called_at + EVERY_S
-        if is_due and self._is_held and (not self._last_call or self._last_call.done()):
+        if is_due and self._is_paused and (not self._last_call or self._last_call.done()):
             for member in self._fleet.members:
                 self._last_call = self._control.between_slices(partial(self._call, member))
         reports = self._fleet.health()
@@ -39,7 +39,7 @@ class Heartbeat:
         return reports
 
     @property
-    def _is_held(self) -> bool:
+    def _is_paused(self) -> bool:
         return self._control.mode != "running"
 
     def _call(self, member: "Member") -> None:
@@ -47,7 +47,7 @@ class Heartbeat:
 
         try:
             try:
-                if self._is_held:
+                if self._is_paused:
                     member.client.hello()
             except LinkLostError:
                 member.client.channel.link.reopen(0.1)

@@ -1,4 +1,4 @@
-"""What a run and a console send each other: JSON, with arrays in NumPy's own format."""
+"""Serialising the messages between a run and a client: JSON, with arrays in NumPy's format."""
 
 import base64
 import io
