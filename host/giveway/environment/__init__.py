@@ -82,7 +82,7 @@ class GridEnv(ParallelEnv):  # type: ignore[misc]
     `goal` is set. If `view` is "grid", it observes the cells within `radius` of it instead.
     """
 
-    metadata: ClassVar = {
+    metadata: ClassVar[dict[str, Any]] = {
         "name": "giveway_grid_v0",
         "render_modes": ["ansi", "rgb_array"],
         "render_fps": 4,
