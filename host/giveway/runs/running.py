@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from giveway.engine.control import Control, check_pace
 from giveway.engine.simulation import Simulation, Slice
 from giveway.engine.spec import Spec, Trained
+from giveway.engine.standalone import host_needed_because
 from giveway.errors import InputError, RunError
 from giveway.files.text import quoted
 from giveway.links import deadlines
@@ -137,7 +138,9 @@ class Run:
         self._next_save = time.monotonic() + SAVE_EVERY_S
         if self.fleet:
             simulation = self.simulation
-            self.fleet.save(simulation.state, task_labels(simulation))
+            self.fleet.save(
+                simulation.state, task_labels(simulation), host_needed_because(simulation)
+            )
 
     def _summarise(self) -> Result:
         simulation, fleet = self.simulation, self.fleet
