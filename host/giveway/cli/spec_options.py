@@ -59,7 +59,7 @@ class SpecOptions:
         from giveway.engine.spec import Spec
         from giveway.worlds import load_world
 
-        fields = vars(self) | {"order": _robot_order(self.order)}
+        fields: dict[str, Any] = vars(self) | {"order": _robot_order(self.order)}
         choice = {name: fields.pop(name) for name in ("scen", "robots", "cell_size", "map_name")}
         return Spec(load_world(source, seed=seed, **choice), seed=seed, **fields, **others)
 
