@@ -8,6 +8,7 @@ from pathlib import Path
 
 from giveway.engine import DEFAULT_METHOD
 from giveway.errors import InputError
+from giveway.files.atomic import write_atomically
 from giveway.worlds import Change, Position, Task, World
 from giveway.worlds.floor import BLOCKED, FREE, Wall
 from giveway.worlds.limits import MAX_ROBOTS
@@ -159,10 +160,11 @@ class Draft:
         path, text = folder / self.file_name, self.world().to_toml()
         saved = self.document.saved
         try:
-            is_own = path in saved and path.is_file()
-            is_own = is_own and path.read_bytes() == saved[path].encode()
-            with path.open("w" if is_own else "x", encoding="utf-8", newline="\n") as file:
-                file.write(text)
+            if path.is_file() and path in saved and path.read_bytes() == saved[path].encode():
+                write_atomically(path, text)
+            else:
+                with path.open("x", encoding="utf-8", newline="") as file:
+                    file.write(text)
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}.", "Give the world another name.") from None
         saved[path] = text

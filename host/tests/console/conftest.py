@@ -82,9 +82,9 @@ def going():
     def going(spec, boards=False, on="twin", **options):
         ready, runs, is_abandoned = threading.Event(), [], threading.Event()
 
-        def look_up(_run):
+        def end_if_abandoned(_run):
             if is_abandoned.is_set():
-                raise AbandonedError
+                raise AbandonedError("The test has ended.")
 
         def carry_out(on):
             try:
@@ -93,7 +93,7 @@ def going():
                     run.ended = threading.Event()
                     runs.append(run)
                     ready.set()
-                    run.result = run.finish(look_up)
+                    run.result = run.finish(end_if_abandoned)
                 run.ended.set()
             finally:
                 ready.set()

@@ -162,7 +162,10 @@ def test_a_stop_that_a_robot_misses_names_it_and_can_be_cleared_on_a_phone(page,
 
 
 def test_a_restart_is_noticed_and_the_fleet_table_stays_scrolled(page, live, press):
-    press(page, "Step")  # The board that was plugged in again is restored.
+    page.set_viewport_size({"width": 360, "height": 640})
+    live.emulators[1].unplug()
+    live.emulators[1].plug()
+    press(page, "Step")
     notice = page.get_by_text("Robot B restarted")
     expect(notice).to_be_visible()
     page.get_by_role("tab", name="Fleet").click()
