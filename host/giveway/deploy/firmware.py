@@ -25,7 +25,7 @@ from giveway.fleet.firmware.build import (
 BUILD_MODULE = f"lib/{FIRMWARE}/build."
 SETTINGS_FILE = "lib/giveway_settings.py"
 
-_compiling = threading.Lock()  # So that threads share the work.
+_compiling = threading.Lock()
 
 
 def firmware_files(
@@ -33,16 +33,16 @@ def firmware_files(
     sources: Sources | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> dict[str, bytes]:
-    """By path from a board's root. With no architecture, the modules stay source."""
+    """The files for a board, by path from its root. With no architecture, modules stay source."""
     identity = f"RELEASE = {pack_release(version('giveway'))}\nBUILD = {build_number()}\n"
-    made = {SETTINGS_FILE: f"SETTINGS = {dict(settings or {})!r}\n".encode()}
+    files = {SETTINGS_FILE: f"SETTINGS = {dict(settings or {})!r}\n".encode()}
     for name, text in {**(sources or linked_sources()), f"{FIRMWARE}/build": identity}.items():
         if architecture:
             with _compiling:  # So that boards which are flashed together share the work.
-                made[f"lib/{name}.mpy"] = _compiled(name, text, architecture)
+                files[f"lib/{name}.mpy"] = _compiled(name, text, architecture)
         else:
-            made[f"lib/{name}.py"] = text.encode()
-    return made | {"main.py": MAIN.encode()}
+            files[f"lib/{name}.py"] = text.encode()
+    return files | {"main.py": MAIN.encode()}
 
 
 def compile_firmware(architecture: str, folder: Path) -> None:
@@ -59,9 +59,9 @@ def install_firmware(
     settings: Mapping[str, Any] | None = None,
     extras: Mapping[str, bytes] | None = None,
 ) -> None:
-    """For a blank board, such as an emulated one. `flashing` takes care of what a board holds."""
-    made = firmware_files(architecture or mpremote.architecture(port), sources, settings)
-    mpremote.copy(port, made | {name.lstrip("/"): data for name, data in (extras or {}).items()})
+    """Copy the firmware to a blank board. For one that holds files, use `flashing.flash`."""
+    files = firmware_files(architecture or mpremote.architecture(port), sources, settings)
+    mpremote.copy(port, files | {name.lstrip("/"): data for name, data in (extras or {}).items()})
 
 
 @cache

@@ -1,7 +1,7 @@
-"""Reaches a board through the stock mpremote command, always under a deadline.
+"""Running code on a board and copying files to it, with the stock mpremote command.
 
-Every call interrupts whatever the board is running. `install` and `restart` start `main.py`
-again; the others leave the board at its REPL.
+Every call has a deadline, and interrupts whatever the board is running. `install`, `copy` and
+`restart` start `main.py` again; the others leave the board at its REPL.
 """
 
 import base64
@@ -13,16 +13,15 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
-from giveway.deploy.probe import PROBE, read_probe
-from giveway.errors import InputError, RunError
-
-DEADLINE_S = 60.0
+from giveway.deploy.interrupting import BoardError, BoardLostError, no_repl, stop_program, unopened
+from giveway.deploy.probe import PROBE, Probe, read_probe
+from giveway.errors import InputError
+from giveway.files.text import printable
+from giveway.links import deadlines
 
 _NO_REPL = "could not enter raw repl"
 _ATTEMPTS = 2  # Opening the port reboots some boards, and their boot noise spoils the first try.
-_RESET_DELAY_S = 0.25  # `mpremote reset` returns 100 ms before the board acts on it.
 _CHUNK_BYTES = 1024
-_SLOWEST_BYTES_PER_S = 2000
 _STATEMENTS_PER_SCRIPT = 8  # A script is compiled whole, in the board's small heap.
 
 # A file takes its name only once it has been read back intact, so none is ever half written.
@@ -50,47 +49,53 @@ def finish(path, expected):
 """
 
 
-class BoardLostError(RunError):
-    """It was answering, and then it was not."""
-
-
 def architecture(port: str) -> str | None:
     """The `-march` with which mpy-cross must compile for this board; None if it needs source."""
-    probe = read_probe(execute(port, PROBE))
-    if not probe:
-        raise RunError(f"{port}: this board does not answer as MicroPython does. Install that.")
-    return probe.architecture()
+    return required_probe(port, execute(port, PROBE)).architecture()
+
+
+def required_probe(port: str, printed: str) -> Probe:
+    """Read the board's answer to `PROBE`, or raise an error if there is none."""
+    if not (probe := read_probe(printed)):
+        raise BoardError(port, "this board does not answer as MicroPython does.", "Install that.")
+    return probe
 
 
 def install(port: str, folder: Path) -> None:
-    """Copies the tree in `folder` onto the board's root, replacing namesakes, and restarts it."""
+    """Copy the tree in `folder` onto the board's root, over any files there, and restart it."""
     if not folder.is_dir():
-        raise InputError(f"{folder}: not a folder. Name the folder that holds the board's files.")
+        raise InputError(
+            f"{folder}: not a folder.", "Name the folder that holds the board's files."
+        )
     # main.py goes last, so that it never starts without the files that it imports.
     paths = sorted(folder.rglob("*"), key=lambda path: (path == folder / "main.py", path))
     copy(port, {p.relative_to(folder).as_posix(): p.read_bytes() for p in paths if p.is_file()})
 
 
 def copy(port: str, files: Mapping[str, bytes], first: str = "") -> None:
-    """Runs the code `first`, writes the files in their order, and restarts the board."""
+    """Run the code `first`, write the files in their order, and restart the board."""
     # `mpremote cp` waits for the board every 256 bytes; scripts that carry the files do not.
     statements = [*_copy_statements(files)]
     scripts = [
         "\n".join(statements[start : start + _STATEMENTS_PER_SCRIPT])
         for start in range(0, len(statements), _STATEMENTS_PER_SCRIPT)
     ]
-    deadline_s = DEADLINE_S + sum(map(len, files.values())) / _SLOWEST_BYTES_PER_S
-    _run(port, [first + _RECEIVER, *scripts], True, deadline_s)
+    deadline_s = deadlines.COMMAND_S + sum(map(len, files.values())) * deadlines.COPY_BYTE_S
+    stop_program(port, deadlines.START_UP_S)
+    run_scripts(port, [first + _RECEIVER, *scripts], deadline_s, then_reset=True)
 
 
-def execute(port: str, code: str, deadline_s: float = DEADLINE_S, then_reset: bool = False) -> str:
-    """Runs `code` after a soft reset and returns what it printed."""
-    return _run(port, [code], then_reset, deadline_s)
+def execute(
+    port: str, code: str, deadline_s: float = deadlines.COMMAND_S, then_reset: bool = False
+) -> str:
+    """Run `code` after a soft reset, and return what it printed."""
+    stop_program(port, deadlines.START_UP_S)
+    return run_scripts(port, [code], deadline_s, then_reset)
 
 
 def restart(port: str) -> None:
-    """Hard-resets the board. A native USB port then vanishes, and may take seconds to return."""
-    _run(port, [], then_reset=True)
+    """Hard-reset the board. A native USB port then vanishes, and may take seconds to return."""
+    execute(port, "pass", then_reset=True)
 
 
 def _copy_statements(files: Mapping[str, bytes]) -> Iterator[str]:
@@ -103,18 +108,19 @@ def _copy_statements(files: Mapping[str, bytes]) -> Iterator[str]:
         yield f"finish({'/' + name!r}, {zlib.crc32(data)})"
 
 
-def _run(
-    port: str, scripts: Sequence[str], then_reset: bool = False, deadline_s: float = DEADLINE_S
+def run_scripts(
+    port: str, scripts: Sequence[str], deadline_s: float, then_reset: bool = False
 ) -> str:
+    """Run scripts on a board that is already at its REPL, and return what they printed."""
     with tempfile.TemporaryDirectory(prefix="giveway-") as scratch:
-        commands = []
+        commands = ["resume"]
         for index, script in enumerate(scripts):
             path = Path(scratch, f"{index}.py")
             path.write_bytes(script.encode())
             commands += ["run", str(path)]
         output = _mpremote(port, [*commands, "reset"] if then_reset else commands, deadline_s)
     if then_reset:
-        time.sleep(_RESET_DELAY_S)
+        time.sleep(deadlines.RESET_S)
     return output
 
 
@@ -128,8 +134,9 @@ def _mpremote(port: str, commands: Sequence[str], deadline_s: float) -> str:
         except subprocess.TimeoutExpired as late:
             said = f" Its last output was {_text(late.stdout)[-300:]!r}." if late.stdout else ""
             raise BoardLostError(
-                f"{port}: the board did not finish within {deadline_s:g} s.{said} "
-                "Reset it and try again."
+                port,
+                f"the board did not finish within {deadline_s:g} s.{said}",
+                "Reset it and try again.",
             ) from None
         if done.returncode == 0:
             return _text(done.stdout)
@@ -138,23 +145,19 @@ def _mpremote(port: str, commands: Sequence[str], deadline_s: float) -> str:
     raise _explained(port, _text(done.stdout), _text(done.stderr))
 
 
-def _explained(port: str, output: str, complaint: str) -> RunError:
+def _explained(port: str, output: str, complaint: str) -> BoardError:
     if "failed to access" in complaint:
-        return RunError(
-            f"{port}: cannot open the port. Check that the board is plugged in, that no other "
-            "program is using it, and that you have permission (on Linux, the dialout group)."
-        )
+        return unopened(port)
     if _NO_REPL in complaint:
-        return RunError(
-            f"{port}: no MicroPython REPL answers. Check that this is the right port, reset the "
-            "board and try again. If it has no MicroPython, giveway doctor says how to install it."
-        )
+        return no_repl(port)
     if complaint:
-        cause = complaint.strip().splitlines()[-1]
         return BoardLostError(
-            f"{port}: lost the board ({cause}). Check its cable and power, and try again."
+            port,
+            f"lost the board ({complaint.strip().splitlines()[-1]}).",
+            "Check its cable and power, and that its boot.py arms no watchdog. Then try again.",
         )
-    return RunError(f"{port}: the board raised an error:\n{output[-2000:].strip()}")
+    lines = map(printable, output[-2000:].strip().splitlines())
+    return BoardError(port, "\n".join(["the board raised an error:", *lines]))
 
 
 def _text(output: bytes) -> str:

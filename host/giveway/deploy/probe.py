@@ -4,6 +4,7 @@ import ast
 from typing import Any, NamedTuple
 
 from giveway.errors import RunError
+from giveway.files.text import printable
 from giveway.fleet.firmware.linker import expression
 from giveway_core.messages import ID_WORDS
 
@@ -13,8 +14,16 @@ PROBE = (
     "getattr(i,'_mpy',0),os.uname().machine if hasattr(os,'uname') else i._machine))"
 )
 MARK = "@@ "
-_COMPILED_FOR = 6 | 3 << 8  # .mpy 6.3, which is what mpy-cross writes.
-_OLDEST = (1, 20, 0)
+_MPY_VERSION = 6, 3  # What mpy-cross writes, and MicroPython loads since 1.23.
+
+# The names of MicroPython's own builds, by the board's name. Longer names come first.
+_IMAGES = {
+    "Pololu 3pi+ 2040": "POLOLU_3PI_2040_ROBOT",
+    "Pololu Zumo 2040": "POLOLU_ZUMO_2040_ROBOT",
+    "Arduino Nano ESP32": "ARDUINO_NANO_ESP32",
+    "Raspberry Pi Pico W": "RPI_PICO_W",
+    "Raspberry Pi Pico": "RPI_PICO",
+}
 
 # Indexed by the architecture field of `sys.implementation._mpy`.
 _ARCHITECTURES = (
@@ -24,28 +33,41 @@ _ARCHITECTURES = (
 
 
 class Probe(NamedTuple):
+    """A board's answer to `PROBE`."""
+
     id: str
     version: tuple[int, ...]
     mpy: int
     chip: str
+    board: str = ""
 
     @property
     def micropython(self) -> str:
         return ".".join(map(str, self.version))
 
     def architecture(self) -> str | None:
-        """The `-march` for mpy-cross, or None for a board that has to compile the source itself."""
-        if self.version < _OLDEST:
-            raise RunError(
-                f"its MicroPython, {self.micropython}, is too old. Install 1.23 or later."
-            )
+        """The `-march` for mpy-cross, or None for a later MicroPython, which gets the source.
+
+        Raises `RunError` for one that cannot run the firmware. Compilers before 1.23 reject its
+        source.
+        """
+        mpy_version = self.mpy & 255, self.mpy >> 8 & 3
+        if mpy_version < _MPY_VERSION:
+            raise RunError(f"its MicroPython, {self.micropython}, is too old.", self._upgrade())
         march = _ARCHITECTURES[(self.mpy >> 10) & 15]
         if not march:
             raise RunError(
-                "its MicroPython cannot run native code, which the firmware needs. "
-                "Install a build that has the viper emitter."
+                "its MicroPython cannot run native code, which the firmware needs.",
+                "Install a build that has the viper emitter.",
             )
-        return march if self.mpy & 1023 == _COMPILED_FOR else None
+        return march if mpy_version == _MPY_VERSION else None
+
+    def _upgrade(self) -> str:
+        images = (image for name, image in _IMAGES.items() if self.board.startswith(name))
+        return (
+            "Copy its files to this computer, and install 1.23 or later: the image "
+            f"{next(images, 'for this board')} from micropython.org/download."
+        )
 
 
 def printed_value(text: str) -> Any:
@@ -57,9 +79,10 @@ def printed_value(text: str) -> Any:
 
 
 def read_probe(text: str) -> Probe | None:
+    """Find the answer to `PROBE` in what a board has printed."""
     match printed_value(text):
         case bytes(unique_id), (int(major), int(minor), int(patch)), int(mpy), str(name):
             padded = unique_id.ljust(2 * ID_WORDS, b"\0")[: 2 * ID_WORDS]
-            chip = "".join(filter(str.isprintable, name.split(" with ")[-1].split(" [")[0][:40]))
-            return Probe(padded.hex(), (major, minor, patch), mpy, chip)
+            chip = printable(name.split(" with ")[-1].split(" [")[0][:40])
+            return Probe(padded.hex(), (major, minor, patch), mpy, chip, printable(name[:80]))
     return None

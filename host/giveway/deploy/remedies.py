@@ -1,12 +1,16 @@
 """What can be wrong with a board before a run, and what to do about it."""
 
-from giveway.deploy.scanning import Sighting, State
-from giveway.links.ports import ESP32, NANO, RP2
+from pathlib import Path
+
+from giveway.deploy.interrupting import NO_REPL_REMEDY
+from giveway.deploy.scanning import PortState, ScanResult
+from giveway.errors import RunError
+from giveway.links.ports import ESP32, NANO, RP2, drives_with
 from giveway_core.messages import LINK_BROKEN, LINK_JOINING, LINK_NO_NETWORK, LINK_WRONG_PASSWORD
 
 INSTALLING = {
     RP2: "Hold BOOTSEL (B on a Pololu robot) while you plug it in. Copy its .uf2 file to the drive "
-    "that appears: the maker's for a robot, or else the one from micropython.org/download.",
+    "that appears: the maker's for an XRP, or else the one from micropython.org/download.",
     ESP32: "Fetch its .bin file from micropython.org/download. Run: pip install esptool, then "
     "esptool --port PORT erase-flash, then esptool --port PORT write-flash ADDRESS FILE.bin, "
     "with the address that the download page gives.",
@@ -33,23 +37,42 @@ LINK_FAULTS = {
 }
 
 _BY_STATE = {
-    State.IDLE: "Run giveway flash.",
-    State.UNASKED: "It is no known kind of board. If it is one, name it: giveway scan {port}",
-    State.BUSY: "End the run, editor or terminal that has it open.",
-    State.FORBIDDEN: "On Linux, run sudo usermod -aG dialout $USER (uucp on Arch), and log in "
+    PortState.IDLE: "Run giveway flash. It is needed again after an editor has replaced main.py, "
+    "as the XRP's does whenever it runs a program.",
+    PortState.STUCK: NO_REPL_REMEDY,
+    PortState.UNASKED: "It is no known kind of board. If it is one, name it: giveway scan {port}",
+    PortState.BUSY: "End the run, editor or terminal that has it open.",
+    PortState.FORBIDDEN: "On Linux, run sudo usermod -aG dialout $USER (uucp on Arch), and log in "
     "again. On Windows, close the program that has it open.",
-    State.MISSING: "Plug it in with a cable that carries data, and run giveway scan.",
-    State.SILENT: "It runs a program of its own, or has no MicroPython. To find out, stop that "
-    "program: giveway scan --interrupt {port}",
+    PortState.MISSING: "Plug it in with a cable that carries data, and run giveway scan.",
+    PortState.SILENT: "It is still starting, runs a program of its own, or has no MicroPython. "
+    "To find out, stop that program: giveway scan --interrupt {port}",
 }
 
 
-def remedy(sighting: Sighting) -> str:
-    """Nothing, for a board that runs the firmware."""
-    if sighting.state != State.BARE:
-        return _BY_STATE.get(sighting.state, "").format(port=sighting.port)
-    family = sighting.make.family if sighting.make else ""
-    if "invalid header" in sighting.console or "waiting for download" in sighting.console:
+def remedy(result: ScanResult) -> str:
+    """What to do about what a scan has found. It is empty for a board that runs the firmware."""
+    if error := unsuitability(result):
+        return error.remedy
+    if result.state != PortState.BARE:
+        return _BY_STATE.get(result.state, "").format(port=result.port)
+    family = result.make.family if result.make else ""
+    if "invalid header" in result.console or "waiting for download" in result.console:
         family = ESP32
     either = f"For an RP2040 or RP2350: {INSTALLING[RP2]} For an ESP32: {INSTALLING[ESP32]}"
-    return INSTALLING.get(family, either).replace("PORT", sighting.port)
+    return INSTALLING.get(family, either).replace("PORT", result.port)
+
+
+def unsuitability(result: ScanResult) -> RunError | None:
+    """Why the board's MicroPython cannot run the firmware, if that is known to be so."""
+    try:
+        if result.probe:
+            result.probe.architecture()
+    except RunError as error:
+        return error
+    return None
+
+
+def mounted_robot_drives() -> list[Path]:
+    """The drives of Pololu robots that this computer has mounted."""
+    return drives_with("pololu_3pi_2040_robot") + drives_with("zumo_2040_robot")

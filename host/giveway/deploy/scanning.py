@@ -10,10 +10,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 from os.path import realpath
 
+from giveway.deploy.interrupting import BoardError, stop_program
 from giveway.deploy.probe import MARK, PROBE, Probe, read_probe
 from giveway.errors import InputError, RunError
 from giveway.fleet.client import About, Client, Identity
 from giveway.fleet.repl import CTRL_B, CTRL_C
+from giveway.links import deadlines
 from giveway.links.channel import PROMPT, Channel, SilenceError
 from giveway.links.link import LinkLostError, SerialLink
 from giveway.links.ports import Make, usb_ports
@@ -22,14 +24,16 @@ from giveway_core.messages import AS_GATEWAY
 
 _PROMPTS = ">>> ", "\n... ", "\n=== "
 _OTHER_FIRMWARE = "invalid header", "waiting for download", "CircuitPython"
-_ANSWER_S = 2.0
 
 
-class State(StrEnum):
+class PortState(StrEnum):
+    """What is at a port. Each value ends a sentence that begins with the port's name."""
+
     ROBOT = "runs giveway"
     GATEWAY = "is an ESP-NOW gateway"
     IDLE = "waits at the REPL"
     SILENT = "does not answer"
+    STUCK = "does not answer, even to Ctrl-C"
     BARE = "has no MicroPython"
     UNASKED = "was not asked"
     BUSY = "is in use"
@@ -38,10 +42,12 @@ class State(StrEnum):
 
 
 @dataclass
-class Sighting:
+class ScanResult:
+    """What was found at one port."""
+
     port: str
     make: Make | None
-    state: State = State.UNASKED
+    state: PortState = PortState.UNASKED
     probe: Probe | None = None  # From a REPL.
     identity: Identity | None = None  # These two from the firmware.
     about: About | None = None
@@ -53,6 +59,7 @@ class Sighting:
         return source.id if source else None
 
     def facts(self) -> dict[str, str | None]:
+        """The result as `giveway scan --json` prints it."""
         board = self.about or self.probe
         return {
             "port": self.port,
@@ -67,39 +74,41 @@ class Sighting:
 
 def scan(
     ports: Sequence[str] = (), may_interrupt: bool = False, baud: int = DEFAULT_BAUD
-) -> list[Sighting]:
+) -> list[ScanResult]:
     """Ask at these ports. Without any, list the USB ports, and ask only known kinds of board."""
     makes = {realpath(port): (port, make) for port, make in usb_ports().items()}
     named = {realpath(port): port for port in ports}
-    sightings = [Sighting(port, makes.get(key, ("", None))[1]) for key, port in named.items()]
-    sightings = sightings or [Sighting(*each) for each in makes.values()]
+    results = [ScanResult(port, makes.get(key, ("", None))[1]) for key, port in named.items()]
+    results = results or [ScanResult(*each) for each in makes.values()]
 
-    def look(sighting: Sighting) -> None:
-        has_micropython = sighting.make and sighting.make.has_micropython
+    def look(result: ScanResult) -> None:
+        has_micropython = result.make and result.make.has_micropython
         if has_micropython is False:
-            sighting.state = State.BARE
+            result.state = PortState.BARE
         elif ports or has_micropython:
-            _look(sighting, may_interrupt, baud)
+            _look(result, baud)
+            if may_interrupt and result.state == PortState.SILENT:
+                _interrupt(result, baud)
 
-    with ThreadPoolExecutor(max(1, len(sightings))) as pool:
-        list(pool.map(look, sightings))
-    return sightings
+    with ThreadPoolExecutor(max(1, len(results))) as pool:
+        list(pool.map(look, results))
+    return results
 
 
-def starter_fleet(sightings: Sequence[Sighting]) -> str:
+def starter_fleet(results: Sequence[ScanResult]) -> str:
     """The text of a fleet file for the boards among these. It is empty if there are none."""
     owners: dict[str, str] = {}
     tables = ""
-    for each in sightings:
+    for each in results:
         if each.id and owners.setdefault(each.id, each.port) != each.port:
             raise InputError(
-                f"{owners[each.id]} and {each.port} report the same ID, {each.id}. "
-                "A fleet cannot hold both: unplug one."
+                f"{owners[each.id]} and {each.port} report the same ID, {each.id}.",
+                "A fleet cannot hold both: unplug one.",
             )
         is_board = each.id or (
-            each.state == State.SILENT and each.make and each.make.has_micropython
+            each.state == PortState.SILENT and each.make and each.make.has_micropython
         )
-        if is_board and each.state != State.GATEWAY:
+        if is_board and each.state != PortState.GATEWAY:
             tables += "\n[[robots]]\n" + (f'id = "{each.id}"\n' if each.id else "")
             tables += f"port = {json.dumps(each.port, ensure_ascii=False)}\n"
     return tables and _PREFACE.format(secrets.token_hex(3)) + tables
@@ -113,41 +122,52 @@ link = "serial"
 # Robots take their letters in this order. Give each that drives a line like chassis = "xrp"."""
 
 
-def _look(sighting: Sighting, may_interrupt: bool, baud: int) -> None:
+def _interrupt(result: ScanResult, baud: int) -> None:
     try:
-        with closing(SerialLink(sighting.port, baud)) as link:
+        stop_program(result.port, deadlines.SCAN_S, baud)
+    except BoardError:
+        result.state = PortState.STUCK
+    else:
+        _look(result, baud)
+
+
+def _look(result: ScanResult, baud: int) -> None:
+    try:
+        with closing(SerialLink(result.port, baud)) as link:
             client = Client(link)
-            sighting.state = _ask(sighting, client, may_interrupt)
-            sighting.console = client.channel.console
+            result.state = _ask(result, client)
+            result.console = client.channel.console
     except LinkLostError as error:
-        states = {errno.EACCES: State.FORBIDDEN, errno.EAGAIN: State.BUSY, errno.EBUSY: State.BUSY}
-        sighting.state = states.get(error.errno, State.MISSING)
+        states = {
+            errno.EACCES: PortState.FORBIDDEN,
+            errno.EAGAIN: PortState.BUSY,
+            errno.EBUSY: PortState.BUSY,
+        }
+        result.state = states.get(error.errno, PortState.MISSING)
 
 
-def _ask(sighting: Sighting, client: Client, may_interrupt: bool) -> State:
+def _ask(result: ScanResult, client: Client) -> PortState:
     channel = client.channel
-    if not _is_at_repl(channel, 0.3):  # First, for a REPL would take a frame for keys.
+    if not _is_at_repl(channel):  # First, because a REPL would take a frame for keys.
         with suppress(SilenceError):
-            sighting.identity = client.hello(_ANSWER_S)
-        if sighting.identity:
+            result.identity = client.hello(deadlines.SCAN_S)
+        if result.identity:
             with suppress(RunError):
-                sighting.about = client.about()
-            is_gateway = sighting.about and sighting.about.role == AS_GATEWAY
-            return State.GATEWAY if is_gateway else State.ROBOT
-        if may_interrupt:
-            channel.type(CTRL_C + CTRL_C, PROMPT, _ANSWER_S)
-        if not _is_at_repl(channel, 0.5):
-            is_bare = may_interrupt or any(text in channel.console for text in _OTHER_FIRMWARE)
-            return State.BARE if is_bare else State.SILENT
-    channel.type(CTRL_C, PROMPT, 0.1)
+                result.about = client.about()
+            is_gateway = result.about and result.about.role == AS_GATEWAY
+            return PortState.GATEWAY if is_gateway else PortState.ROBOT
+        if not _is_at_repl(channel):
+            is_bare = any(text in channel.console for text in _OTHER_FIRMWARE)
+            return PortState.BARE if is_bare else PortState.SILENT
+    channel.type(CTRL_C, PROMPT, deadlines.PROMPT_S)
     printed = channel.type(PROBE.encode() + b"\r", MARK.encode())
     if PROMPT not in printed.partition(MARK.encode())[2]:
         printed += channel.type(b"", PROMPT)
-    sighting.probe = read_probe(printed.decode(errors="replace"))
-    return State.IDLE if sighting.probe else State.BARE
+    result.probe = read_probe(printed.decode(errors="replace"))
+    return PortState.IDLE if result.probe else PortState.BARE
 
 
-def _is_at_repl(channel: Channel, timeout_s: float) -> bool:
-    """These keys mean nothing to a running program."""
-    channel.type(CTRL_B + b"\r", PROMPT, timeout_s)
+def _is_at_repl(channel: Channel) -> bool:
+    """Ask for a prompt, with keys that mean nothing to a running program."""
+    channel.type(CTRL_B + b"\r", PROMPT, deadlines.RAW_REPL_S)
     return channel.console.endswith(_PROMPTS)

@@ -1,7 +1,7 @@
 """Whether a board has the library that its chassis is driven through."""
 
 from giveway.deploy import mpremote
-from giveway.errors import RunError
+from giveway.deploy.interrupting import BoardError
 from giveway.fleet.chassis import Chassis
 from giveway.fleet.chassis_models import MODELS
 
@@ -19,11 +19,11 @@ for folder in sys.path:
 
 
 def check_library(port: str, chassis: Chassis) -> None:
-    """This interrupts the board's program."""
+    """Raise an error if the board lacks the library. This interrupts its program."""
     model = MODELS[chassis.kind]
     name, remedy = model.library, model.remedy
     if chassis.adapter != model.adapter:
         name = chassis.adapter.partition(".")[0]
         remedy = f"Copy your adapter there: mpremote cp {name}.py :"
     if name and "found" not in mpremote.execute(port, _FIND.format(name=name)):
-        raise RunError(f"{port}: its chassis needs {name}, which is not on the board. {remedy}")
+        raise BoardError(port, f"its chassis needs {name}, which is not on the board.", remedy)

@@ -8,7 +8,7 @@ from typing import Any
 from giveway.emulation import Target
 from giveway.emulation.fleets import emulated_fleet
 from giveway.engine.spec import Spec
-from giveway.errors import InputError
+from giveway.errors import InputError, option
 from giveway.fleet.fleet_file import Board, read_fleet
 
 EMULATED: dict[str, Target] = {"emulated": "unix", "cortex-m0": "cortex-m0"}
@@ -22,10 +22,12 @@ def open_boards(
     settings: Sequence[Mapping[str, Any]] | None = None,
     files: Mapping[str, bytes] | None = None,
 ) -> Iterator[Sequence[Board]]:
-    """A board with the firmware on it for each robot. The options are `emulated_fleet`'s."""
+    """Yield a flashed board for each robot. The options are `emulated_fleet`'s."""
     if on not in EMULATED:
         if link:
-            raise InputError(f"--link is for emulated boards. Give the link in {on} instead.")
+            raise InputError(
+                f"{option('link')} is for emulated boards.", f"Give the link in {on} instead."
+            )
         yield _listed_boards(on, spec)
         return
     with emulated_fleet(spec.robots, link, EMULATED[on], settings, files) as fleet:
@@ -34,16 +36,20 @@ def open_boards(
 
 def _listed_boards(on: str, spec: Spec) -> Sequence[Board]:
     if not on.lower().endswith(".toml"):
-        raise InputError(f"--on {on}: give twin, {', '.join(EMULATED)}, or a fleet's .toml file.")
+        raise InputError(
+            f"{option('on', on)} is no place to run.",
+            f"Give twin, {', '.join(EMULATED)}, or a fleet's .toml file.",
+        )
     fleet = read_fleet(Path(on))
     if len(fleet.robots) < spec.robots:
         raise InputError(
-            f"{on} lists {len(fleet.robots)} robots, and {spec.world.name} needs {spec.robots}. "
-            "Add [[robots]] tables, or choose a smaller world."
+            f"{on} lists {len(fleet.robots)} robots, and {spec.world.name} needs {spec.robots}.",
+            "Add [[robots]] tables, or choose a smaller world.",
         )
     if fleet.motors and spec.may_exchange:
         raise InputError(
-            f"{on}: --rules thesis lets robots drive through each other. Use --rules physical, "
-            "or write motors = false at the top of the file if these boards cannot move."
+            f"{on}: {option('rules', 'thesis')} lets robots drive through each other.",
+            f"Use {option('rules', 'physical')}, or write motors = false at the top of the file "
+            "if these boards cannot move.",
         )
     return fleet.robots[: spec.robots]

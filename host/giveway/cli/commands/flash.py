@@ -13,7 +13,7 @@ from giveway.cli import options
 from giveway.errors import RunError
 
 if TYPE_CHECKING:
-    from giveway.deploy.flashing import Flashed
+    from giveway.deploy.flashing import FlashResult
 
 
 def flash(
@@ -34,7 +34,7 @@ def flash(
     ] = False,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Install the firmware on a fleet's boards. Saved tables and your own main.py are kept.
+    """Install the firmware on a fleet's boards. Saved tables and your own files are kept.
 
     Example: giveway flash fleet.toml
     """
@@ -59,8 +59,13 @@ def flash(
         raise RunError("\n".join([heading, *failures]))
 
 
-def _lines(result: "Flashed") -> list[str]:
+def _lines(result: "FlashResult") -> list[str]:
     lines = [f"its own main.py is now {result.main_kept_as}"] if result.main_kept_as else []
+    if result.boot_kept_as:
+        lines.append(
+            f"its boot.py {result.boot_fault}, so main.py would never start. "
+            f"It is now {result.boot_kept_as}"
+        )
     if result.architecture == "source":
         lines.append(
             f"MicroPython {result.micropython} cannot load our compiled modules, so it got the "
