@@ -22,6 +22,8 @@ def pytest_configure(config):
     option = config.getoption
     if option("--planted-fault") not in (None, *FAULTS):
         raise pytest.UsageError(f"--planted-fault: choose {', '.join(FAULTS)}.")
+    if (option("--emulate") == "rp2040") != bool(option("--uf2")):
+        raise pytest.UsageError("--emulate rp2040 and --uf2 go together. Give both.")
     if not option("--fleet"):
         return
     if option("--emulate") or option("--planted-fault"):
@@ -43,13 +45,19 @@ def pytest_generate_tests(metafunc):
     if "unit" in metafunc.fixturenames:
         metafunc.parametrize("unit", places.values(), ids=list(places), indirect=True)
     if "units" in metafunc.fixturenames:
-        metafunc.parametrize("units", [FLEET] if fleet else list(places), indirect=True)
+        groups = [FLEET] if fleet else list(places)
+        if not fleet and not chosen:
+            more = getattr(metafunc.module, "LONG_TARGETS", ())
+            groups += [pytest.param(target, marks=pytest.mark.long) for target in more]
+        metafunc.parametrize("units", groups, indirect=True)
 
 
 @pytest.fixture(scope="session")
 def lab(pytestconfig):
     fault = pytestconfig.getoption("--planted-fault")
-    with Lab(_fleet(pytestconfig), fault and planted_sources(fault)) as lab:
+    image = pytestconfig.getoption("--uf2")
+    image = image and Path(pytestconfig.invocation_params.dir, image)
+    with Lab(_fleet(pytestconfig), fault and planted_sources(fault), image) as lab:
         yield lab
         assert not lab.changed_files(), "The suite must leave a board's files as it found them."
 
@@ -58,13 +66,13 @@ def lab(pytestconfig):
 def unit(request, lab):
     """Each board of the fleet in turn, or one of each emulated target."""
     group, index = request.param
-    return _engaged(request.node, [lab.units(group)[index]])[0]
+    return _prepared(request.node, [lab.units(group)[index]])[0]
 
 
 @pytest.fixture
 def units(request, lab):
     """All boards of the fleet, or of each emulated target in turn."""
-    return _engaged(request.node, lab.units(request.param))
+    return _prepared(request.node, lab.units(request.param))
 
 
 @pytest.fixture
@@ -73,7 +81,7 @@ def client(unit):
         yield client
 
 
-def _engaged(item, units):
+def _prepared(item, units):
     item.stash[_UNITS] = units
     for unit in units:
         unit.channels.clear()

@@ -16,7 +16,8 @@ from giveway.fleet.firmware.linker import link_module
 from giveway.fleet.fleet_file import Board
 from giveway.fleet.member import Member
 from giveway.fleet.opening import open_client
-from giveway.fleet.repl import START_UP_S, launch
+from giveway.fleet.repl import launch
+from giveway.links import deadlines
 
 TARGETS = ("unix", "cortex-m0")
 FLEET = "fleet"
@@ -25,13 +26,14 @@ _EMULATED_PLATFORMS = ("linux", "qemu")
 
 
 def board_script(name):
+    """The linked source of a script in on_board/."""
     source = Path(__file__).with_name("on_board") / f"{name}.py"
     return link_module(source.read_text(encoding="utf-8"))[0]
 
 
 @contextmanager
 def emulation_required():
-    """Where emulation is unavailable a test skips, except in CI, which must not pass unseen."""
+    """Skip the test where emulation is unavailable. In CI, fail it."""
     try:
         yield
     except EmulationUnavailable as reason:
@@ -82,7 +84,7 @@ class Unit:
         with self.opened(**options) as client:
             try:
                 launch(client.channel, statement)
-                client.open(client.hello(START_UP_S))
+                client.open(client.hello(deadlines.START_UP_S))
                 yield client
             finally:
                 # On a channel of its own, so that a failure's report shows the script's console.
@@ -104,7 +106,7 @@ class Unit:
         (platform, machine), files = self._inventory()
         with self.opened() as client:
             identity = Member(client).identify()
-        self.is_emulated = platform in _EMULATED_PLATFORMS
+        self.is_emulated |= platform in _EMULATED_PLATFORMS
         self.description = (
             f"{self.port}: ID {identity.id}, firmware {identity.release} "
             f"(build {identity.build:08x}), {machine}, "
@@ -114,22 +116,26 @@ class Unit:
 
 
 def on_usb(board):
-    """The suite needs the REPL, and a robot with a radio listens on USB too."""
+    """The same board on its USB link, since the suite needs the REPL."""
     if not board.port:
         pytest.exit(f"{board}: give this robot's USB port in the fleet file.", 2)
     return board.model_copy(update={"link": "serial"})
 
 
 class Lab(ExitStack):
-    def __init__(self, fleet, sources):
+    """The boards of each group: the fleet, or an emulated target."""
+
+    def __init__(self, fleet, sources, image=None):
         super().__init__()
-        self._sources = sources
+        self._sources, self._image = sources, image
         self._groups = {FLEET: [Unit(on_usb(board)) for board in fleet.robots]} if fleet else {}
 
     def units(self, group):
         if group not in self._groups:
             with emulation_required():
-                emulators = self.enter_context(emulated_boards(EMULATED_BOARDS, group))
+                emulators = self.enter_context(
+                    emulated_boards(EMULATED_BOARDS, group, image=self._image)
+                )
             architecture = mpremote.architecture(emulators[0].port)
             for emulator in emulators:
                 install_firmware(emulator.port, self._sources, architecture)

@@ -1,4 +1,4 @@
-"""Playing a scenario on boards, with the host standing in for any robot that has none."""
+"""Running a scenario on boards. The host computes any robot that has none."""
 
 from contextlib import ExitStack, contextmanager
 
@@ -10,22 +10,22 @@ from .scenarios import SCENARIOS, on_twin
 SLICE_TICKS = 128
 
 
-def seatings(units, robots):
-    """As few casts, {robot: unit}, as give every robot a board and every real board a robot."""
+def assignments(units, robots):
+    """Yield the fewest {robot: unit} that give each robot a board, and each real board a robot."""
     if units[0].emulator:
         units = units[:robots]
-    cast, turns = min(len(units), robots), max(len(units), robots)
-    for first in range(0, turns, cast):
-        yield {turn % robots: units[turn % len(units)] for turn in range(first, first + cast)}
+    size, turns = min(len(units), robots), max(len(units), robots)
+    for first in range(0, turns, size):
+        yield {turn % robots: units[turn % len(units)] for turn in range(first, first + size)}
 
 
 @contextmanager
-def staged(name, cast, **options):
+def staged(name, assignment, **options):
     """The scenario's simulation, and a fleet that has its first states."""
     simulation = SCENARIOS[name].simulation()
     with ExitStack() as stack:
         clients = [
-            stack.enter_context(unit.opened(robot, **options)) for robot, unit in cast.items()
+            stack.enter_context(unit.opened(robot, **options)) for robot, unit in assignment.items()
         ]
         fleet = PartialFleet(clients, simulation)
         fleet.load(simulation.state)
@@ -42,14 +42,14 @@ def finish(name, simulation, fleet, slice_ticks=SLICE_TICKS):
     assert [status.tables_crc for status in reports] == expected
 
 
-def play(name, cast, **options):
+def play(name, assignment, **options):
     """Return the fleet, closed. A difference is traced to the first tick that shows it."""
     try:
-        with staged(name, cast, **options) as (simulation, fleet):
+        with staged(name, assignment, **options) as (simulation, fleet):
             finish(name, simulation, fleet)
             return fleet
     except DivergenceError as error:
         found = error
-    with staged(name, cast, **options) as (simulation, fleet):
+    with staged(name, assignment, **options) as (simulation, fleet):
         finish(name, simulation, fleet, slice_ticks=1)
     raise found

@@ -9,9 +9,10 @@ from giveway import methods, run
 from giveway_core.layout import LEARNER, ROW, SCRATCH, WORD_MAX
 from giveway_core.learners import prioritised
 
-from .playing import play, seatings
+from .playing import assignments, play
 from .scenarios import SCENARIOS, golden_checksums, on_twin
 
+LONG_TARGETS = ("cortex-m4",)  # ARMv7 code, as an RP2350 runs it.
 STRAINED = [name for name, scenario in SCENARIOS.items() if scenario.strain is not None]
 NEVER_SATURATE = {"pcq-ni"}  # Its host overwrites the strained rows. Its learner is pcq's.
 
@@ -25,9 +26,9 @@ def values_of(tables):
 
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_boards_end_with_the_twin_s_tables(name, units):
-    for cast in seatings(units, on_twin(name).spec.robots):
-        fleet = play(name, cast)
-        assert [member.restores for member in fleet.members] == [0] * len(cast)
+    for assignment in assignments(units, on_twin(name).spec.robots):
+        fleet = play(name, assignment)
+        assert [member.restores for member in fleet.members] == [0] * len(assignment)
 
 
 @pytest.mark.parametrize("name", SCENARIOS)

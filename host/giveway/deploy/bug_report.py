@@ -70,7 +70,8 @@ def _secrets(boards: Sequence[Board]) -> tuple[set[str], bool]:
             are_all_known = False
             continue
         key = bytes.fromhex(stored.key)
-        secrets |= {stored.key, repr(key)[2:-1], repr([*key])[1:-1], *stored.wifi.values()}
+        secrets |= {stored.key, key.hex(" "), key.hex(":"), repr(key)[2:-1], repr([*key])[1:-1]}
+        secrets |= {*stored.wifi.values()}
         secrets |= {repr(password.encode())[2:-1] for password in stored.wifi.values()}
     return secrets - {""}, are_all_known
 

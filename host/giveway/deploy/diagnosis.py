@@ -17,6 +17,7 @@ from giveway.deploy.settings import role_of
 from giveway.errors import GivewayError, RunError
 from giveway.fleet.client import About, Client, Identity
 from giveway.fleet.discovery import other_ports
+from giveway.fleet.driving.timing import longest_control_period_ms
 from giveway.fleet.firmware.build import build_number
 from giveway.fleet.fleet_file import Board
 from giveway.fleet.link_factory import LinkFactory
@@ -29,6 +30,7 @@ from giveway_core.messages import LINK_UP
 
 ROOMY_BYTES = 49_152  # A 32 x 32 map with 2,048 entries, and the least reserve.
 _PINGS = {SERIAL: 50, UDP: 50, ESPNOW: 50, RADIO: 10}
+_LONG_CONTROL_PERIOD_MS = 60  # The longest that the simulator has shown to be harmless.
 _LOSSY, _USELESS = 0.1, 0.6  # Of round trips.
 
 _IF_ABSENT = (
@@ -183,7 +185,8 @@ def _measure(subject: str, client: Client) -> list[Finding]:
         identity, about = client.hello(), client.about()
         trips = [client.ping() for _ in range(_PINGS[url.kind])]
     except SilenceError:
-        advice = f"Switch it on. {_IF_SILENT[url.kind]} If it has another key or main.py, run giveway flash."
+        advice = f"Switch it on. {_IF_SILENT[url.kind]} "
+        advice += "If it has another key, or an editor has replaced its main.py, run giveway flash."
         return [Finding(subject, "link", "fault", f"It does not answer on {url}.", advice)]
     except RunError as error:
         return [_fault(subject, "link", error, _IF_POOR[url.kind])]
@@ -197,4 +200,25 @@ def _measure(subject: str, client: Client) -> list[Finding]:
     if is_poor:
         level: Literal["warning", "fault"] = "fault" if loss > _USELESS else "warning"
         link = link._replace(level=level, remedy=_IF_POOR[url.kind])
-    return [*_firmware_checks(subject, identity, about), link]
+    findings = [*_firmware_checks(subject, identity, about), link]
+    if client.slot.board.chassis and identity.build == build_number():
+        findings.append(_control_period(subject, client))
+    return findings
+
+
+def _control_period(subject: str, client: Client) -> Finding:
+    try:
+        period_ms = longest_control_period_ms(client)
+    except RunError:
+        text = "It reports no control period, and was probably flashed without its chassis."
+        return Finding(subject, "control", "fault", text, "Run giveway flash.")
+    if period_ms is None:
+        return Finding(subject, "control", "ok", "It has not driven since it started.")
+    text = f"Its longest control period was {period_ms} ms."
+    if period_ms <= _LONG_CONTROL_PERIOD_MS:
+        return Finding(subject, "control", "ok", text)
+    advice = (
+        f"Above {_LONG_CONTROL_PERIOD_MS} ms it may stray from its course. Remove any timers and "
+        "threads that its boot.py starts, or lower its speed_mm_s."
+    )
+    return Finding(subject, "control", "warning", text, advice)

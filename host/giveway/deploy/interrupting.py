@@ -1,24 +1,20 @@
 """Stopping whatever program a board runs, even one that resists."""
 
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 
 from giveway.errors import RunError
 from giveway.fleet.repl import CTRL_C, soft_reset
 from giveway.links import deadlines
-from giveway.links.channel import Channel, SilenceError
-from giveway.links.link import LinkLostError, SerialLink
+from giveway.links.channel import PROMPT, Channel, SilenceError
+from giveway.links.link import POLL_S, LinkLostError, SerialLink
 from giveway.links.urls import DEFAULT_BAUD
 
 NO_REPL_REMEDY = (
     "Try again, and press its reset button meanwhile. If that fails, it has no MicroPython, or a "
-    "program that turns Ctrl-C off: erase its flash, which deletes its files, and install "
-    "MicroPython (docs/bring-up.md)."
+    "program that turns Ctrl-C off or resets at it: erase its flash, which deletes its files, and "
+    "install MicroPython (docs/bring-up.md)."
 )
-
-# One of many may land just outside a program's `try`. They come second, because they could also
-# cut short a program that is stopping its motors.
-_FLOOD = CTRL_C * 256
 
 
 class BoardError(RunError):
@@ -40,19 +36,15 @@ def stop_program(port: str, boot_s: float, baud: int = DEFAULT_BAUD) -> bool:
     except LinkLostError:
         raise unopened(port) from None
     with closing(link):
-        for keys in CTRL_C * 2, _FLOOD:
-            try:
-                return _across_resets(link, boot_s, keys)
-            except SilenceError:
-                continue
-            except LinkLostError:
-                raise BoardLostError(
-                    port,
-                    "its port keeps vanishing.",
-                    "Check its cable and power. If its program resets it, erase its flash, which "
-                    "deletes its files, and install MicroPython (docs/bring-up.md).",
-                ) from None
-    raise no_repl(port)
+        with suppress(SilenceError, LinkLostError):
+            return soft_reset(Channel(link), boot_s)
+        try:
+            _flood(link)
+            return soft_reset(Channel(link), boot_s)
+        except SilenceError:
+            raise no_repl(port) from None
+        except LinkLostError as error:
+            raise BoardLostError(port, error.cause, error.remedy) from None
 
 
 def unopened(port: str) -> BoardError:
@@ -68,13 +60,16 @@ def no_repl(port: str) -> BoardError:
     return BoardError(port, "no MicroPython REPL answers.", NO_REPL_REMEDY)
 
 
-def _across_resets(link: SerialLink, boot_s: float, keys: bytes) -> bool:
-    """A program that resets the board at Ctrl-C takes a USB port away for a while."""
-    give_up = time.monotonic() + deadlines.START_UP_S
-    while True:
+def _flood(link: SerialLink) -> None:
+    """Stream Ctrl-C until a prompt appears, to catch a program outside its `try`, or as it starts.
+
+    This is the last resort, because it could also cut short a program that is stopping its motors.
+    """
+    channel, give_up = Channel(link), time.monotonic() + deadlines.START_UP_S
+    while PROMPT.decode() not in channel.console:
+        if time.monotonic() > give_up:
+            raise SilenceError("no prompt appears")
         try:
-            return soft_reset(Channel(link), boot_s, keys)
-        except LinkLostError:
-            if time.monotonic() > give_up:
-                raise
+            channel.type(CTRL_C * 16, PROMPT, POLL_S)
+        except LinkLostError:  # A reset takes a USB port away for a while.
             link.reopen(deadlines.START_UP_S)

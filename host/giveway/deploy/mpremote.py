@@ -125,7 +125,8 @@ def run_scripts(
 
 
 def _mpremote(port: str, commands: Sequence[str], deadline_s: float) -> str:
-    command = [sys.executable, "-P", "-m", "mpremote", "connect", f"port:{port}", *commands]
+    command = [sys.executable, "-P", "-X", "utf8", "-m", "mpremote", "connect", f"port:{port}"]
+    command += commands
     for _ in range(_ATTEMPTS):
         try:
             done = subprocess.run(

@@ -74,15 +74,15 @@ class EmulatedBoard:
         return f"<emulated {self.target} board at {self.port}>"
 
     def reset(self) -> None:
-        """Presses the reset button: RAM is lost, files stay, and the port stays open."""
+        """Press the reset button: RAM is lost, files stay, and the port stays open."""
         self._bridge.ask("reset", self._index)
 
     def unplug(self) -> None:
-        """Pulls the cable: the board dies and its port vanishes."""
+        """Pull the cable: the board dies and its port vanishes."""
         self._bridge.ask("unplug", self._index)
 
     def plug(self, port: str | None = None) -> None:
-        """Brings an unplugged board back with its files, at the same port or at another path."""
+        """Bring an unplugged board back with its files, at the same port or at another path."""
         self.port = port or self.port
         self._bridge.ask("plug", self._index, arguments=[self.port])
 

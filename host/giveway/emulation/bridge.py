@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from giveway.emulation.device import DEVICES, Device
-from giveway.emulation.radio_simulator import ETHERS
+from giveway.emulation.radio_simulator import RADIO_MEDIA
 from giveway.links.urls import LinkUrl
 
 _BOOT_DEADLINE_S = 60
 
 
-async def _obey(devices: list[Device]) -> None:
-    """Answers each request with null, or with why it failed, until the host closes the pipe."""
+async def _answer_requests(devices: list[Device]) -> None:
+    """Answer each request with null, or with why it failed, until the host closes the pipe."""
     requests = asyncio.StreamReader()
     await asyncio.get_running_loop().connect_read_pipe(
         lambda: asyncio.StreamReaderProtocol(requests), sys.stdin
@@ -38,8 +38,8 @@ async def _obey(devices: list[Device]) -> None:
         print(json.dumps(failure), flush=True)
 
 
-async def _outlive(host: int) -> None:
-    """A child that the host forked can keep the pipe open after the host has died."""
+async def _await_host_exit(host: int) -> None:
+    """Wait for the host to die. A child that it has forked may keep the pipe open after that."""
     while os.getppid() == host:
         await asyncio.sleep(0.5)
 
@@ -48,11 +48,11 @@ async def _serve(
     target: str, command: list[str], ids: dict[str, str], air: dict[str, Any] | None
 ) -> None:
     folder = Path(next(iter(ids))).parent
-    ether = ETHERS[air["kind"]](LinkUrl(**air), folder) if air else None
-    devices = [DEVICES[target](command, Path(port), ids[port], ether) for port in ids]
+    medium = RADIO_MEDIA[air["kind"]](LinkUrl(**air), folder) if air else None
+    devices = [DEVICES[target](command, Path(port), ids[port], medium) for port in ids]
     terminated = asyncio.Event()
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, terminated.set)
-    endings = [_obey(devices), _outlive(os.getppid()), terminated.wait()]
+    endings = [_answer_requests(devices), _await_host_exit(os.getppid()), terminated.wait()]
     try:
         await asyncio.wait(map(asyncio.create_task, endings), return_when=asyncio.FIRST_COMPLETED)
     finally:

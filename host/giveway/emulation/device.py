@@ -1,4 +1,4 @@
-"""One emulated board inside the bridge: a pty, and the process that plays the chip behind it."""
+"""One emulated board inside the bridge: a pty, and the process that emulates the chip."""
 
 import asyncio
 import ctypes
@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from giveway.emulation.cortex_m import identity_arguments
-from giveway.emulation.radio_simulator import Antenna, Ether
+from giveway.emulation.radio_simulator import RadioMedium, Transceiver
 from giveway.emulation.relay import Relay
 
 # "raw" is a soft reset from the raw REPL, which skips main.py.
@@ -34,14 +34,16 @@ class Device:
     reset_status: int
     """How the process ends when the board calls `machine.reset()`."""
 
-    def __init__(self, command: list[str], port: Path, identity: str, ether: Ether | None) -> None:
+    def __init__(
+        self, command: list[str], port: Path, identity: str, medium: RadioMedium | None
+    ) -> None:
         self._boot_is_over = asyncio.Event()
         self._boot_failure = ""
         self._command = command
         self._port = port
         self._identity = identity
-        self._ether = ether
-        self._antenna: Antenna | None = None
+        self._medium = medium
+        self._transceiver: Transceiver | None = None
         self._files = port.with_suffix(".files")
         self._files.mkdir()
         self._plugged = False
@@ -82,8 +84,8 @@ class Device:
         raise NotImplementedError
 
     def _start(self, cause: ResetCause) -> None:
-        self._antenna = (
-            self._ether.attach(bytes.fromhex(self._identity)[:6]) if self._ether else None
+        self._transceiver = (
+            self._medium.attach(bytes.fromhex(self._identity)[:6]) if self._medium else None
         )
         self._process = subprocess.Popen(
             [*self._command, *self._arguments(cause)],
@@ -92,7 +94,7 @@ class Device:
             stderr=subprocess.STDOUT,
             cwd=self._files,
             env={},
-            pass_fds=[self._antenna.far.fileno()] if self._antenna else [],
+            pass_fds=[self._transceiver.far.fileno()] if self._transceiver else [],
             preexec_fn=lambda: _libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL),
         )
         assert self._process.stdin
@@ -111,8 +113,8 @@ class Device:
             self._reboot.cancel()
         while self._relays:
             self._relays.pop().close()
-        if self._antenna:
-            self._antenna.close()
+        if self._transceiver:
+            self._transceiver.close()
         self._process.kill()
         self._process.wait()
         self._input.close()
@@ -158,7 +160,7 @@ class UnixDevice(Device):
     reset_status = -signal.SIGUSR1
 
     def _arguments(self, cause: ResetCause) -> list[str]:
-        radios = [str(self._antenna.far.fileno()), str(_RADIOS)] if self._antenna else []
+        radios = [str(self._transceiver.far.fileno()), str(_RADIOS)] if self._transceiver else []
         return [self._identity, cause, *radios]
 
     def _restart_after(self, status: int) -> None:
@@ -178,7 +180,7 @@ class UnixDevice(Device):
         self._to_board.send(data)
 
     def _interrupt(self) -> bool:
-        """Raises KeyboardInterrupt if the board is running code that allows it."""
+        """Raise KeyboardInterrupt if the board is running code that allows it."""
         # MicroPython catches SIGINT exactly then, and dies of it otherwise: freeze it to look.
         pid = self._process.pid
         os.kill(pid, signal.SIGSTOP)

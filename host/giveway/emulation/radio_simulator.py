@@ -1,4 +1,4 @@
-"""The air between emulated boards, inside the bridge. `unix_radios` is the boards' side of it."""
+"""The simulated radio channel between emulated boards. `unix_radios` is the boards' side of it."""
 
 import asyncio
 import os
@@ -15,27 +15,30 @@ _BROADCAST = b"\xff" * 6
 _CHUNK_BYTES = 4096
 
 
-class Antenna:
-    """A board's end of the air, from one reset to the next. They talk in lines of three words."""
+class Transceiver:
+    """A board's connection to the medium, until its next reset.
 
-    def __init__(self, ether: "Ether", mac: bytes) -> None:
+    Each message is a line: its kind, and then a peer's address and the data, in hexadecimal.
+    """
+
+    def __init__(self, medium: "RadioMedium", mac: bytes) -> None:
         self.mac = mac
         self.settings: dict[str, bytes] = {}
-        self._ether = ether
+        self._medium = medium
         self._partial = b""
         self._near, self.far = socket.socketpair()
         self._near.setblocking(False)
         self.far.setblocking(False)
-        ether.loop.add_reader(self._near, self._read)
+        medium.loop.add_reader(self._near, self._read)
 
-    def tell(self, kind: str, peer: bytes, data: bytes) -> None:
+    def send(self, kind: str, peer: bytes, data: bytes) -> None:
         with suppress(OSError):  # The board is off, or has not listened for a long time.
             self._near.send(f"{kind} {peer.hex()} {data.hex()}\n".encode())
 
     def close(self) -> None:
-        if self in self._ether.antennas:
-            self._ether.detach(self)
-            self._ether.loop.remove_reader(self._near)
+        if self in self._medium.transceivers:
+            self._medium.detach(self)
+            self._medium.loop.remove_reader(self._near)
             self._near.close()
             self.far.close()
 
@@ -43,39 +46,43 @@ class Antenna:
         *lines, self._partial = (self._partial + self._near.recv(_CHUNK_BYTES)).split(b"\n")
         for line in lines:
             kind, peer, data = line.decode().split(" ")
-            self._ether.hear(self, kind, bytes.fromhex(peer), bytes.fromhex(data))
+            self._medium.receive(self, kind, bytes.fromhex(peer), bytes.fromhex(data))
 
 
-class Ether:
+class RadioMedium:
+    """What all kinds of radio share: the attached boards, their settings, and joining Wi-Fi."""
+
     def __init__(self, url: LinkUrl, folder: Path) -> None:
         self.url = url
         self.loop = asyncio.get_running_loop()
-        self.antennas: list[Antenna] = []
+        self.transceivers: list[Transceiver] = []
         self._free_at = 0.0
 
-    def attach(self, mac: bytes) -> Antenna:
-        self.antennas.append(Antenna(self, mac))
-        return self.antennas[-1]
+    def attach(self, mac: bytes) -> Transceiver:
+        self.transceivers.append(Transceiver(self, mac))
+        return self.transceivers[-1]
 
-    def detach(self, antenna: Antenna) -> None:
-        self.antennas.remove(antenna)
+    def detach(self, transceiver: Transceiver) -> None:
+        self.transceivers.remove(transceiver)
 
-    def hear(self, antenna: Antenna, kind: str, peer: bytes, data: bytes) -> None:
+    def receive(self, transceiver: Transceiver, kind: str, peer: bytes, data: bytes) -> None:
         if kind == self.url.kind:
-            self.transmit(antenna, peer, data)
+            self.transmit(transceiver, peer, data)
         elif kind == "join":
             is_known = peer.decode() == self.url.wifi
             is_right = is_known and data == WIFI_PASSWORD.encode()
-            antenna.settings["joined"] = b"1" * is_right
-            antenna.tell("join", b"", b"up" if is_right else b"refused" if is_known else b"absent")
+            transceiver.settings["joined"] = b"1" * is_right
+            transceiver.send(
+                "join", b"", b"up" if is_right else b"refused" if is_known else b"absent"
+            )
         else:
-            antenna.settings[kind] = data
+            transceiver.settings[kind] = data
 
-    def transmit(self, antenna: Antenna, peer: bytes, data: bytes) -> None:
+    def transmit(self, transceiver: Transceiver, peer: bytes, data: bytes) -> None:
         raise NotImplementedError
 
     def _after_turn(self, seconds: float) -> float:
-        """When a packet ends, if senders listen first and so never collide."""
+        """Return when a packet ends, if senders sense the carrier and so never collide."""
         self._free_at = max(self._free_at, self.loop.time()) + seconds
         return self._free_at
 
@@ -89,88 +96,90 @@ class _Module:
     output_at: float = 0
 
 
-class SerialEther(Ether):
-    """Half duplex, with no listening first: packets that overlap are lost."""
+class SerialRadioMedium(RadioMedium):
+    """Half-duplex serial radios without carrier sensing: packets that overlap are lost."""
 
     BUFFER_BYTES = 400
 
     def __init__(self, url: LinkUrl, folder: Path) -> None:
         super().__init__(url, folder)
-        self._modules: dict[Antenna | None, _Module] = {None: _Module()}  # None is the host's.
-        self._on_air: list[tuple[float, float, Antenna | None]] = []
+        self._modules: dict[Transceiver | None, _Module] = {None: _Module()}  # None is the host's.
+        self._on_air: list[tuple[float, float, Transceiver | None]] = []
         self._line, self._far_end = os.openpty()
         tty.setraw(self._far_end)
         os.set_blocking(self._line, False)
         (folder / RADIO).symlink_to(os.ttyname(self._far_end))
         self.loop.add_reader(self._line, self._from_host)
 
-    def transmit(self, antenna: Antenna | None, peer: bytes, data: bytes) -> None:
+    def transmit(self, transceiver: Transceiver | None, peer: bytes, data: bytes) -> None:
         url, now = self.url, self.loop.time()
-        module = self._modules.setdefault(antenna, _Module())
+        module = self._modules.setdefault(transceiver, _Module())
         self._on_air = [span for span in self._on_air if span[1] > now - 1]
-        for at in range(0, len(data) if self._is_tuned(antenna) else 0, url.packet_bytes):
+        for at in range(0, len(data) if self._is_tuned(transceiver) else 0, url.packet_bytes):
             packet = data[at : at + url.packet_bytes]
             module.input_at = max(module.input_at, now) + self._serial_s(packet)
             ready = module.input_at + url.latency_ms / 1000
             if (module.air_at - ready) * url.air / 8 + len(packet) <= self.BUFFER_BYTES:
                 start = max(ready, module.air_at)
                 module.air_at = start + 8 * len(packet) / url.air
-                self._on_air.append((start, module.air_at, antenna))
-                self.loop.call_at(module.air_at, self._land, self._on_air[-1], packet)
+                self._on_air.append((start, module.air_at, transceiver))
+                self.loop.call_at(module.air_at, self._arrive, self._on_air[-1], packet)
 
     def _from_host(self) -> None:
         self.transmit(None, b"", os.read(self._line, _CHUNK_BYTES))
 
-    def _land(self, span: tuple[float, float, Antenna | None], packet: bytes) -> None:
+    def _arrive(self, span: tuple[float, float, Transceiver | None], packet: bytes) -> None:
         start, end, sender = span
         if any(a < end and start < b and other is not sender for a, b, other in self._on_air):
             return
-        for antenna in (None, *self.antennas):
-            if antenna is not sender and self._is_tuned(antenna):
-                module = self._modules.setdefault(antenna, _Module())
+        for transceiver in (None, *self.transceivers):
+            if transceiver is not sender and self._is_tuned(transceiver):
+                module = self._modules.setdefault(transceiver, _Module())
                 module.output_at = max(module.output_at, end) + self._serial_s(packet)
-                self.loop.call_at(module.output_at, self._hand_over, antenna, packet)
+                self.loop.call_at(module.output_at, self._deliver, transceiver, packet)
 
-    def _hand_over(self, antenna: Antenna | None, packet: bytes) -> None:
-        if antenna:
-            antenna.tell(RADIO, b"", packet)
+    def _deliver(self, transceiver: Transceiver | None, packet: bytes) -> None:
+        if transceiver:
+            transceiver.send(RADIO, b"", packet)
         else:
             with suppress(BlockingIOError):
                 os.write(self._line, packet)
 
-    def _is_tuned(self, antenna: Antenna | None) -> bool:
-        return not antenna or antenna.settings.get("baud") == b"%d" % self.url.baud
+    def _is_tuned(self, transceiver: Transceiver | None) -> bool:
+        return not transceiver or transceiver.settings.get("baud") == b"%d" % self.url.baud
 
     def _serial_s(self, packet: bytes) -> float:
         return 10 * len(packet) / self.url.baud
 
 
-class EspNowEther(Ether):
+class EspNowMedium(RadioMedium):
+    """ESP-NOW: acknowledged packets between boards on one channel."""
+
     _BYTE_S = 8e-6  # The default rate, 1 Mbit/s.
     _PACKET_S = 0.0012  # Waiting for a gap, preamble, headers and acknowledgement at that rate.
     _AWAKE_SHARE = 0.2
 
-    def transmit(self, antenna: Antenna, peer: bytes, data: bytes) -> None:
+    def transmit(self, transceiver: Transceiver, peer: bytes, data: bytes) -> None:
         end = self._after_turn(self._PACKET_S + len(data) * self._BYTE_S)
-        self.loop.call_at(end, self._land, antenna, peer, data)
+        self.loop.call_at(end, self._arrive, transceiver, peer, data)
 
-    def _land(self, sender: Antenna, peer: bytes, data: bytes) -> None:
+    def _arrive(self, sender: Transceiver, peer: bytes, data: bytes) -> None:
         is_acknowledged = peer == _BROADCAST
-        for antenna in self.antennas:
-            settings = antenna.settings
-            is_dozing = settings.get("saving") and settings.get("joined")
+        for transceiver in self.transceivers:
+            settings = transceiver.settings
+            is_asleep = settings.get("saving") and settings.get("joined")
             if (
-                antenna is not sender
-                and peer in (antenna.mac, _BROADCAST)
+                transceiver is not sender
+                and peer in (transceiver.mac, _BROADCAST)
                 and settings.get("channel") == sender.settings.get("channel")
-                and not (is_dozing and self.loop.time() * 10 % 1 > self._AWAKE_SHARE)
+                and not (is_asleep and self.loop.time() * 10 % 1 > self._AWAKE_SHARE)
             ):
-                antenna.tell(ESPNOW, sender.mac, data)
+                transceiver.send(ESPNOW, sender.mac, data)
                 is_acknowledged = True
-        sender.tell("sent", b"", b"1" * is_acknowledged)
+        sender.send("sent", b"", b"1" * is_acknowledged)
 
 
-class WifiEther(Ether):
+class WifiMedium(RadioMedium):
     """An access point on loopback. One port stands for broadcasts, and one for each board."""
 
     _PACKET_S = 0.0003
@@ -179,42 +188,49 @@ class WifiEther(Ether):
 
     def __init__(self, url: LinkUrl, folder: Path) -> None:
         super().__init__(url, folder)
-        self._sockets: dict[Antenna | None, socket.socket] = {}
+        self._sockets: dict[Transceiver | None, socket.socket] = {}
         self._port = b"%d" % self._open(None).getsockname()[1]
         (folder / UDP).write_bytes(self._port)
 
-    def attach(self, mac: bytes) -> Antenna:
-        antenna = super().attach(mac)
-        self._open(antenna)
-        return antenna
+    def attach(self, mac: bytes) -> Transceiver:
+        transceiver = super().attach(mac)
+        self._open(transceiver)
+        return transceiver
 
-    def detach(self, antenna: Antenna) -> None:
-        super().detach(antenna)
-        self.loop.remove_reader(self._sockets[antenna])
-        self._sockets.pop(antenna).close()
+    def detach(self, transceiver: Transceiver) -> None:
+        super().detach(transceiver)
+        self.loop.remove_reader(self._sockets[transceiver])
+        self._sockets.pop(transceiver).close()
 
-    def transmit(self, antenna: Antenna, peer: bytes, data: bytes) -> None:
-        if antenna.settings.get("joined"):
+    def transmit(self, transceiver: Transceiver, peer: bytes, data: bytes) -> None:
+        if transceiver.settings.get("joined"):
             end = self._after_turn(self._PACKET_S) + self._LATENCY_S
-            self.loop.call_at(end, self._to_host, self._sockets[antenna], int(peer), data)
+            self.loop.call_at(end, self._to_host, self._sockets[transceiver], int(peer), data)
 
-    def _open(self, antenna: Antenna | None) -> socket.socket:
-        own = self._sockets[antenna] = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+    def _open(self, transceiver: Transceiver | None) -> socket.socket:
+        own = self._sockets[transceiver] = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         own.bind(("127.0.0.1", 0))
-        self.loop.add_reader(own, self._from_host, antenna)
+        self.loop.add_reader(own, self._from_host, transceiver)
         return own
 
-    def _from_host(self, receiver: Antenna | None) -> None:
+    def _from_host(self, receiver: Transceiver | None) -> None:
         data, (_, port) = self._sockets[receiver].recvfrom(_CHUNK_BYTES)
         end = self._after_turn(self._PACKET_S) + self._LATENCY_S
-        for antenna in [receiver] if receiver else self.antennas:
-            if antenna.settings.get("joined") and antenna.settings.get("port") == self._port:
-                asleep_s = -end % self._WAKES_EVERY_S if antenna.settings.get("saving") else 0
-                self.loop.call_at(end + asleep_s, antenna.tell, UDP, b"%d" % port, data)
+        for transceiver in [receiver] if receiver else self.transceivers:
+            if (
+                transceiver.settings.get("joined")
+                and transceiver.settings.get("port") == self._port
+            ):
+                asleep_s = -end % self._WAKES_EVERY_S if transceiver.settings.get("saving") else 0
+                self.loop.call_at(end + asleep_s, transceiver.send, UDP, b"%d" % port, data)
 
     def _to_host(self, own: socket.socket, port: int, data: bytes) -> None:
         with suppress(OSError):
             own.sendto(data, ("127.0.0.1", port))
 
 
-ETHERS: dict[str, type[Ether]] = {RADIO: SerialEther, ESPNOW: EspNowEther, UDP: WifiEther}
+RADIO_MEDIA: dict[str, type[RadioMedium]] = {
+    RADIO: SerialRadioMedium,
+    ESPNOW: EspNowMedium,
+    UDP: WifiMedium,
+}

@@ -22,7 +22,7 @@ class Relay:
         self._on_data = on_data
         self._backlog = b""
         self._stall: asyncio.TimerHandle | None = None
-        self._sink_is_deaf = False
+        self._sink_has_stalled = False
         os.set_blocking(source, False)
         os.set_blocking(sink, False)
         self._loop.add_reader(source, self._read)
@@ -47,9 +47,9 @@ class Relay:
             written = len(self._backlog)
         if written:
             self._backlog = self._backlog[written:]
-            self._sink_is_deaf = False
+            self._sink_has_stalled = False
             self._stop_waiting()
-        if self._sink_is_deaf:
+        if self._sink_has_stalled:
             self._backlog = b""
         elif self._backlog and not self._stall:
             self._loop.remove_reader(self._source)
@@ -57,7 +57,7 @@ class Relay:
             self._stall = self._loop.call_later(_STALL_S, self._give_up)
 
     def _give_up(self) -> None:
-        self._sink_is_deaf = True
+        self._sink_has_stalled = True
         self._backlog = b""
         self._stop_waiting()
 

@@ -11,7 +11,7 @@ _GET_FILENO = 10
 _ACCESS_POINT_CHANNEL = 11
 
 
-class _Antenna:
+class _Transceiver:
     def __init__(self, descriptor: int, mac: bytes) -> None:
         self.descriptor = descriptor
         self.mac = mac
@@ -19,7 +19,7 @@ class _Antenna:
         self._file = open(descriptor, "r+b")  # noqa: SIM115
         self._partial = b""
 
-    def tell(self, kind: str, data: object, peer: bytes = b"") -> None:
+    def send(self, kind: str, data: object, peer: bytes = b"") -> None:
         raw = bytes(data) if isinstance(data, (bytes, bytearray)) else str(data).encode()
         self._file.write(f"{kind} {peer.hex()} {raw.hex()}\n".encode())
 
@@ -35,17 +35,17 @@ class _Antenna:
             for line in lines:
                 kind, peer, data = line.decode().split(" ")
                 if kind in self.listeners:
-                    self.listeners[kind].hear(kind, bytes.fromhex(peer), bytes.fromhex(data))
+                    self.listeners[kind].receive(kind, bytes.fromhex(peer), bytes.fromhex(data))
 
 
 class _Listener(io.IOBase):
-    antenna: _Antenna
+    transceiver: _Transceiver
 
-    def hear(self, kind: str, peer: bytes, data: bytes) -> None:
+    def receive(self, kind: str, peer: bytes, data: bytes) -> None:
         raise NotImplementedError
 
     def ioctl(self, request: int, _argument: int) -> int:
-        return self.antenna.descriptor if request == _GET_FILENO else -errno.EINVAL
+        return self.transceiver.descriptor if request == _GET_FILENO else -errno.EINVAL
 
 
 class UART(_Listener):
@@ -53,23 +53,23 @@ class UART(_Listener):
         if id > 1:
             raise ValueError(f"UART({id}) doesn't exist")
         self._ring, self._room = b"", rxbuf
-        self.antenna.listeners["radio"] = self
-        self.antenna.tell("baud", baudrate)
+        self.transceiver.listeners["radio"] = self
+        self.transceiver.send("baud", baudrate)
 
-    def hear(self, kind: str, peer: bytes, data: bytes) -> None:
+    def receive(self, kind: str, peer: bytes, data: bytes) -> None:
         self._ring = (self._ring + data)[: self._room]
 
     def any(self) -> int:
-        self.antenna.drain()
+        self.transceiver.drain()
         return len(self._ring)
 
     def read(self, count: int = 4096) -> "bytes | None":
-        self.antenna.drain()
+        self.transceiver.drain()
         data, self._ring = self._ring[:count], self._ring[count:]
         return data or None
 
     def write(self, data: bytes) -> int:
-        self.antenna.tell("radio", bytes(data))
+        self.transceiver.send("radio", bytes(data))
         return len(data)
 
 
@@ -79,10 +79,10 @@ class _Station(_Listener):
     def __init__(self) -> None:
         self._is_active = False
         self._status = Network.STAT_IDLE
-        self._config = {"mac": self.antenna.mac, "channel": 1, "pm": self.PM_PERFORMANCE}
-        self.antenna.listeners["join"] = self
+        self._config = {"mac": self.transceiver.mac, "channel": 1, "pm": self.PM_PERFORMANCE}
+        self.transceiver.listeners["join"] = self
 
-    def hear(self, kind: str, peer: bytes, data: bytes) -> None:
+    def receive(self, kind: str, peer: bytes, data: bytes) -> None:
         faults = {b"refused": Network.STAT_WRONG_PASSWORD, b"absent": Network.STAT_NO_AP_FOUND}
         self._status = faults.get(data, Network.STAT_GOT_IP)
         if data not in faults:
@@ -100,22 +100,22 @@ class _Station(_Listener):
         if name:
             return self._config[name]
         self._config.update(changes)
-        self.antenna.tell("channel", self._config["channel"] if self._is_active else "")
-        self.antenna.tell("saving", self._config["pm"] or "")
+        self.transceiver.send("channel", self._config["channel"] if self._is_active else "")
+        self.transceiver.send("saving", self._config["pm"] or "")
         return None
 
     def connect(self, name: str, password: str = "") -> None:
         if not self._is_active:
             raise OSError("Wifi Not Started")
         self._status = Network.STAT_CONNECTING
-        self.antenna.tell("join", password, name.encode())
+        self.transceiver.send("join", password, name.encode())
 
     def disconnect(self) -> None:
         self._status = Network.STAT_IDLE
-        self.antenna.tell("joined", "")
+        self.transceiver.send("joined", "")
 
     def status(self) -> int:
-        self.antenna.drain()
+        self.transceiver.drain()
         return self._status
 
     def ifconfig(self) -> "tuple[str, ...]":
@@ -143,7 +143,7 @@ class _Datagrams(_Listener):
         self._waiting: tuple[bytes, int] | None = None
         self._is_blocking = True
 
-    def hear(self, kind: str, peer: bytes, data: bytes) -> None:
+    def receive(self, kind: str, peer: bytes, data: bytes) -> None:
         self._waiting = self._waiting or (data, int(peer.decode()))
 
     def setsockopt(self, _level: int, _option: int, _value: int) -> None:
@@ -153,13 +153,13 @@ class _Datagrams(_Listener):
         self._is_blocking = is_blocking
 
     def bind(self, address: "tuple[str, int]") -> None:
-        self.antenna.listeners["udp"] = self
-        self.antenna.tell("port", address[1])
+        self.transceiver.listeners["udp"] = self
+        self.transceiver.send("port", address[1])
 
     def recvfrom(self, size: int) -> "tuple[bytes, tuple[str, int]]":
-        self.antenna.drain()
+        self.transceiver.drain()
         while self._is_blocking and not self._waiting:
-            self.antenna.drain(-1)
+            self.transceiver.drain(-1)
         if not self._waiting:
             raise OSError(errno.EAGAIN)
         (data, port), self._waiting = self._waiting, None
@@ -168,7 +168,7 @@ class _Datagrams(_Listener):
     def sendto(self, data: bytes, address: "tuple[str, int]") -> int:
         if address[0] != "127.0.0.1" or not Network.station.isconnected():
             raise OSError(errno.EHOSTUNREACH)
-        self.antenna.tell("udp", bytes(data), str(address[1]).encode())
+        self.transceiver.send("udp", bytes(data), str(address[1]).encode())
         return len(data)
 
 
@@ -190,9 +190,9 @@ class _EspNow(_Listener):
         self._queue: list[tuple[bytes, bytes]] = []
         self._peers: list[bytes] = []
         self._sent = self._responses = self._failures = self._received = self._dropped = 0
-        self.antenna.listeners["espnow"] = self.antenna.listeners["sent"] = self
+        self.transceiver.listeners["espnow"] = self.transceiver.listeners["sent"] = self
 
-    def hear(self, kind: str, peer: bytes, data: bytes) -> None:
+    def receive(self, kind: str, peer: bytes, data: bytes) -> None:
         used = sum(self._HEADER_BYTES + len(packet) for _, packet in self._queue)
         if kind == "sent":
             self._responses += 1
@@ -227,25 +227,25 @@ class _EspNow(_Listener):
         self._settle(sync)
         failures = self._failures
         self._sent += 1
-        self.antenna.tell("espnow", bytes(message), bytes(mac))
+        self.transceiver.send("espnow", bytes(message), bytes(mac))
         self._settle(sync)
         return self._failures == failures
 
     def irecv(self, timeout_ms: int = 300_000) -> "tuple[bytes | None, bytearray | None]":
         self._refuse("NOT_INIT", not self._room)
-        self.antenna.drain(0 if self._queue else timeout_ms)
+        self.transceiver.drain(0 if self._queue else timeout_ms)
         if not self._queue:
             return None, None
         peer, packet = self._queue.pop(0)
         return peer, bytearray(packet)
 
     def stats(self) -> "tuple[int, ...]":
-        self.antenna.drain()
+        self.transceiver.drain()
         return self._sent, self._responses, self._failures, self._received, self._dropped
 
     def _settle(self, sync: bool) -> None:
         while sync and self._responses < self._sent:
-            self.antenna.drain(-1)
+            self.transceiver.drain(-1)
 
     def _checked(self, mac: bytes) -> bytes:
         self._refuse("NOT_INIT", not self._room)
@@ -270,12 +270,12 @@ class EspNow:
 def idle() -> None:
     """`machine.idle`: wait for input, or for the system's next tick."""
     poller = select.poll()
-    for descriptor in 0, _Listener.antenna.descriptor:
+    for descriptor in 0, _Listener.transceiver.descriptor:
         poller.register(descriptor, select.POLLIN)
     poller.poll(10)
 
 
 def modules(descriptor: int, mac: bytes) -> "dict[str, object]":
-    _Listener.antenna = _Antenna(descriptor, mac)
+    _Listener.transceiver = _Transceiver(descriptor, mac)
     Network.station, EspNow.only = _Station(), _EspNow()
     return {"network": Network, "socket": Socket, "espnow": EspNow}

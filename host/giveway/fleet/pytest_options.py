@@ -1,4 +1,4 @@
-"""The options of the hardware-in-the-loop suite. As a plugin, they hold wherever pytest starts."""
+"""The options of the hardware-in-the-loop suite. It is a plugin, so they work anywhere."""
 
 from typing import TYPE_CHECKING
 
@@ -14,7 +14,12 @@ def pytest_addoption(parser: "pytest.Parser") -> None:
         action="store_true",
         help="Let the --fleet's robots drive: the motion acceptance test. Add -s.",
     )
-    group.addoption("--emulate", choices=("unix", "cortex-m0"), help="Test only this target.")
+    group.addoption(
+        "--emulate",
+        choices=("unix", "cortex-m0", "cortex-m4", "rp2040"),
+        help="Test only this emulated target.",
+    )
+    group.addoption("--uf2", metavar="FILE", help="The MicroPython image for --emulate rp2040.")
     group.addoption(
         "--fuzz-frames", type=int, metavar="N", help="Fuzz each board with so many frames."
     )

@@ -21,7 +21,7 @@ def board():
         pytest.skip(str(reason))
 
 
-def test_install_copies_a_tree_larger_than_the_heap_and_replaces_namesakes(board, tmp_path):
+def test_install_copies_a_tree_larger_than_the_heap_and_replaces_files(board, tmp_path):
     generator = random.Random(0)
     (tmp_path / "lib/it's").mkdir(parents=True)
     for sizes in [(5, 5, 5), (0, 1024, 100_000)]:
@@ -66,7 +66,12 @@ def test_architectures_are_named_as_mpy_cross_names_them(mpy, march):
 
 
 @pytest.mark.parametrize(
-    ("version", "mpy", "cause"), [((1, 19, 1), 4102, "too old"), ((1, 29, 0), 774, "native code")]
+    ("version", "mpy", "cause"),
+    [
+        ((1, 19, 1), 4102, "too old"),
+        ((1, 22, 1), 4614, "too old"),
+        ((1, 29, 0), 774, "native code"),
+    ],
 )
 def test_unsuitable_boards_are_refused(version, mpy, cause):
     with pytest.raises(RunError, match=cause):

@@ -14,7 +14,8 @@ def usb(monkeypatch):
     """The list of USB ports that the system reports."""
     ports = []
     monkeypatch.setattr("serial.tools.list_ports.comports", lambda: ports)
-    monkeypatch.setattr("giveway.deploy.diagnosis.drives_with", lambda _name: [])
+    for module in "diagnosis", "remedies":
+        monkeypatch.setattr(f"giveway.deploy.{module}.drives_with", lambda _name: [])
     return ports
 
 

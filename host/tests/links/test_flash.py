@@ -17,6 +17,7 @@ from serial.tools.list_ports_common import ListPortInfo
 from giveway import Spec
 from giveway.deploy import mpremote
 from giveway.deploy.flashing import flash
+from giveway.deploy.interrupting import BoardLostError
 from giveway.deploy.probe import Probe
 from giveway.emulation.boards import WIFI_PASSWORD
 from giveway.emulation.fleets import blank_fleet, emulated_fleet
@@ -71,9 +72,7 @@ def test_each_board_has_its_own_result(enter, command):
     lab = enter(blank_fleet(3))
     (lab.emulators[1].folder / "giveway_robot.py").write_text("")
     lab.emulators[2].unplug()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("giveway.fleet.client.START_UP_S", 4)
-        code, out, err = command("flash", lab.file, "--json")
+    code, out, err = command("flash", lab.file, "--json")
     good, hidden, absent = (board["error"] for board in json.loads(out)["boards"])
     assert (code, good) == (1, None)
     assert "files were copied" in hidden
@@ -82,10 +81,10 @@ def test_each_board_has_its_own_result(enter, command):
     assert "2 of 3 boards" in err
 
 
-def test_a_board_with_another_mpy_version_gets_source_and_that_is_said(enter, command, monkeypatch):
+def test_a_board_with_a_later_mpy_version_gets_source_and_that_is_said(enter, command, monkeypatch):
     lab = enter(emulated_fleet(1))
     real = Probe.architecture
-    monkeypatch.setattr(Probe, "architecture", lambda self: real(self._replace(mpy=4358)))  # 6.1
+    monkeypatch.setattr(Probe, "architecture", lambda self: real(self._replace(mpy=4103)))  # 7.0
     code, out, _ = command("flash", lab.file)
     assert code == 0
     assert "got the source" in out
@@ -185,7 +184,9 @@ def test_a_key_is_made_once_kept_private_and_never_shown(enter, command, monkeyp
     assert (code, "GIVEWAY_WIFI_PASSWORD" in err) == (2, True)
 
     monkeypatch.setenv("GIVEWAY_WIFI_PASSWORD", "a wrong password")
-    wrong = command("flash", lab.file, "--json")
+    with monkeypatch.context() as patch:
+        patch.setattr("giveway.links.deadlines.JOIN_WIFI_S", 2)
+        wrong = command("flash", lab.file, "--json")
     assert (wrong[0], "refuses its password" in wrong[2]) == (1, True)
     key = read_secrets(path).key
     monkeypatch.setenv("GIVEWAY_WIFI_PASSWORD", WIFI_PASSWORD)
@@ -208,6 +209,47 @@ def test_a_key_is_made_once_kept_private_and_never_shown(enter, command, monkeyp
     assert read_secrets(path).key != key
     path.chmod(0o640)
     assert "chmod 600" in command("run", world, "--on", lab.file)[2]
+
+
+JOINS_LATE = """
+import network
+status, early = network.station.status, [network.STAT_WRONG_PASSWORD] * 6
+network.station.status = lambda: early.pop() if early else status()
+"""
+
+
+def test_a_wrong_password_that_is_reported_while_joining_is_waited_out(enter):
+    lab = enter(blank_fleet(1, "udp"))
+    (lab.emulators[0].folder / "boot.py").write_text(JOINS_LATE)
+    assert not errors(flash(lab.boards))
+
+
+def as_pololu(monkeypatch, **changes):
+    read = mpremote.read_probe
+    changes["board"] = "Pololu 3pi+ 2040 Robot with RP2040"
+    for module in "mpremote", "scanning":
+        monkeypatch.setattr(
+            f"giveway.deploy.{module}.read_probe", lambda text: read(text)._replace(**changes)
+        )
+
+
+def test_pololu_s_own_micropython_is_refused_by_every_command_alike(enter, command, monkeypatch):
+    lab = enter(blank_fleet(1))
+    as_pololu(monkeypatch, version=(1, 22, 1), mpy=4614)
+    for arguments in ("scan", lab.boards[0].port), ("doctor", lab.file), ("flash", lab.file):
+        printed = "".join(command(*arguments)[1:])
+        assert "1.22.1, is too old" in printed
+        assert "POLOLU_3PI_2040_ROBOT" in printed
+        assert "Run giveway flash" not in printed
+    assert not [*lab.emulators[0].folder.iterdir()]
+
+
+def test_nothing_is_written_to_a_pololu_robot_whose_drive_is_mounted(enter, monkeypatch):
+    lab = enter(blank_fleet(1))
+    as_pololu(monkeypatch)
+    monkeypatch.setattr("giveway.deploy.remedies.drives_with", lambda _name: [Path("E:")])
+    assert "Eject" in flash(lab.boards)[0].error
+    assert not [*lab.emulators[0].folder.iterdir()]
 
 
 def test_a_gateway_is_flashed_too_and_holds_no_key(enter, command):
@@ -251,19 +293,19 @@ def make_outdated(emulator):
 
 def test_a_flash_that_loses_power_is_repaired_by_running_it_again(enter, monkeypatch):
     lab = enter(emulated_fleet(1))
-    check, (emulator,), whole = with_saved_tables(lab), lab.emulators, mpremote._run
+    check, (emulator,), whole = with_saved_tables(lab), lab.emulators, mpremote.run_scripts
     make_outdated(emulator)
     for share in 0, 0.5, 0.99:
 
-        def cut_off(port, scripts, *options, share=share):
+        def cut_off(port, scripts, deadline_s, then_reset=False, share=share):
             if len(scripts) <= 1:
-                return whole(port, scripts, *options)
-            whole(port, scripts[: 1 + int(share * (len(scripts) - 1))])
+                return whole(port, scripts, deadline_s, then_reset)
+            whole(port, scripts[: 1 + int(share * (len(scripts) - 1))], deadline_s)
             emulator.unplug()
-            raise mpremote.BoardLostError("lost the board")
+            raise BoardLostError(port, "lost the board")
 
         with monkeypatch.context() as patch:
-            patch.setattr(mpremote, "_run", cut_off)
+            patch.setattr(mpremote, "run_scripts", cut_off)
             assert errors(flash(lab.boards))
         assert not (emulator.folder / "main.py").exists()
         emulator.plug()

@@ -16,8 +16,9 @@ from giveway.deploy import diagnosis, mpremote
 from giveway.deploy.diagnosis import diagnose
 from giveway.deploy.firmware import install_firmware
 from giveway.deploy.probe import Probe
-from giveway.deploy.scanning import Sighting, State, starter_fleet
+from giveway.deploy.scanning import PortState, ScanResult, starter_fleet
 from giveway.emulation import emulated_boards
+from giveway.emulation.boards import WIFI_PASSWORD
 from giveway.emulation.fleets import emulated_fleet
 from giveway.errors import InputError
 from giveway.fleet.fleet_file import Board, read_fleet
@@ -27,6 +28,18 @@ from giveway.links.keys import Secrets, new_key, write_secrets
 from giveway.links.link import SerialLink
 
 PICO, BRIDGE, C_PROGRAM = (0x2E8A, 0x0005), (0x10C4, 0xEA60), (0x2E8A, 0x000A)
+PRINTING = """
+import time
+from giveway_settings import SETTINGS
+link = SETTINGS['link']
+while True:
+    print('Hello from the board')
+    print(SETTINGS)
+    print(link['key'], list(link['key']), sep='\\n')
+    print(link['key'].hex(' ').upper(), link['key'].hex()[9:25], link['password'][3:], sep='\\n')
+    print('PASSWORD = hunter2')
+    time.sleep_ms(100)
+"""
 COUNTING = "import time\nwhile True:\n    time.sleep_ms(50)\n"
 
 
@@ -87,7 +100,7 @@ def test_scan_lists_boards_and_disturbs_nothing(enter, command, usb, instrument)
 def test_scan_refuses_boards_with_one_id():
     probe = Probe("ab" * 8, (1, 29, 0), 4870, "RP2040")
     with pytest.raises(InputError, match="COM3 and COM4 report the same ID"):
-        starter_fleet([Sighting(port, None, State.IDLE, probe) for port in ("COM3", "COM4")])
+        starter_fleet([ScanResult(port, None, PortState.IDLE, probe) for port in ("COM3", "COM4")])
 
 
 def test_a_board_without_micropython_gets_the_steps(command, usb, instrument, monkeypatch):
@@ -97,7 +110,7 @@ def test_a_board_without_micropython_gets_the_steps(command, usb, instrument, mo
     assert (code, "BOOTSEL" in out, instrument[1]()) == (1, True, b"")
 
     usb.clear()
-    monkeypatch.setattr("giveway.deploy.scanning._ANSWER_S", 0.1)
+    monkeypatch.setattr("giveway.links.deadlines.SCAN_S", 0.1)
     monkeypatch.setattr(SerialLink, "receive", lambda _: b"invalid header: 0xffffffff\r\n")
     assert f"esptool --port {instrument[0]} write-flash" in command("scan", instrument[0])[1]
 
@@ -149,3 +162,29 @@ def test_doctor_reports_the_channel_and_each_robot_s_loss(enter, monkeypatch):
 
     write_secrets(lab.boards[0].secrets, Secrets(key=new_key()))
     assert "another key" in faults(diagnose(lab.boards[:1]))["link"]
+
+
+def test_a_report_has_what_boards_printed_but_no_secret(enter, command, monkeypatch):
+    monkeypatch.setattr("giveway.links.deadlines.SCAN_S", 1)
+    monkeypatch.setattr("giveway.deploy.diagnosis._measure", lambda *_: [])  # It would time out.
+    lab = enter(emulated_fleet(1, "udp"))
+    (lab.emulators[0].folder / "main.py").write_text(PRINTING)
+    lab.emulators[0].reset()
+    assert command("doctor", lab.file, "--report", "report.txt")[0] == 1
+    report = Path("report.txt").read_text()
+    assert all(text in report for text in ("mpremote 1.", "does not answer"))
+    output = {line.strip() for line in report.partition("Last output:")[2].splitlines()[2:-1]}
+    assert output == {"Hello from the board", "[withheld]"}
+    assert WIFI_PASSWORD not in report
+    assert command("doctor", lab.file, "--report", "report.txt")[0] == 2
+
+    lab.boards[0].secrets.chmod(0o644)
+    command("doctor", lab.file, "--report", "second.txt")
+    assert "Hello" not in Path("second.txt").read_text()
+
+
+@pytest.mark.parametrize(("period_ms", "level"), [(None, "ok"), (60, "ok"), (61, "warning")])
+def test_doctor_warns_of_a_long_control_period(monkeypatch, period_ms, level):
+    monkeypatch.setattr(diagnosis, "longest_control_period_ms", lambda _client: period_ms)
+    finding = diagnosis._control_period("Robot A", None)
+    assert (finding.level, f"{period_ms} ms" in finding.text) == (level, period_ms is not None)

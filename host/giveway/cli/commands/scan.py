@@ -55,7 +55,9 @@ def scan(
         boards = [each.facts() for each in results]
         print(json.dumps({"boards": boards, "file": str(file) if is_written else None}))
     if not text:
-        raise RunError("No board answered.", "Plug one in, or run giveway doctor.")
+        raise RunError(
+            "No board answered.", "" if results else "Plug one in, or run giveway doctor."
+        )
     next_step = f"Wrote {file}. Next: giveway flash {file}"
     print(next_step if is_written else f"{file} exists, and is left as it is.", file=screen)
 

@@ -21,6 +21,7 @@ Sources = Mapping[str, str]  # A module's path under /lib, without its suffix, a
 
 
 def linked_sources() -> Sources:
+    """Every module of the firmware, with the core's kernels and constants linked in."""
     with _linking:
         return _linked_sources()
 
@@ -52,11 +53,12 @@ def _modules(package: Traversable, path: str) -> Iterator[tuple[str, str]]:
 
 @cache
 def build_number() -> int:
-    """Equal numbers on host and robot mean equal kernels. Comments and layout do not count."""
+    """A checksum of the linked firmware, without comments and layout. Robots must match it."""
     return zlib.crc32(repr(sorted(linked_sources().items())).encode()) >> 2
 
 
 def pack_release(release: str) -> int:
+    """A version such as "1.29.0" in one 16-bit word."""
     major, minor, patch = map(int, release.split(".")[:3])
     return major << 12 | minor << 6 | patch
 

@@ -22,7 +22,7 @@ _parsing = threading.Lock()
 
 
 def parse(source: str) -> ast.Module:
-    """Boards are flashed side by side, and Python 3.11's parser fails if two threads use it."""
+    """Parse under a lock: Python 3.11's parser fails if two threads use it at once."""
     with _parsing:
         return ast.parse(source)
 
@@ -69,7 +69,7 @@ def link_module(source: str) -> tuple[str, list[FunctionType]]:
 
 
 def _is_for_mypy(statement: ast.stmt) -> bool:
-    """Boards have no `typing`, and ignore annotations."""
+    """Whether the statement serves only type checking. Boards have no `typing`."""
     match statement:
         case ast.ImportFrom("typing" | "collections.abc") | ast.If(ast.Name("TYPE_CHECKING")):
             return True
@@ -108,7 +108,7 @@ class _Literals(ast.NodeTransformer):
         return node
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
-        """Viper would add an offset of 0 like any other."""
+        """Drop an offset of 0, which viper would add like any other."""
         match self.generic_visit(node):
             case ast.BinOp(left, ast.Add(), ast.Constant(0)):
                 return left
