@@ -39,7 +39,7 @@ def xrp():
 
 
 def test_only_an_rp2040_s_image_is_taken(xrp, tmp_path):
-    causes = {xrp / "rp2350-1.28.uf2": "another chip", xrp / "LICENSE": "not a UF2"}
+    causes = {xrp / "rp2350-1.28.uf2": "another chip", xrp / "XRPLib/imu.py": "not a UF2"}
     for image, cause in {**causes, tmp_path / "absent.uf2": "cannot be read"}.items():
         with pytest.raises(InputError, match=cause), emulated_boards(1, "rp2040", image=image):
             pass
