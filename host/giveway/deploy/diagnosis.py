@@ -13,7 +13,6 @@ from giveway.deploy.remedies import (
     unsuitability,
 )
 from giveway.deploy.scanning import PortState, ScanResult, scan
-from giveway.deploy.settings import role_of
 from giveway.errors import GivewayError, RunError
 from giveway.fleet.client import About, Client, Identity
 from giveway.fleet.discovery import other_ports
@@ -24,31 +23,16 @@ from giveway.fleet.link_factory import LinkFactory
 from giveway.links import deadlines
 from giveway.links.channel import SilenceError
 from giveway.links.ports import RP2, drives_with
-from giveway.links.urls import ESPNOW, RADIO, SERIAL, UDP
 from giveway.worlds.names import robot_name
 from giveway_core.messages import LINK_UP
 
 ROOMY_BYTES = 49_152  # A 32 x 32 map with 2,048 entries, and the least reserve.
-_PINGS = {SERIAL: 50, UDP: 50, ESPNOW: 50, RADIO: 10}
 _LONG_CONTROL_PERIOD_MS = 60  # The longest that the simulator has shown to be harmless.
 _LOSSY, _USELESS = 0.1, 0.6  # Of round trips.
 
 _IF_ABSENT = (
     "Use a cable that carries data, and switch it on. A board has no port until its boot.py ends."
 )
-_IF_POOR = {
-    SERIAL: "Try a shorter cable, and a port on the computer itself or a powered hub.",
-    RADIO: "Move the radios off metal and apart, and choose a channel that nobody else uses.",
-    UDP: "Use an access point of the fleet's own, near the floor, with the computer wired to it.",
-    ESPNOW: "Bring the gateway nearer, or choose another of channels 1, 6 and 11 and flash again.",
-}
-_IF_SILENT = {
-    SERIAL: "Run giveway flash.",
-    RADIO: "Check that its TX goes to the radio's RX, and that all radios share baud and channel.",
-    UDP: "Check that this computer is on that network, and that neither a firewall nor the access "
-    "point's client isolation stops UDP. With several networks, give the broadcast address.",
-    ESPNOW: "Bring it nearer to the gateway.",
-}
 
 
 class Finding(NamedTuple):
@@ -140,9 +124,7 @@ def _own_port(subject: str, board: Board, result: ScanResult | None) -> Iterator
         yield Finding(subject, "port", "fault", text, advice)
         return
     yield from _on_usb(subject, result)
-    about, url = result.about, board.url
-    is_off_channel = about and url.kind == ESPNOW and about.channel not in (0, url.channel)
-    if about and (about.role != role_of(board) or is_off_channel):
+    if result.about and not board.url.is_flashed_for(result.about.role, result.about.channel):
         text = "It was flashed for another link or channel."
         yield Finding(subject, "settings", "fault", text, "Run giveway flash.")
 
@@ -183,13 +165,13 @@ def _measure(subject: str, client: Client) -> list[Finding]:
     url = client.channel.link.url
     try:
         identity, about = client.hello(), client.about()
-        trips = [client.ping() for _ in range(_PINGS[url.kind])]
+        trips = [client.ping() for _ in range(url.pings)]
     except SilenceError:
-        advice = f"Switch it on. {_IF_SILENT[url.kind]} "
+        advice = f"Switch it on. {url.remedy_if_silent} "
         advice += "If it has another key, or an editor has replaced its main.py, run giveway flash."
         return [Finding(subject, "link", "fault", f"It does not answer on {url}.", advice)]
     except RunError as error:
-        return [_fault(subject, "link", error, _IF_POOR[url.kind])]
+        return [_fault(subject, "link", error, url.remedy_if_poor)]
     answered = [seconds for seconds in trips if seconds is not None]
     loss, usual_s = 1 - len(answered) / len(trips), median(answered or [0])
     text = f"{url}{f', channel {about.channel}' if about.channel else ''}: "
@@ -199,7 +181,7 @@ def _measure(subject: str, client: Client) -> list[Finding]:
     link = Finding(subject, "link", "ok", text)
     if is_poor:
         level: Literal["warning", "fault"] = "fault" if loss > _USELESS else "warning"
-        link = link._replace(level=level, remedy=_IF_POOR[url.kind])
+        link = link._replace(level=level, remedy=url.remedy_if_poor)
     findings = [*_firmware_checks(subject, identity, about), link]
     if client.slot.board.chassis and identity.build == build_number():
         findings.append(_control_period(subject, client))

@@ -21,7 +21,6 @@ from giveway.fleet.discovery import other_ports
 from giveway.fleet.fleet_file import Board
 from giveway.fleet.slots import Slot
 from giveway.links.link import LinkLostError, SerialLink
-from giveway.links.urls import ESPNOW
 
 _AT_ONCE = 8
 
@@ -65,9 +64,11 @@ def flash(
     `only` has IDs or ports. `password_for` gets a Wi-Fi network's name and its stored password.
     """
     jobs = [_Job(board, FlashResult(board.port, board.id)) for board in boards]
-    for url in dict.fromkeys(board.url for board in boards if board.url.kind == ESPNOW):
-        result = FlashResult(url.target, is_gateway=True)
-        jobs.append(_Job(Board(port=url.target, baud=url.baud), result, gateway_settings(url)))
+    for url in dict.fromkeys(
+        board.url for board in boards if board.url.gateway_settings() is not None
+    ):
+        result = FlashResult(url.host_port, is_gateway=True)
+        jobs.append(_Job(Board(port=url.host_port, baud=url.baud), result, gateway_settings(url)))
     if unknown := set(only) - {name for job in jobs for name in (job.board.id, job.board.port)}:
         raise InputError(
             f"{option('only', min(unknown))}: the fleet file has no such id or port.",

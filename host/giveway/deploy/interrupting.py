@@ -7,8 +7,9 @@ from giveway.errors import RunError
 from giveway.fleet.repl import CTRL_C, soft_reset
 from giveway.links import deadlines
 from giveway.links.channel import PROMPT, Channel, SilenceError
-from giveway.links.link import POLL_S, LinkLostError, SerialLink
-from giveway.links.urls import DEFAULT_BAUD
+from giveway.links.driver import DEFAULT_BAUD
+from giveway.links.link import LinkLostError, SerialLink
+from giveway.links.serial_device import POLL_S
 
 NO_REPL_REMEDY = (
     "Try again, and press its reset button meanwhile. If that fails, it has no MicroPython, or a "
@@ -68,7 +69,7 @@ def _flood(link: SerialLink) -> None:
     channel, give_up = Channel(link), time.monotonic() + deadlines.START_UP_S
     while PROMPT.decode() not in channel.console:
         if time.monotonic() > give_up:
-            raise SilenceError("no prompt appears")
+            raise SilenceError
         try:
             channel.type(CTRL_C * 16, PROMPT, POLL_S)
         except LinkLostError:  # A reset takes a USB port away for a while.

@@ -43,7 +43,8 @@ _BY_STATE = {
     PortState.UNASKED: "It is no known kind of board. If it is one, name it: giveway scan {port}",
     PortState.BUSY: "End the run, editor or terminal that has it open.",
     PortState.FORBIDDEN: "On Linux, run sudo usermod -aG dialout $USER (uucp on Arch), and log in "
-    "again. On Windows, close the program that has it open.",
+    "again.",
+    PortState.LOST: "Check its cable and power. If its program resets it, run giveway flash.",
     PortState.MISSING: "Plug it in with a cable that carries data, and run giveway scan.",
     PortState.SILENT: "It is still starting, runs a program of its own, or has no MicroPython. "
     "To find out, stop that program: giveway scan --interrupt {port}",

@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from enum import StrEnum
-from os.path import realpath
 
 from giveway.deploy.interrupting import BoardError, stop_program
 from giveway.deploy.probe import MARK, PROBE, Probe, read_probe
@@ -17,9 +16,9 @@ from giveway.fleet.client import About, Client, Identity
 from giveway.fleet.repl import CTRL_B, CTRL_C
 from giveway.links import deadlines
 from giveway.links.channel import PROMPT, Channel, SilenceError
+from giveway.links.driver import DEFAULT_BAUD
 from giveway.links.link import LinkLostError, SerialLink
-from giveway.links.ports import Make, usb_ports
-from giveway.links.urls import DEFAULT_BAUD
+from giveway.links.ports import Make, canonical, usb_ports
 from giveway_core.messages import AS_GATEWAY
 
 _PROMPTS = ">>> ", "\n... ", "\n=== "
@@ -39,6 +38,14 @@ class PortState(StrEnum):
     BUSY = "is in use"
     FORBIDDEN = "may not be opened"
     MISSING = "cannot be opened"
+    LOST = "opens, but then fails"
+
+
+_STATES_BY_ERRNO = {
+    errno.EACCES: PortState.FORBIDDEN,
+    errno.EAGAIN: PortState.BUSY,
+    errno.EBUSY: PortState.BUSY,
+}
 
 
 @dataclass
@@ -76,8 +83,8 @@ def scan(
     ports: Sequence[str] = (), may_interrupt: bool = False, baud: int = DEFAULT_BAUD
 ) -> list[ScanResult]:
     """Ask at these ports. Without any, list the USB ports, and ask only known kinds of board."""
-    makes = {realpath(port): (port, make) for port, make in usb_ports().items()}
-    named = {realpath(port): port for port in ports}
+    makes = {canonical(port): (port, make) for port, make in usb_ports().items()}
+    named = {canonical(port): port for port in ports}
     results = [ScanResult(port, makes.get(key, ("", None))[1]) for key, port in named.items()]
     results = results or [ScanResult(*each) for each in makes.values()]
 
@@ -133,17 +140,17 @@ def _interrupt(result: ScanResult, baud: int) -> None:
 
 def _look(result: ScanResult, baud: int) -> None:
     try:
-        with closing(SerialLink(result.port, baud)) as link:
-            client = Client(link)
-            result.state = _ask(result, client)
-            result.console = client.channel.console
+        link = SerialLink(result.port, baud)
     except LinkLostError as error:
-        states = {
-            errno.EACCES: PortState.FORBIDDEN,
-            errno.EAGAIN: PortState.BUSY,
-            errno.EBUSY: PortState.BUSY,
-        }
-        result.state = states.get(error.errno, PortState.MISSING)
+        result.state = _STATES_BY_ERRNO.get(error.errno, PortState.MISSING)
+        return
+    with closing(link):
+        client = Client(link)
+        try:
+            result.state = _ask(result, client)
+        except LinkLostError:
+            result.state = PortState.LOST
+        result.console = client.channel.console
 
 
 def _ask(result: ScanResult, client: Client) -> PortState:

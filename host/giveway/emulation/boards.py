@@ -8,13 +8,12 @@ import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
 from pathlib import Path
 from typing import Literal, get_args
 
 from giveway.emulation import cortex_m, rp2040, unix
 from giveway.errors import InputError, RunError
-from giveway.links.urls import LinkUrl
+from giveway.links.driver import LinkDriver
 
 Target = Literal["unix", "cortex-m0", "cortex-m4", "rp2040"]
 
@@ -29,9 +28,9 @@ class _Bridge:
     """The process that serves the ports. It ends, boards and all, when its input closes."""
 
     def __init__(
-        self, target: Target, command: list[str], ids: dict[str, str], air: LinkUrl | None
+        self, target: Target, command: list[str], ids: dict[str, str], air: LinkDriver | None
     ) -> None:
-        setup = json.dumps([target, command, ids, air and asdict(air)])
+        setup = json.dumps([target, command, ids, air and air.text])
         self._lock = threading.Lock()
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "giveway.emulation.bridge", setup],
@@ -92,7 +91,7 @@ def emulated_boards(
     count: int,
     target: Target = "unix",
     heap_bytes: int = HEAP_BYTES,
-    air: LinkUrl | None = None,
+    air: LinkDriver | None = None,
     image: Path | None = None,
 ) -> Iterator[list[EmulatedBoard]]:
     """Start `count` blank boards. Raises `EmulationUnavailable` if this machine cannot.

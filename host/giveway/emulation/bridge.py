@@ -7,11 +7,10 @@ import shutil
 import signal
 import sys
 from pathlib import Path
-from typing import Any
 
 from giveway.emulation.device import DEVICES, Device
 from giveway.emulation.radio_simulator import RADIO_MEDIA
-from giveway.links.urls import LinkUrl
+from giveway.links.urls import parse_url
 
 _BOOT_DEADLINE_S = 60
 
@@ -44,11 +43,10 @@ async def _await_host_exit(host: int) -> None:
         await asyncio.sleep(0.5)
 
 
-async def _serve(
-    target: str, command: list[str], ids: dict[str, str], air: dict[str, Any] | None
-) -> None:
+async def _serve(target: str, command: list[str], ids: dict[str, str], air: str | None) -> None:
     folder = Path(next(iter(ids))).parent
-    medium = RADIO_MEDIA[air["kind"]](LinkUrl(**air), folder) if air else None
+    url = parse_url(air) if air else None
+    medium = RADIO_MEDIA[url.kind](url, folder) if url else None
     devices = [DEVICES[target](command, Path(port), ids[port], medium) for port in ids]
     terminated = asyncio.Event()
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, terminated.set)

@@ -21,10 +21,10 @@ from giveway.emulation.boards import (
 from giveway.errors import InputError, option
 from giveway.fleet.fleet_file import Board, read_fleet
 from giveway.links.keys import Secrets, new_key, write_secrets
-from giveway.links.urls import ESPNOW, RADIO, SERIAL, UDP, parse_url
+from giveway.links.urls import parse_url
 
 # The radio is an HC-12 at its fastest, unless the link has options of its own.
-_OPTIONS = {RADIO: "baud=115200&latency_ms=4", UDP: "wifi=emulated"}
+_OPTIONS = {"radio": "baud=115200&latency_ms=4", "udp": "wifi=emulated"}
 
 
 class EmulatedFleet(NamedTuple):
@@ -74,28 +74,27 @@ def blank_fleet(
     image: Path | None = None,
 ) -> Iterator[EmulatedFleet]:
     """Start boards without the firmware. `link` is a kind with any options: "radio?module=lora"."""
-    kind, _, options = (link or SERIAL).lower().partition("?")
+    kind, _, options = (link or "serial").lower().partition("?")
     options = options or _OPTIONS.get(kind, "")
     try:
-        url = parse_url(f"{kind}://{'' if kind == SERIAL else '127.0.0.1'}?{options}")
-    except ValueError as error:
-        raise InputError(f"{option('link', link)}: {error}") from None
+        url = parse_url(f"{kind}://{'' if kind == 'serial' else '127.0.0.1'}?{options}")
+    except InputError as error:
+        raise InputError(f"{option('link', link)}: {error.cause}", error.remedy) from None
     air = url if url.is_wireless else None
-    with emulated_boards(count + (kind == ESPNOW), target, heap_bytes, air, image) as emulators:
+    with emulated_boards(count + (kind == "espnow"), target, heap_bytes, air, image) as emulators:
         folder = Path(emulators[0].port).parent
-        address = SERIAL
-        if kind == UDP:
-            port = (folder / UDP).read_text(encoding="ascii")
+        address = "serial"
+        if kind == "udp":
+            port = (folder / "udp").read_text(encoding="ascii")
             address = f"udp://127.0.0.1?{options}&port={port}"
         elif air:
-            address = (
-                f"{kind}://{folder / RADIO if kind == RADIO else emulators[-1].port}?{options}"
-            )
+            host_port = folder / "radio" if kind == "radio" else emulators[-1].port
+            address = f"{kind}://{host_port}?{options}"
         file, secrets = folder / "emulated.toml", Secrets(key=new_key())
         secrets.wifi[url.wifi] = WIFI_PASSWORD
         write_secrets(folder / "secrets.json", secrets)
         file.write_text(_fleet_text(address, folder, emulators[:count]), encoding="utf-8")
-        gateway = emulators[-1] if kind == ESPNOW else None
+        gateway = emulators[-1] if kind == "espnow" else None
         yield EmulatedFleet(file, read_fleet(file).robots, emulators[:count], gateway, secrets)
 
 
@@ -124,7 +123,7 @@ def _fleet_text(url: str, folder: Path, emulators: Sequence[EmulatedBoard]) -> s
     lines += [f"secrets = {_text(str(folder / 'secrets.json'))}", "motors = false"]
     for each in emulators:
         lines += ["", "[[robots]]", f'id = "{each.id}"', f"port = {_text(each.port)}"]
-        lines += ["uart = { id = 0, tx = 0, rx = 1 }"] * url.startswith(RADIO)
+        lines += ["uart = { id = 0, tx = 0, rx = 1 }"] * url.startswith("radio")
     return "\n".join(lines) + "\n"
 
 

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from giveway.emulation.boards import WIFI_PASSWORD
-from giveway.links.urls import ESPNOW, RADIO, UDP, LinkUrl
+from giveway.links.driver import LinkDriver
+from giveway.links.drivers.radio import RadioDriver
 
 _BROADCAST = b"\xff" * 6
 _CHUNK_BYTES = 4096
@@ -52,7 +53,7 @@ class Transceiver:
 class RadioMedium:
     """What all kinds of radio share: the attached boards, their settings, and joining Wi-Fi."""
 
-    def __init__(self, url: LinkUrl, folder: Path) -> None:
+    def __init__(self, url: LinkDriver, folder: Path) -> None:
         self.url = url
         self.loop = asyncio.get_running_loop()
         self.transceivers: list[Transceiver] = []
@@ -100,15 +101,16 @@ class SerialRadioMedium(RadioMedium):
     """Half-duplex serial radios without carrier sensing: packets that overlap are lost."""
 
     BUFFER_BYTES = 400
+    url: RadioDriver
 
-    def __init__(self, url: LinkUrl, folder: Path) -> None:
+    def __init__(self, url: LinkDriver, folder: Path) -> None:
         super().__init__(url, folder)
         self._modules: dict[Transceiver | None, _Module] = {None: _Module()}  # None is the host's.
         self._on_air: list[tuple[float, float, Transceiver | None]] = []
         self._line, self._far_end = os.openpty()
         tty.setraw(self._far_end)
         os.set_blocking(self._line, False)
-        (folder / RADIO).symlink_to(os.ttyname(self._far_end))
+        (folder / "radio").symlink_to(os.ttyname(self._far_end))
         self.loop.add_reader(self._line, self._from_host)
 
     def transmit(self, transceiver: Transceiver | None, peer: bytes, data: bytes) -> None:
@@ -140,7 +142,7 @@ class SerialRadioMedium(RadioMedium):
 
     def _deliver(self, transceiver: Transceiver | None, packet: bytes) -> None:
         if transceiver:
-            transceiver.send(RADIO, b"", packet)
+            transceiver.send("radio", b"", packet)
         else:
             with suppress(BlockingIOError):
                 os.write(self._line, packet)
@@ -174,7 +176,7 @@ class EspNowMedium(RadioMedium):
                 and settings.get("channel") == sender.settings.get("channel")
                 and not (is_asleep and self.loop.time() * 10 % 1 > self._AWAKE_SHARE)
             ):
-                transceiver.send(ESPNOW, sender.mac, data)
+                transceiver.send("espnow", sender.mac, data)
                 is_acknowledged = True
         sender.send("sent", b"", b"1" * is_acknowledged)
 
@@ -186,11 +188,11 @@ class WifiMedium(RadioMedium):
     _LATENCY_S = 0.001
     _WAKES_EVERY_S = 0.2
 
-    def __init__(self, url: LinkUrl, folder: Path) -> None:
+    def __init__(self, url: LinkDriver, folder: Path) -> None:
         super().__init__(url, folder)
         self._sockets: dict[Transceiver | None, socket.socket] = {}
         self._port = b"%d" % self._open(None).getsockname()[1]
-        (folder / UDP).write_bytes(self._port)
+        (folder / "udp").write_bytes(self._port)
 
     def attach(self, mac: bytes) -> Transceiver:
         transceiver = super().attach(mac)
@@ -222,7 +224,7 @@ class WifiMedium(RadioMedium):
                 and transceiver.settings.get("port") == self._port
             ):
                 asleep_s = -end % self._WAKES_EVERY_S if transceiver.settings.get("saving") else 0
-                self.loop.call_at(end + asleep_s, transceiver.send, UDP, b"%d" % port, data)
+                self.loop.call_at(end + asleep_s, transceiver.send, "udp", b"%d" % port, data)
 
     def _to_host(self, own: socket.socket, port: int, data: bytes) -> None:
         with suppress(OSError):
@@ -230,7 +232,7 @@ class WifiMedium(RadioMedium):
 
 
 RADIO_MEDIA: dict[str, type[RadioMedium]] = {
-    RADIO: SerialRadioMedium,
-    ESPNOW: EspNowMedium,
-    UDP: WifiMedium,
+    "radio": SerialRadioMedium,
+    "espnow": EspNowMedium,
+    "udp": WifiMedium,
 }

@@ -23,7 +23,7 @@ from giveway.emulation.fleets import emulated_fleet
 from giveway.errors import InputError
 from giveway.fleet.fleet_file import Board, read_fleet
 from giveway.fleet.opening import open_client
-from giveway.links.carriers import Gateway
+from giveway.links.drivers.espnow import EspNowDriver, GatewayCarrier
 from giveway.links.keys import Secrets, new_key, write_secrets
 from giveway.links.link import SerialLink
 
@@ -145,15 +145,15 @@ def test_doctor_gives_the_remedy_for_each_fault_of_a_port(enter, command, monkey
 
 def test_doctor_reports_the_channel_and_each_robot_s_loss(enter, monkeypatch):
     lab = enter(emulated_fleet(2, "espnow?channel=6"))
-    monkeypatch.setitem(diagnosis._PINGS, "espnow", 8)
-    send, count = Gateway.send, iter(range(10**6))
+    monkeypatch.setattr(EspNowDriver, "pings", 8)
+    send, count = GatewayCarrier.send, iter(range(10**6))
 
     def lossy(self, peer, packet):
         if bytes.fromhex(lab.boards[1].id) not in packet or next(count) % 2:
             send(self, peer, packet)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Gateway, "send", lossy)
+        patch.setattr(GatewayCarrier, "send", lossy)
         good, poor = (each for each in diagnose(lab.boards) if each.check == "link")
     assert "channel 6" in good.text
     assert "another of channels" in poor.remedy
