@@ -20,20 +20,30 @@ def signed(value: float) -> str:
 
 
 def evidence(
-    method: str, edits: Sequence[ListEdit], entry: Entry, before: tuple[int, int]
+    method: str,
+    edits: Sequence[ListEdit],
+    entry: Entry,
+    before: tuple[int, int],
+    kept_until: tuple[int, int] | None = None,
 ) -> list[str]:
     """Return sentences that say why and when an entry was pushed.
 
-    `edits` are those of one robot and cell, and `before` is an episode and a tick.
+    `edits` are those of one robot and cell, and `before` is an episode and a tick. A long run's
+    file lacks some of the edits after `kept_until`.
     """
     wanted = "put", entry.other, entry.other_cell
     puts = [edit for edit in edits if (edit.operation, edit.other, edit.other_cell) == wanted]
     earlier = [edit for edit in puts if (edit.episode, edit.tick) <= before]
+    gap = kept_until if kept_until and kept_until <= before else None
+    if gap and not earlier:
+        return ["The file no longer holds the record of this entry: the run was too long."]
     if not puts:
         return ["It is older than this record: the robot brought it along, or got it long ago."]
     edit = earlier[-1] if earlier else puts[0]
     when = f"after tick {edit.tick:,} of" if edit.tick else "before"
     pushed = f"Pushed {when} episode {edit.episode + 1:,}."
+    if gap and (edit.episode, edit.tick) < gap:
+        pushed += " The file may lack a later push, because the run was long."
     if edit.p_value is None:
         return [_RULES.get(edit.test, f"Rule: {edit.test}."), pushed]
     return [_samples(method, edit), _test_result(edit), pushed]

@@ -42,6 +42,7 @@ class Source(ABC):
     rate = 0.0  # Ticks a second, lately.
     ticks = 0  # That a live run had made, when it was last asked.
     traced_episodes: Sequence[int] = ()  # The episodes that can be shown.
+    edits_kept_until: tuple[int, int] | None = None  # After this episode and tick, some are not.
     tables_note: str  # When `tables` held, in words.
 
     def __init__(self, spec: Spec, on: str, name: str, summary: dict[str, Any] | None) -> None:
@@ -96,6 +97,7 @@ class Replay(Source):
         super().__init__(run.spec, run.facts["on"], path.name, run.summary)
         self.file, self.traced_episodes = path.resolve(), run.traced_episodes
         self.failure = run.facts.get("failure")
+        self.edits_kept_until = run.edits_gap[0] if run.edits_gap else None
         self._trajectory = lru_cache(1024)(run.film)
         self._tables_after = lru_cache(4)(run.tables_after)
         self._edits_where = lru_cache(256)(run.edits_where)

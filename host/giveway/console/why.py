@@ -162,7 +162,7 @@ class _Explainer:
                 found.rows.append(row._replace(best=[]) if self.adds_entries else row)
                 effect = f"would {self._preference(self._combined(local, [entry]))}"
             rule = f"While {other} is at {place}, {self.name} at {self._at(cell)} {effect}."
-            facts = evidence(self.spec.method, edits, entry, before)
+            facts = evidence(self.spec.method, edits, entry, before, self.source.edits_kept_until)
             found.reasons.append(Reason(rule, facts, entry.other, entry.other_cell))
         return found
 

@@ -31,7 +31,7 @@ def command(run: StoredRun) -> str:
         and (field.name in _ALWAYS or getattr(spec, field.name) != field.default)
     }
     options |= {"plan": spec.plan} if not spec.plan or run.facts.get("started_from") else {}
-    given = {"set": run.facts["settings_given"], "from": run.facts.get("started_from"), **place}
+    given = {"set": run.given_settings, "from": run.facts.get("started_from"), **place}
     options |= {name: value for name, value in given.items() if value not in (None, {}, "twin")}
     words = ["giveway", "run", spec.world.name if is_built_in(spec.world) else WORLD_FILE]
     for name, value in options.items():

@@ -146,7 +146,7 @@ def test_a_stop_that_a_robot_misses_names_it_and_can_be_cleared_on_a_phone(page,
     live.emulators[1].unplug()
     try:
         press(page, "Emergency stop")
-        silence = page.locator(".stop-warning", has_text=re.compile(".*did not answer"))
+        silence = page.locator(".stop-warning", has_text=re.compile("Robot B .*did not answer"))
         expect(silence).to_be_visible()
         page.reload()
         expect(silence).to_be_visible()

@@ -163,7 +163,7 @@ def test_a_report_can_be_read_on_a_phone_and_on_paper(visit, tmp_path):
     assert 13.3 * scale > 10  # Matplotlib's 10 points, in pixels.
     assert re.search(r"It needs \S*first\.run", words)
     assert "loss=0.01" in words
-    assert not re.search(r"[{}]|\b1 episodes", words)
+    assert not re.search(r"[{}]|\b1 (evaluation )?episodes", words)
 
 
 def centres(text, word):

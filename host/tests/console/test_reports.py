@@ -133,6 +133,12 @@ def test_a_legend_holds_long_and_equal_names(stored):
     assert legend.get_window_extent().width < figure.bbox.width
 
 
+def test_a_report_begins_with_the_robots_that_failed(tmp_path):
+    run(Spec(load_world("bottleneck"), episodes=1, max_ticks=3), out=tmp_path / "a.run")
+    first_section = reports.html(read_run(tmp_path / "a.run")).split("<section")[1]
+    assert first_section.count("did not arrive") == 2
+
+
 def test_a_run_that_never_moved_still_has_a_report(tmp_path):
     with started(Spec(load_world("isr"), "cq"), out=tmp_path / "a.run"):
         pass

@@ -36,7 +36,7 @@ def test_trajectories_thin_out_but_keep_both_ends(recorded):
         1234,
         1236,
     ]
-    with pytest.raises(InputError, match="no film of episode 101"):
+    with pytest.raises(InputError, match="no trajectory of episode 101"):
         stored.film(101)
 
 

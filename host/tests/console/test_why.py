@@ -122,6 +122,9 @@ def test_interactions_account_for_every_vetoed_move(tmp_path):
     again = [*edits, put._replace(episode=5, tick=7)]
     assert "episode 1." in evidence("cq", again, entry, (5, 6))[-1]
     assert "tick 7 of episode 6." in evidence("cq", again, entry, (5, 7))[-1]
+    assert "may lack" not in evidence("cq", again, entry, (5, 7), kept_until=(2, 0))[-1]
+    assert "may lack" in evidence("cq", again, entry, (5, 6), kept_until=(2, 0))[-1]
+    assert "no longer holds" in evidence("cq", again[1:], entry, (5, 6), kept_until=(2, 0))[0]
 
 
 def test_a_replay_steps_across_trajectories_and_stops_at_its_ends(tmp_path):

@@ -63,6 +63,9 @@ def export(
             reports.write_csv(rows, file)
             facts = {"table": table, "rows": len(rows), "columns": rows.dtype.names}
             written = counted(len(rows), "row")
+            if table == "edits" and stored.edits_removed:
+                lack = f"This long run's file leaves out {counted(stored.edits_removed, 'edit')}."
+                print(lack, file=sys.stderr)
     if out:
         message = f"Wrote {written} to {printable(str(out))}."
         print(json.dumps({"out": str(out), **facts}) if as_json else message)

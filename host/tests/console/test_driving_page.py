@@ -1,0 +1,31 @@
+"""The page in Chromium, on simulated robots that drive."""
+
+import pytest
+from playwright.sync_api import expect
+
+from giveway import Spec, load_world
+from giveway.console.headless import monitoring
+
+
+@pytest.mark.long
+def test_a_stop_in_mid_move_leaves_no_fault_and_step_goes_on(going, visit, press, until):
+    spec = Spec(load_world("tunnel-to-goal"), "cq", episodes=1)
+    with going(spec, on="emulated", chassis="xrp") as live, monitoring() as url, visit(url) as page:
+        room = live.fleet.room
+        expect(page.locator(".mode")).to_contain_text("Paused")
+        room.pace, before = 0.02, len(room.switch_times(0))
+        press(page, "Resume")
+        until(lambda: len(room.switch_times(0)) > before)
+        press(page, "Emergency stop")
+        expect(page.get_by_text("Stopped cq on")).to_be_visible()
+        room.pace = None
+        until(lambda: len(live.fleet.bodies.incidents) == 2)
+        page.get_by_role("tab", name="Fleet").click()  # It shows the health as it is now.
+        expect(page.locator(".health")).to_be_visible()
+        press(page, "Clear the stop")
+        expect(page.locator(".mode")).to_contain_text("Paused")
+        expect(page.locator(".alert")).to_have_count(0)
+        page.get_by_role("tab", name="Floor").click()
+        press(page, "Step")
+        expect(page.locator(".clock")).to_have_text("Episode 1 of 1, tick 1")
+        expect(page.locator(".mode")).to_contain_text("Paused")
