@@ -10,12 +10,13 @@ from giveway.engine import DEFAULT_METHOD
 from giveway.engine.simulation import Simulation
 from giveway.engine.spec import Spec
 from giveway.fleet.opening import open_fleet
-from giveway.links.urls import ESPNOW, MODULES, RADIO, SERIAL, UDP, parse_url
+from giveway.links.drivers.radio import MODULES
+from giveway.links.urls import parse_url
 from giveway.runs.running import started
 from giveway.worlds import load_world
 
 SIZES = 2, 8, 32
-_MEASURED = {SERIAL: (8, 32), UDP: (8, 32), ESPNOW: (8, 32), RADIO: (8,)}
+_MEASURED = {"serial": (8, 32), "udp": (8, 32), "espnow": (8, 32), "radio": (8,)}
 _SECONDS = 3.0
 
 
@@ -26,7 +27,7 @@ def measure(options: Options = DEFAULTS) -> dict[str, Any]:
         for link, sizes in _MEASURED.items()
         for robots in ((2,) if options.is_quick else sizes)
     ]
-    radio = next(each for each in runs if each["link"] == RADIO)
+    radio = next(each for each in runs if each["link"] == "radio")
     return {
         "method": method,
         "emulated": runs,
@@ -63,7 +64,7 @@ def run(link: str, simulation: Simulation, seconds: float) -> dict[str, Any]:
 def driven_bytes() -> float:
     """Return the radio's bytes for a robot's tick, with its move and its heartbeats."""
     spec = Spec(load_world("tunnel-to-goal"), episodes=1)
-    with started(spec, "emulated", link=RADIO, chassis="xrp") as running:
+    with started(spec, "emulated", link="radio", chassis="xrp") as running:
         assert running.fleet
         traffic = Traffic(running.fleet)
         running.finish()
@@ -72,7 +73,7 @@ def driven_bytes() -> float:
 
 def _calculated(module: str, moved: float, exchanges: float) -> dict[str, Any]:
     """Calculate a radio module's tick rates. Robots take turns, so their times add up."""
-    url = parse_url(f"{RADIO}://port?module={module}")
+    url = parse_url(f"radio://port?module={module}")
     seconds = url.transit_s(round(moved)) + (2 * exchanges - 1) * url.transit_s(0)
     rates = {str(robots): round(1 / (robots * seconds), 2) for robots in SIZES}
     return {"module": module, "ticks_per_s": rates, "robots_at_1_tick_per_s": int(1 / seconds)}
