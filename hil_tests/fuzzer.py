@@ -58,7 +58,7 @@ class Fuzzer:
             request, body = self._request(tables)
             return to_wire(self.client.next_frame(request, body[:PACKET_WORDS]))
         if kind < 0.85:
-            return to_wire(self._stranger())
+            return to_wire(self._misaddressed())
         if kind < 0.95:
             upcoming = (self.client.sequence + 1) & 0xFFFF
             frame = Frame(self.client.address, messages.TICK, upcoming, random.tick(tables))
@@ -68,7 +68,7 @@ class Fuzzer:
         return END + noise.replace(b"\x03", b"\x04") + END  # Ctrl-C rightly stops a robot.
 
     def _request(self, tables):
-        """Well checksummed and in sequence, so that it reaches a handler."""
+        """Return a kind and body, to be sent in sequence so that they reach a handler."""
         random, size = self._random, len(tables.words)
         kind = random.random()
         if kind < 0.65:
@@ -100,8 +100,8 @@ class Fuzzer:
         edit[random.randrange(1, 3)] = random.choice((tables.cells + 3, 0xFFFF))
         return edit[: random.choice((len(edit), random.randrange(len(edit))))]
 
-    def _stranger(self):
-        """Well checksummed, but out of turn, for another robot, or outside any session."""
+    def _misaddressed(self):
+        """Return a valid frame that is out of turn, for another robot, or outside any session."""
         random, client = self._random, self.client
         sequence = (client.sequence - random.choice((0, 1, 2, 0x8000))) & 0xFFFF
         if random.random() < 0.2:  # Never with the number that would end our session.

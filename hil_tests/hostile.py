@@ -1,4 +1,4 @@
-"""Seeded nonsense: states, ticks, edits and frames, made of the values where mistakes hide."""
+"""Seeded random states, ticks and edits, with many boundary values."""
 
 import importlib
 import pkgutil
@@ -33,7 +33,7 @@ class Hostile(random.Random):
         return usual if self.random() < 0.93 else self.word()
 
     def tables(self, code):
-        """Any shape and any contents. Most pass `is_sound`, which is all that a robot checks."""
+        """Return tables of any shape and contents. Most pass `is_sound`, a robot's only check."""
         actions = self.choice((4, 5, 5, self.randint(1, layout.MAX_ACTIONS)))
         widest = layout.MAX_ENTRY_WIDTH
         width = self.choice(
@@ -56,11 +56,11 @@ class Hostile(random.Random):
     def tick(self, tables):
         flags = self.choice((0, 0, self.randrange(16))) | self.choice((0, 0, 0, 1, 1, 2, 3)) << 8
         head = [self.mostly(flags), self.mostly(self.randrange(tables.cells)), self.word()]
-        if len(tables.slots) and self.random() < 0.3:  # A sighting that an entry may match.
+        if len(tables.slots) and self.random() < 0.3:  # An observation that an entry may match.
             slot = self.choice(tables.slots.tolist())
             head += [slot[layout.TAG] & layout.ROBOT_MASK, slot[layout.OTHER_CELL]]
         if 0 < tables.entry_count <= len(tables.slots) and self.random() < 0.1:
-            # A lesson about an entry, whose moves all lead to that entry.
+            # A backup of an entry, whose moves all lead to that entry.
             at = self.randrange(tables.entry_count)
             cell = self.mostly(int(np.searchsorted(tables.index, at, "right")) - 1 & 0xFFFF)
             other, other_cell = tables.slots[at, : layout.OTHER_CELL + 1].tolist()
@@ -68,7 +68,7 @@ class Hostile(random.Random):
         return head + self.words(self.choice((0, 1, 2, 3, 4, 6, self.randrange(50))))
 
     def operation(self, tables):
-        """A well-formed one."""
+        """Return a well-formed operation of an edit."""
         sizes = {messages.PUT: tables.slots.shape[1], messages.SET_ROW: tables.rows.shape[1]}
         kind = self.choice((messages.DROP, messages.SET_ROW, *[messages.PUT] * 3))
         if kind == messages.PUT and not len(tables.slots):

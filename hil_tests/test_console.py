@@ -8,7 +8,9 @@ from giveway_core.messages import TICK
 
 
 def test_ctrl_c_in_mid_frame_gives_the_repl(client):
-    client.channel.link.send(to_wire(Frame(0, TICK, 0, (1, 2, 3)))[:7])
+    """The frame holds 0x04, which would be a soft reset if the REPL got to read it."""
+    half_a_frame = to_wire(Frame(0, TICK, 0, (1, 2, 3)))[:7]
+    client.channel.link.send(half_a_frame)
     assert b"giveway: stopped" in client.channel.type(CTRL_C, PROMPT)
     assert b"\n42" in client.channel.type(CTRL_C + b"6 * 7\r", b"\n42")
 

@@ -27,12 +27,12 @@ FAULTS = {
 }
 
 
-class Tripwire:
-    """A link that springs a trap just after it has sent the nth frame of a kind."""
+class FrameTrigger:
+    """A link that calls a function just after it has sent the nth frame of a kind."""
 
-    def __init__(self, client, kind, nth, trap):
+    def __init__(self, client, kind, nth, action):
         self._link, client.channel.link = client.channel.link, self
-        self._kind, self._left, self._trap = kind, nth, trap
+        self._kind, self._left, self._action = kind, nth, action
         self.is_dead = False
 
     def __getattr__(self, name):
@@ -46,7 +46,7 @@ class Tripwire:
         if frame and frame.kind == self._kind:
             self._left -= 1
             if self._left == 0:
-                self._trap(self._link)
+                self._action(self._link)
 
 
 def cable_of(unit):
@@ -70,7 +70,7 @@ def test_a_board_that_reboots_in_mid_request_is_restored(unit, kind, nth):
             restart_firmware(Channel(link))
 
     with staged(SCENARIO, {0: unit}) as (simulation, fleet):
-        Tripwire(fleet.members[0].client, kind, nth, reboot)
+        FrameTrigger(fleet.members[0].client, kind, nth, reboot)
         finish(SCENARIO, simulation, fleet)
     assert fleet.members[0].restores == 1
 
@@ -78,7 +78,7 @@ def test_a_board_that_reboots_in_mid_request_is_restored(unit, kind, nth):
 def test_a_board_whose_port_vanishes_and_returns_is_restored(unit):
     cable = cable_of(unit)
     with staged(SCENARIO, {0: unit}) as (simulation, fleet):
-        Tripwire(fleet.members[0].client, TICK, 100, lambda _: (cable.unplug(), cable.plug()))
+        FrameTrigger(fleet.members[0].client, TICK, 100, lambda _: (cable.unplug(), cable.plug()))
         finish(SCENARIO, simulation, fleet)
     assert fleet.members[0].restores == 1
 
@@ -102,7 +102,7 @@ def test_a_dead_board_is_named(unit, monkeypatch):
             wire.is_dead = True
             monkeypatch.setattr("giveway.links.deadlines.ANSWER_S", 0.2)
 
-        wire = Tripwire(robot.client, TICK, 50, die)
+        wire = FrameTrigger(robot.client, TICK, 50, die)
         with pytest.raises(RunError, match="Check its power") as failure:
             finish(SCENARIO, simulation, fleet)
     assert f"Robot B ({unit.port}, ID {robot.identity.id})" in str(failure.value)

@@ -31,9 +31,9 @@ def test_a_board_survives_hostile_frames_and_states(unit, frames):
         Fuzzer(client, EMULATED_BURST_BYTES if unit.is_emulated else REAL_BURST_BYTES).run(frames)
         client.load(Tables.blank(0, 4, 5, 5, 1, 1).words)
         assert client.request(SAVE, [0, 0]) == (0, 0), "This save must not reach the flash."
-        last_words = client.channel.type(CTRL_C, PROMPT).decode(errors="replace")
-    assert "served:" in last_words
-    served, steps = ast.literal_eval(last_words.partition("served: ")[2].splitlines()[0])
+        printed = client.channel.type(CTRL_C, PROMPT).decode(errors="replace")
+    assert "served:" in printed
+    served, steps = ast.literal_eval(printed.partition("served: ")[2].splitlines()[0])
     print(f"{served:,} frames served; steps of each learner: {steps}")
     assert served >= frames
     assert steps.keys() == LEARNERS.keys()

@@ -1,6 +1,9 @@
 """A robot is whichever board reports its ID, wherever that is plugged in."""
 
+import re
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import serial
@@ -15,6 +18,7 @@ from giveway.fleet.fleet_file import read_fleet
 from giveway.fleet.opening import open_fleet
 from giveway.fleet.slots import Slot
 from giveway.links.link import SerialLink
+from giveway.links.ports import canonical, searchable_ports
 from giveway.methods.registry import create_method
 from giveway.worlds import generate
 from giveway_core.driving import STOP
@@ -109,6 +113,44 @@ def test_a_port_is_closed_with_rts_dropped_first(monkeypatch):
     monkeypatch.setattr(port, "_update_dtr_state", lambda self: dropped.append(("dtr", self.dtr)))
     link.close()
     assert dropped == [("rts", False), ("dtr", False)]
+
+
+@pytest.mark.parametrize(
+    ("vendor", "expected"),
+    [(0x10C4, [(False, False), (True, False), (True, True)]), (0x2E8A, [(True, True)])],
+    ids=["cp210x", "another"],
+)
+def test_on_windows_a_cp210x_is_opened_without_a_reset(usb, monkeypatch, vendor, expected):
+    """An ESP32 resets while RTS is set and DTR is not."""
+    monkeypatch.setattr("giveway.links.serial_device.IS_WINDOWS", True)
+    usb.append(SimpleNamespace(device="loop://", vid=vendor))
+    port, lines = type(serial.serial_for_url("loop://", do_not_open=True)), []
+    for name in "_update_rts_state", "_update_dtr_state":
+        monkeypatch.setattr(port, name, lambda self: lines.append((self.dtr, self.rts)))
+    link = SerialLink("loop://")
+    assert [*dict.fromkeys(lines)] == expected
+    link.close()
+
+
+def test_on_windows_ports_are_names_and_not_files(usb, monkeypatch):
+    monkeypatch.setattr("giveway.links.ports.IS_WINDOWS", True)
+    usb += [SimpleNamespace(device=name) for name in ("COM3", "COM12", "COM14")]
+    assert searchable_ports("COM1?") == ["COM12", "COM14"]
+    assert canonical("com12") == canonical(r"\\.\COM12") == "COM12"
+
+
+def test_a_run_says_how_long_it_waited_for_a_board(enter, monkeypatch):
+    lab = enter(emulated_fleet(1))
+    simulation = Simulation(create_method(Spec(generate.rooms(9, 9, robots=1))))
+    fleet = enter(open_fleet(lab.boards))
+    fleet.load(simulation.state)
+    lab.emulators[0].unplug()
+    monkeypatch.setattr("giveway.links.deadlines.PORT_RETURN_S", 0.1)
+    fleet.timeout_s, began = 2, time.monotonic()
+    with pytest.raises(RunError, match="port has gone") as failure:
+        fleet.verify(simulation.state)
+    [said] = re.findall(r"([\d.]+) s\b", failure.value.cause)
+    assert 2 <= float(said) <= time.monotonic() - began + 0.5
 
 
 def test_an_emulated_cortex_m0_reports_the_id_that_it_is_listed_with(enter):

@@ -32,6 +32,7 @@ def test_a_robot_takes_the_file_s_link_unless_it_has_its_own(tmp_path):
     assert (first.url.wifi, first.url.target) == ("Lab & Co", "255.255.255.255")
     assert (second.url.target, second.url.baud) == ("socket://localhost:7000", 57600)
     assert (second.url.packet_bytes, third.url.is_wireless) == (66, False)
+    assert str(first.route) == "udp://255.255.255.255"
     assert tmp_path not in first.secrets.parents  # Where it might be committed with the file.
 
 

@@ -83,6 +83,25 @@ def test_the_firmware_turns_power_saving_off():
             assert ast.literal_eval(mpremote.execute(lab.boards[0].port, code)) == (False, True)
 
 
+def test_espnow_waits_without_sleeping_in_a_poll():
+    """A packet would not end that sleep."""
+    code = """
+import giveway_settings
+from giveway_robot.wireless.espnow import Radio
+class Poller:
+    timeouts = []
+    def ipoll(self, timeout_ms):
+        self.timeouts.append(timeout_ms)
+        return [1] if len(self.timeouts) == 3 else []
+radio = Radio(giveway_settings.SETTINGS['link'])
+radio.poller = Poller()
+radio.wait(60_000)
+print(Poller.timeouts)
+"""
+    with emulated_fleet(1, "espnow") as lab:
+        assert ast.literal_eval(mpremote.execute(lab.boards[0].port, code)) == [0, 0, 0]
+
+
 def test_a_robot_that_nobody_reads_keeps_to_its_timeout():
     """Its output has room for five more bytes, and a write beyond that would stall."""
     code = """

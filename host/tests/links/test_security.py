@@ -32,7 +32,7 @@ from giveway_core.messages import TICK, WRITE
 LINKS = "radio?baud=921600&air=2000000&latency_ms=1", "udp", "espnow"
 A_TICK = (0, 2, layout.ZERO - 1000)
 
-# Counts what gets past the seal: all that can change tables or move a wheel comes that way.
+# Counts what gets past authentication: all that can change tables or move a wheel comes that way.
 COUNTING = b"""
 from giveway_robot.session import Session
 count = 0
@@ -52,7 +52,7 @@ def lab(request):
 
 
 class Tap:
-    """Between a host and its radio."""
+    """Records and changes what passes between a host and its radio."""
 
     def __init__(self, client):
         self.client = client
@@ -73,14 +73,14 @@ class Tap:
         return arrivals
 
     def withheld(self, frame):
-        """The packet that the host would have sent next."""
+        """Return the packet that the host would send for a frame, without sending it."""
         self.is_jamming = True
         self.client.channel.link.send(to_wire(frame))
         self.is_jamming = False
         return self.sent.pop()
 
     def inject(self, packets, expected=0):
-        """How many of them the robot acts on. Asking over USB leaves the air to them."""
+        """Send packets, and ask over USB how many of them the robot has acted on."""
         usb = self.client.slot.board.model_copy(update={"link": "serial"})
         with open_client(usb) as wire:
             before = wire.call(15, (), 30, 30)[0]
@@ -192,6 +192,43 @@ def test_the_host_takes_no_altered_or_recorded_reply(lab, monkeypatch):
         with pytest.raises(SilenceError):
             client.hello(0.3)
         assert tap.medium.rejected > len(recording)
+
+
+def test_a_session_on_usb_ends_the_nonce(lab):
+    with open_client(lab.boards[0]) as client:
+        tap = Tap(client)
+        client.identify()
+        stop = tap.withheld(Frame(255, STOP, 0, (BY_CONSOLE,)))
+        with open_client(lab.boards[0].model_copy(update={"link": "serial"})) as wire:
+            wire.open(wire.hello(30))
+        assert tap.inject([stop]) == 0
+        client.hello(30)
+        assert tap.inject([tap.withheld(Frame(255, STOP, 0, (BY_CONSOLE,)))], 1) == 1
+
+
+def test_whoever_forwards_a_reply_does_not_become_the_robot(lab, monkeypatch):
+    forwarder = {"udp": "127.0.0.2:9", "espnow": "02" * 6}.get(lab.boards[0].url.kind)
+    if not forwarder:
+        pytest.skip("A serial radio has no addresses.")
+    with open_client(lab.boards[0]) as client:
+        tap, peers = Tap(client), set()
+        honest = tap.receive
+
+        def forwarding():
+            arrivals = honest()
+            return [(forwarder, packet) for _, packet in arrivals] + arrivals
+
+        def send(peer, packet):
+            peers.add(peer)
+            if peer != forwarder:
+                tap.carrier.send(peer, packet)
+
+        monkeypatch.setattr(tap, "receive", forwarding)
+        monkeypatch.setattr(tap, "send", send)
+        client.open(client.identify())
+        client.load(tables())
+    assert forwarder not in peers
+    assert len(peers) == 2  # Everyone, and then the robot.
 
 
 def test_a_stop_needs_no_reply_to_get_through(lab, monkeypatch):
