@@ -2,6 +2,7 @@
 
 from giveway.deploy import mpremote
 from giveway.fleet.repl import CTRL_C
+from giveway.links import deadlines
 from giveway.links.channel import PROMPT
 from giveway.links.codec import Frame, to_wire
 from giveway_core.messages import TICK
@@ -18,7 +19,8 @@ def test_ctrl_c_in_mid_frame_gives_the_repl(client):
 def test_mpremote_gets_in_and_the_host_starts_the_firmware_again(unit):
     with unit.connected() as client:
         before = client.hello()
-    assert mpremote.execute(unit.port, "print(6 * 7)").split()[-1] == "42"
+    printed = mpremote.run_scripts(unit.port, ["print(6 * 7)"], deadlines.COMMAND_S)
+    assert printed.split()[-1] == "42"
     with unit.opened() as client:
         after = client.identify()
     assert (after.id, after.session) == (before.id, 0)

@@ -10,10 +10,6 @@ from giveway.links.keys import Secrets, new_key, read_secrets, write_secrets
 from giveway_core.messages import AS_GATEWAY
 
 
-def role_of(board: Board) -> int:
-    return board.url.role
-
-
 def fleet_secrets(
     boards: Sequence[Board],
     has_new_key: bool,

@@ -57,7 +57,7 @@ class SerialDevice:
             if self._is_exclusive:
                 self._serial.rts = False
                 self._serial.dtr = False
-        with suppress(OSError):
+        with suppress(OSError, ValueError):
             if self._is_locked:  # Else a child that another thread has just forked keeps the lock.
                 self._serial.exclusive = False
         self._serial.close()

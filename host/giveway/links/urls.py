@@ -37,14 +37,3 @@ def parse_url(url: str) -> LinkDriver:
         if options.setdefault(name, value) != value:
             raise InputError(f"{name} is given twice.", "Give it once.")
     return driver(kind, url, **driver.parse(target, options))
-
-
-# Until their last users have moved to the drivers.
-SERIAL, RADIO, UDP, ESPNOW = KINDS = "serial", "radio", "udp", "espnow"
-DEFAULT_BAUD = 115_200
-MODULES = importlib.import_module("giveway.links.drivers.radio").MODULES
-
-
-class LinkUrl:
-    def __new__(cls, text: str, **_fields: object) -> LinkDriver:  # type: ignore[misc]
-        return parse_url(text)

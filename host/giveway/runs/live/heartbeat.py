@@ -50,7 +50,7 @@ class Heartbeat:
                 if self._is_paused:
                     member.client.hello()
             except LinkLostError:
-                member.client.channel.link.reopen(0.1)
+                member.client.channel.link.reopen(0)
                 member.client.hello()
         except RunError as error:
             self._absences[member.robot] = time.monotonic(), str(error)
