@@ -75,7 +75,7 @@ def test_stopping_every_run_spares_twins_and_names_a_silent_robot(going):
 
 
 def test_saving_needs_somewhere_to_save(going):
-    with going(SPEC), pytest.raises(RunError, match="--out"):
+    with going(SPEC), pytest.raises(RunError, match="nowhere to save"):
         order(*endpoints(), "save")
 
 

@@ -107,7 +107,7 @@ def test_a_tablet_needs_no_sideways_scrolling_and_a_keyboard_no_mouse(url, visit
             expect(page.get_by_role("tab", name=tab)).to_be_focused()
             expect(page.get_by_role("button", name="Emergency stop")).to_be_in_viewport(ratio=1)
             assert page.evaluate(
-                "(m => m.scrollWidth <= m.clientWidth)(document.querySelector('main'))"
+                "(m => m.scrollWidth <= m.clientWidth)(document.querySelector('.view'))"
             )
 
 
