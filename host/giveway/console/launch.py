@@ -65,6 +65,7 @@ def open_console(run: "Run") -> OpenConsole:
 @cache
 def scratch_folder() -> Path:
     """Return a temporary folder that lasts as long as this process."""
-    folder = TemporaryDirectory(prefix="giveway-")
+    # Windows cannot delete a file that the console still has open.
+    folder = TemporaryDirectory(prefix="giveway-", ignore_cleanup_errors=True)
     atexit.register(folder.cleanup)
     return Path(folder.name)

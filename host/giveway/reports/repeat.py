@@ -1,6 +1,8 @@
 """The command that repeats a recorded run."""
 
+import os
 import shlex
+import subprocess
 from dataclasses import fields
 from typing import Any
 
@@ -36,7 +38,7 @@ def command(run: StoredRun) -> str:
     words = ["giveway", "run", spec.world.name if is_built_in(spec.world) else WORLD_FILE]
     for name, value in options.items():
         words += [f"--{name.replace('_', '-')}", printable(spelled(name, value))]
-    return shlex.join(words)
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def needed_files(run: StoredRun) -> dict[str, str]:

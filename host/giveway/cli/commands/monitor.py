@@ -1,7 +1,10 @@
 """`giveway monitor`: the console, on a live run or as a replay."""
 
 import gc
+import os
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -54,4 +57,13 @@ def monitor(
 
     gc.freeze()
     gc.enable()
-    serve(open_runs, address, until=sys.stdin.read if child_of else None)
+    serve(open_runs, address, until=_parent_exit() if child_of else None)
+
+
+def _parent_exit() -> Callable[[], object]:
+    """Return a function that waits until the parent closes this process's standard input."""
+    # It reads a copy: on Windows, a blocked read of standard input holds up every later DLL.
+    pipe = os.dup(0)
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return partial(os.read, pipe, 1)
