@@ -9,7 +9,6 @@ from array import array
 from binascii import crc32
 
 from giveway_core.saving import REASON_WORDS
-from giveway_robot.tables import halves
 
 FOLDER = "/giveway"
 SLOTS = (FOLDER + "/a/tables", FOLDER + "/b/tables")
@@ -70,15 +69,15 @@ def save(state: bytearray, request: "tuple[int, ...]") -> int:
         return last.number
     number = last.number + 1 if last else 1
     path = SLOTS[1] if last and last.path == SLOTS[0] else SLOTS[0]
-    header = array("H", _MAGIC + (_FORMAT,) + halves(number) + label + halves(len(state)))
-    header.extend(verdict)
+    header = bytes(array("H", _MAGIC + (_FORMAT,))) + number.to_bytes(4, "little")
+    header += bytes(array("H", label)) + len(state).to_bytes(4, "little") + bytes(verdict)
     for folder in FOLDER, path[: path.rfind("/")]:
         if not _exists(folder):
             os.mkdir(folder)
     with open(path, "r+b") if _exists(path) else open(path, "wb") as file:
         file.write(header)
         file.write(state)
-        file.write(array("H", halves(crc32(header, state_crc))))
+        file.write(crc32(header, state_crc).to_bytes(4, "little"))
     written = _examined(path)
     if not written or written.number != number:
         raise OSError(5)  # EIO. FAT may also report a full disk only by writing less.
@@ -86,7 +85,7 @@ def save(state: bytearray, request: "tuple[int, ...]") -> int:
 
 
 def _examined(path: str) -> "Save | None":
-    header, trailer = array("H", bytes(2 * _VERDICT)), array("H", (0, 0))
+    header, trailer = array("H", bytes(2 * _VERDICT)), bytearray(4)
     chunk, state_crc = memoryview(bytearray(_CHUNK_BYTES)), 0
     try:
         with open(path, "rb") as file:
@@ -106,7 +105,7 @@ def _examined(path: str) -> "Save | None":
             file.readinto(trailer)
     except OSError:
         return None
-    is_whole = tuple(trailer) == halves(crc32(header, state_crc))
+    is_whole = int.from_bytes(trailer, "little") == crc32(header, state_crc)
     return Save(path, header, state_crc) if is_whole else None
 
 

@@ -25,7 +25,7 @@ def default_file(place: Placement) -> Path | None:
     stem, number = time.strftime("%Y-%m-%d-%H%M%S"), 1
     while (path := folder / f"{stem}-{number}.run").exists():
         number += 1
-    _log.warning(f"Recording to {path}. Choose another file with {option('out')}.")
+    _log.warning(f"Recording to {path}. Choose another file with the option {option('out')}.")
     return path
 
 

@@ -132,7 +132,7 @@ def read_run(path: str | Path) -> StoredRun:
 def _opened(path: Path) -> Iterator[sqlite3.Connection]:
     if not path.is_file():
         raise InputError(
-            f"{path}: no such file.", f"Name a run file, as written by {option('out')}."
+            f"{path}: no such file.", f"Name a run file, from the option {option('out')}."
         )
     try:
         # Not read-only, so that SQLite can roll back a commit that a crash cut short.
@@ -143,7 +143,7 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
     except DAMAGE as error:
         raise InputError(
             f"{path} is not a run file, or is damaged or cut short ({error}).",
-            f"Name a file written by {option('out')}, or copy it again.",
+            f"Name a file from the option {option('out')}, or copy it again.",
         ) from None
 
 

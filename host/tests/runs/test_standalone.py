@@ -1,5 +1,6 @@
 """Tables that a robot accepts without a host are safe, and others are refused with the reason."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from giveway.deploy import mpremote
 from giveway.emulation.fleets import emulated_fleet
 from giveway.engine.standalone import host_needed_because
 from giveway.worlds import parse_world
+from giveway.worlds.assignment import with_random_tasks
 
 WORLDS = Path(__file__).with_name("worlds")
 NORTH, EAST, SOUTH, WEST, WAIT = range(5)
@@ -24,7 +26,7 @@ except ValueError as refusal:
 
 def test_a_robot_refuses_what_the_summary_says_needs_a_host(tmp_path):
     specs = [
-        (Spec(load_world(WORLDS / "staged.toml"), episodes=1), "stage"),
+        (Spec(load_world(WORLDS / "staged.toml"), episodes=1), "part of a plan"),
         (Spec(load_world("tunnel-to-goal"), episodes=1), None),
         (Spec(load_world(WORLDS / "wh6.toml"), episodes=1, max_ticks=5), "routes"),
     ]
@@ -68,6 +70,19 @@ def test_every_way_of_breaking_ties_is_checked(first, second, verdict):
                 tables.rows[world.cell(at), best.get(at, [WAIT])] = tables.stored(1)
         reason = host_needed_because(running.simulation)
     assert reason is None if verdict is None else verdict in reason
+
+
+def test_accepted_tables_need_no_guard_when_they_are_evaluated():
+    floor, verdicts = parse_world('map = """\nA..a\n.#..\n....\n"""', "hall"), []
+    for seed in range(40):
+        world = with_random_tasks(floor, 2 + seed % 2, seed)
+        arrival = "leave" if seed % 3 == 0 else "stay"
+        spec = Spec(world, "cq", arrival=arrival, episodes=5 + 10 * seed, max_ticks=200, seed=seed)
+        summary = run(replace(spec, evaluate=20)).summary
+        verdicts.append(summary["runs_without_host"])
+        if summary["runs_without_host"]:
+            assert (summary["conflicts"], summary["unfinished"]) == (0, 0), seed
+    assert 5 < sum(verdicts) < 38
 
 
 def test_random_starts_are_not_vouched_for():
