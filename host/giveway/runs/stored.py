@@ -1,6 +1,7 @@
 """Reading a run file. It is never changed."""
 
 import json
+import re
 import sqlite3
 import zlib
 from collections.abc import Iterator, Mapping
@@ -134,9 +135,11 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
         raise InputError(
             f"{path}: no such file.", f"Name a run file, from the option {option('out')}."
         )
+    # SQLite takes a Windows network folder only as part of the path, not as the URI's host.
+    uri = re.sub("^file://(?!/)", "file:////", path.absolute().as_uri())
     try:
         # Not read-only, so that SQLite can roll back a commit that a crash cut short.
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", uri=True)) as database:
+        with closing(sqlite3.connect(f"{uri}?mode=rw", uri=True)) as database:
             database.execute("BEGIN")  # A live run's commit must not fall between two reads.
             _check_format(path, database)
             yield database

@@ -125,7 +125,7 @@ def _table(world: str, rows: list[Standing]) -> Table:
 
 
 def _is_shown(row: Standing, key: str) -> bool:
-    if key == "lower_bound" and "optimum" in row.figures:
+    if key == "lower_bound" and row.figures.keys() & {"optimum", "deliveries_per_100_ticks"}:
         return False
     return key in row.figures and (key != "unfinished" or row.figures[key].mean > 0)
 
