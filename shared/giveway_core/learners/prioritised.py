@@ -3,6 +3,7 @@
 A robot adds the corrections of every matching entry to its local row, and takes the best action.
 In a later phase of the tick the host may send a transition in which another robot was in the way.
 The robot backs that entry up from the entries that its actions lead to, and chooses again.
+A robot in a group is sent advice instead, since its best move depends on several others at once.
 """
 
 from giveway_core.arithmetic import saturated
@@ -38,6 +39,11 @@ SUCCESSORS = (
 )
 CONFLICT = 0xFFFE
 MAX_LOSS = 256  # The largest correction, in ticks.
+
+# With ADVICE as its other robot, it names an action to prefer to the one that was chosen.
+ADVICE = 0x100
+BETTER_ACTION = 2
+WORSE_ACTION = 3
 
 # In a first phase this stands last, in place of a robot, with the distance to the nearest in view.
 NEAREST_DISTANCE = 0x100
@@ -87,6 +93,22 @@ def _back_up(state: ptr16, tick: ptr16, transition: int) -> None:
         for action in range(state[ACTIONS]):
             state[SCRATCH + action] = int(target(state, tick, transition, action))
         copy_words(state, entry + ROW, state, SCRATCH, state[ACTIONS])
+
+
+@micropython.viper
+def _follow_advice(state: ptr16, tick: ptr16, words: int) -> None:
+    """Take a perceptron's step: move every matching entry towards the better action."""
+    better = tick[words + BETTER_ACTION]
+    worse = tick[words + WORSE_ACTION]
+    entry = int(first_entry(state, tick[CELL]))
+    end = int(first_entry(state, tick[CELL] + 1))
+    while better < state[ACTIONS] and worse < state[ACTIONS]:
+        entry = int(next_match(state, tick, words, entry, end))
+        if entry == 0:
+            break
+        state[entry + ROW + better] = int(saturated(state[entry + ROW + better] + 1))
+        state[entry + ROW + worse] = int(saturated(state[entry + ROW + worse] - 1))
+        entry += state[ENTRY_WORDS]
 
 
 @micropython.viper
@@ -145,7 +167,10 @@ def step(state: ptr16, tick: ptr16, words: int, reply: ptr16) -> int:
         is_first_choice = 0
         words -= SUCCESSORS + state[ACTIONS]
         if words >= SEEN:
-            _back_up(state, tick, words)
+            if tick[words + OTHER] == ADVICE:
+                _follow_advice(state, tick, words)
+            else:
+                _back_up(state, tick, words)
 
     local = int(local_row(state, tick[CELL]))
     row = local

@@ -21,8 +21,6 @@ _RENAMED_FIELDS = {
     "lessons": "changes",
     "trace_start": "history_start",
     "averted": "averted_conflicts",
-    "replay_other": "other",
-    "replay_tick": "tick",
 }
 
 
@@ -57,7 +55,7 @@ def upgraded_arrays(stored: Mapping[str, Any], memory: Memory) -> dict[str, Any]
                 getattr(part, name)[:] = array
     targets: dict[str, tuple[Any, ...]] = {
         "mind": (monitor.fleet, learned.progress),
-        "pupils": (monitor.robots, learned.replays),
+        "pupils": (monitor.robots, learned.robots),
     }
     for name, records in targets.items():
         for field in stored[name].dtype.names:

@@ -1,9 +1,8 @@
-"""The parts of `pcq` that run in every tick, and the choice between its two modes."""
+"""The parts of `pcq` that run in every tick, in each of its two modes."""
 
 from typing import NamedTuple
 
 from giveway.engine.loop import Kernels
-from giveway.engine.observations import show_watched_robots
 from giveway.engine.state import State
 from giveway.jit import kernel
 from giveway.methods.pcq.learned.backups import send_backups
@@ -24,30 +23,41 @@ class Memory(NamedTuple):
 
 
 @kernel
+def watch_planned(state: State, memory: Memory) -> None:
+    """Take in a move of robots that follow a plan."""
+    _observe(state, memory.monitor)
+    watch_plan(state, memory.monitor, memory.planned)
+
+
+@kernel
 def sense(state: State, memory: Memory, index: int) -> None:
-    """Tell a robot the cells of the robots that matter to it."""
-    if memory.monitor.fleet[0].is_planning:
-        show_watched_robots(state, memory, index)
-    else:
-        show_robots_and_range(state, memory.monitor, memory.learned, index)
+    """Tell a robot that learns the cells of the robots that it adapts to."""
+    show_robots_and_range(state, memory.monitor, memory.learned, index)
 
 
 @kernel
 def relay(state: State, memory: Memory) -> bool:
-    """Once all have chosen, have those that learn back up their entries and choose again."""
-    if memory.monitor.fleet[0].is_planning or state.clock[0].is_frozen:
-        return False
-    return send_backups(state, memory.monitor, memory.learned)
+    """Once all have chosen, have them update their entries and choose again."""
+    return not state.clock[0].is_frozen and send_backups(state, memory.monitor, memory.learned)
 
 
 @kernel
-def watch(state: State, memory: Memory) -> None:
-    """Take in the move that has just been made."""
-    observe(state, memory.monitor)
-    if memory.monitor.fleet[0].is_planning:
-        watch_plan(state, memory.monitor, memory.planned)
-    elif not state.clock[0].is_frozen:
+def watch_learned(state: State, memory: Memory) -> None:
+    """Take in a move of robots that learn."""
+    _observe(state, memory.monitor)
+    if not state.clock[0].is_frozen:
         watch_learning(state, memory.monitor, memory.learned)
 
 
-KERNELS = Kernels(prioritised.step, sense, relay, watch=watch)
+@kernel
+def _observe(state: State, monitor: Monitor) -> None:
+    """Update the monitor. A run that only evaluates also calls the host before it ends."""
+    observe(state, monitor)
+    clock = state.clock[0]
+    may_be_last = clock.is_closing and clock.episode + 1 == clock.pause_episode
+    clock.wants_host |= may_be_last and state.rules[0].learning_episodes == 0
+
+
+# Two sets, so that a run compiles only the mode that it uses. The robot's step is the same.
+PLANNED_KERNELS = Kernels(prioritised.step, watch=watch_planned)
+LEARNED_KERNELS = Kernels(prioritised.step, sense, relay, watch=watch_learned)

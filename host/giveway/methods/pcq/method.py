@@ -24,7 +24,8 @@ from giveway.methods.edits import join_edits
 from giveway.methods.pcq import format_1
 from giveway.methods.pcq.arrival_order import ArrivalOrder
 from giveway.methods.pcq.belief_map import MAX_DISTANCE, BeliefMap
-from giveway.methods.pcq.kernels import KERNELS, Memory
+from giveway.methods.pcq.evaluation import StoredEvaluation
+from giveway.methods.pcq.kernels import LEARNED_KERNELS, PLANNED_KERNELS, Memory
 from giveway.methods.pcq.learned.learner import FloorLearner
 from giveway.methods.pcq.monitor import new_monitor
 from giveway.methods.pcq.planned.replanner import Replanner
@@ -34,6 +35,8 @@ from giveway.methods.pcq.table_edits import Edits
 from giveway.methods.settings import Settings
 from giveway_core.layout import WORD_MAX
 from giveway_core.learners import prioritised
+
+FIXED_WALL_FACTOR = 16  # Times `retry`, for the walls that `pcq-ni` meets as it first explores.
 
 
 class PcqSettings(Settings):
@@ -45,7 +48,7 @@ class PcqSettings(Settings):
 
 class Pcq(Method[PcqSettings]):
     settings_class = PcqSettings
-    kernels = KERNELS
+    kernels = PLANNED_KERNELS
     tests = REASONS
     follows_routes = True
     knows_walls: ClassVar[bool] = True
@@ -63,9 +66,13 @@ class Pcq(Method[PcqSettings]):
         self._may_plan = spec.plan and spec.may_wait  # A plan is kept by waiting.
         self._order = ArrivalOrder()
         self._guess: tuple[int, ...] | None = None  # The order of arrival that is being tried.
-        self._retry_after = settings.retry if self.knows_walls else 0
+        self._retry_after = settings.retry
+        self._evaluation = StoredEvaluation(spec)
         if spec.start and "walls" in spec.start.knowledge and spec.start.spec.robots == spec.robots:
             self._start_from(spec.start.knowledge)
+        if self._evaluation.is_active and self._learner.has_filled_tables:
+            self._may_plan = False
+        self._set_mode(is_planning=self._may_plan)
 
     def initial_tables(self, robot: int) -> Tables:
         world, actions = self.spec.world, self.spec.actions
@@ -81,7 +88,7 @@ class Pcq(Method[PcqSettings]):
         if clock.is_closing:
             self._update_order(state)
             monitor.fleet[0].is_start_ready = False
-            return None
+            return join_edits(self._evaluation.final_edits(state), clock)
         if clock.tick == 0 and self._order.matters:
             self._guess_order(state)
         edits = self._fill_tables(state)
@@ -100,14 +107,8 @@ class Pcq(Method[PcqSettings]):
         }
 
     def host_needed_because(self, state: State) -> str | None:
-        if self.spec.is_continuous:
-            return "robots on routes get new rows from the host at every station"
-        if not self.memory.monitor.fleet[0].is_planning:
-            return None
-        if not self.spec.repeats_starts:
-            return "the plan holds only for the random starts of one episode"
-        if self._replanner.is_staged or not self.memory.monitor.fleet[0].is_start_ready:
-            return "the tables hold only a part of a plan, and the host pushes the other parts"
+        if self.memory.monitor.fleet[0].is_planning and self._replanner.is_staged:
+            return "the tables hold only one stage of a plan, and the host pushes the others"
         return None
 
     def knowledge(self) -> dict[str, Any]:
@@ -119,6 +120,7 @@ class Pcq(Method[PcqSettings]):
             "order": asdict(self._order),
             "guess": self._guess,
             "retry_after": self._retry_after,
+            "is_start_ready": bool(self.memory.monitor.fleet[0].is_start_ready),
             "planned": self._replanner.state_dict(),
             "learned": self._learner.state_dict(),
         }
@@ -132,6 +134,7 @@ class Pcq(Method[PcqSettings]):
         self._retry_after = saved["retry_after"]
         self._replanner.load_state_dict(saved["planned"])
         self._learner.load_state_dict(saved["learned"])
+        self._set_mode(is_planning=bool(self.memory.monitor.fleet[0].is_planning))
 
     def migrate_memory(self, arrays: dict[str, Any]) -> None:
         if "mind" in arrays:
@@ -144,7 +147,8 @@ class Pcq(Method[PcqSettings]):
         self._belief.load_state_dict((wall, -1) for wall in self._belief.found_walls)
         self._replanner.begin_new_run()
         self._guess, self._retry_after = None, retry_after
-        self.memory.monitor.fleet[0].retry_episode = retry_after or NOBODY
+        factor = 1 if self.knows_walls else FIXED_WALL_FACTOR
+        self.memory.monitor.fleet[0].retry_episode = retry_after * factor or NOBODY
 
     def _fill_tables(self, state: State) -> Edits:
         """Install a plan if there is one. Otherwise the robots learn on the floor."""
@@ -156,11 +160,19 @@ class Pcq(Method[PcqSettings]):
             edits = replanner.edits(state, monitor, self.memory.planned, self._guess)
             self.plan_seconds += replanner.seconds
             fleet.is_start_ready = replanner.is_lasting
-        fleet.is_planning = edits is not None
-        if edits is None:
-            return self._learner.edits(state, monitor)
-        self._learner.invalidate_tables()
-        return edits
+        if edits is not None:
+            self._set_mode(is_planning=True)
+            self._learner.invalidate_tables()
+            return [] if self._evaluation.keeps_plan(state, replanner) else edits
+        if self._evaluation.keeps_tables(self._learner):
+            self._set_mode(is_planning=True)  # Their roles are unknown, so robots see everyone.
+            return []
+        self._set_mode(is_planning=False)
+        return self._learner.edits(state, monitor)
+
+    def _set_mode(self, is_planning: bool) -> None:
+        self.memory.monitor.fleet[0].is_planning = is_planning
+        self.kernels = PLANNED_KERNELS if is_planning else LEARNED_KERNELS
 
     def _update_map_and_goals(self, state: State) -> None:
         """Note new walls and goals. A closed passage is tried again, ever more rarely."""
@@ -171,10 +183,20 @@ class Pcq(Method[PcqSettings]):
         for robot, status in zip(state.robots, monitor.robots, strict=True):
             status.goal = robot.goal if robot.is_present else NOBODY
             if status.blocked_action != NOBODY:
+                self._schedule_retry(int(clock.episode))
                 self._belief.add_wall(robot.origin, status.blocked_action, clock.episode)
                 status.blocked_action = NOBODY
-                if self._retry_after and fleet.retry_episode <= clock.episode:
-                    fleet.retry_episode = clock.episode + self._retry_after
+
+    def _schedule_retry(self, episode: int) -> None:
+        """Set when the wall that has just been met is tried again, unless that is due sooner."""
+        fleet = self.memory.monitor.fleet[0]
+        latest = max(self._belief.found_walls.values(), default=-1)
+        if latest < episode and self._retry_after:
+            # While robots first explore a floor, what they meet is mostly there to stay.
+            is_exploring = not self.knows_walls and episode <= max(0, 2 * latest + 1)
+            due = episode + self._retry_after * (FIXED_WALL_FACTOR if is_exploring else 1)
+            is_pending = fleet.retry_episode > episode
+            fleet.retry_episode = min(due, fleet.retry_episode) if is_pending else due
 
     def _update_order(self, state: State) -> None:
         """Learn about the order of arrival from an episode in which a goal paid less."""

@@ -8,5 +8,9 @@ REASONS = (
     Test("an earlier conflict had this shape"),
     Test("leads to a state that costs ticks"),
     Test("no longer matters"),
+    Test("its group has to move together"),
+    Test("as stored"),
 )
-PLANNING, SHORTEST_PATHS, KNOWN_CONFLICT, LEADS_TO_LOSS, RETIRED = range(len(REASONS))
+PLANNING, SHORTEST_PATHS, KNOWN_CONFLICT, LEADS_TO_LOSS, RETIRED, GROUP, RESTORED = range(
+    len(REASONS)
+)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from giveway.engine.tables import Tables
 from giveway.methods.edits import build_edits
-from giveway.methods.pcq.reasons import PLANNING, RETIRED
+from giveway.methods.pcq.reasons import PLANNING, RESTORED, RETIRED
 from giveway_core.layout import OTHER_CELL, PLANNED, ROBOT_MASK, TAG, WORD_MAX
 from giveway_core.messages import DROP, PUT, SET_ROW
 
@@ -42,6 +42,15 @@ def entry_edits(robot: int, tables: Tables, cells: Numbers, slots: Numbers, reas
         build_edits(DROP, robot, held_cells[is_stale], stale, test=RETIRED),
         build_edits(PUT, robot, cells[is_new], slots[is_new], test=reason),
     ]
+
+
+def copy_edits(robot: int, tables: Tables, source: Tables) -> Edits:
+    """Give the tables the rows and entries of `source`."""
+    slots = source.slots[: source.entry_count]
+    edits = entry_edits(robot, tables, source.entry_cells, slots, RESTORED)
+    return edits + row_edits(
+        robot, tables, np.arange(source.cells), source.points(source.rows).astype(int), RESTORED
+    )
 
 
 def _keys(cells: Numbers, slots: Numbers) -> Numbers:

@@ -4,32 +4,37 @@ The present one comes first. Each backup that changes a value is followed by a l
 before, so that giving way spreads back along the robot's path within one tick.
 """
 
-from giveway.engine.journal import ZERO_ROW, Evidence, Key, add_entry
+from giveway.engine.journal import ZERO_ROW, Evidence, Key, add_entry, is_listed
 from giveway.engine.observations import open_request, tell
 from giveway.engine.state import NOBODY, WAIT, State
 from giveway.jit import kernel
 from giveway.methods.pcq.learned.candidates import mark_candidates
 from giveway.methods.pcq.learned.conflict_patterns import is_known_conflict
 from giveway.methods.pcq.learned.intentions import CAUSE, CELL, MOVE, SOLO_MOVE, record_intentions
-from giveway.methods.pcq.learned.memory import HISTORY_TICKS, LearningMemory
+from giveway.methods.pcq.learned.joint_values import choose_joint_action
+from giveway.methods.pcq.learned.memory import HISTORY_TICKS, LearningMemory, note_failure
 from giveway.methods.pcq.learned.observations import show_robots
 from giveway.methods.pcq.learned.roles import gives_way, swap_roles_if_too_costly
 from giveway.methods.pcq.monitor import Monitor, restart_loop_detection
-from giveway.methods.pcq.reasons import KNOWN_CONFLICT, LEADS_TO_LOSS
+from giveway.methods.pcq.reasons import GROUP, KNOWN_CONFLICT, LEADS_TO_LOSS
 from giveway_core.edits import find_entry
-from giveway_core.layout import ACTIONS, CELLS, NOWHERE, ROW, WORD_MAX, ZERO
+from giveway_core.layout import ACTIONS, NOWHERE, ROW, WORD_MAX, ZERO
 from giveway_core.learners.prioritised import (
+    ADVICE,
+    BETTER_ACTION,
     CONFLICT,
     OTHER,
     OTHER_CELL,
     OTHER_SUCCESSOR,
     OWN_CELL,
     SUCCESSORS,
+    WORSE_ACTION,
     target,
 )
 from giveway_core.viper import ptr16
 
 MAX_PHASES = 100
+MAX_ADVICE_PHASES = 24
 
 
 @kernel
@@ -37,11 +42,21 @@ def send_backups(state: State, monitor: Monitor, memory: LearningMemory) -> bool
     """Send a transition to every robot that has one to back up. Return whether any has."""
     if state.clock[0].phase == MAX_PHASES:
         return False
+    if memory.group[0].count and state.clock[0].phase == 1:
+        choose_joint_action(state, monitor, memory)
     record_intentions(state, monitor, memory)
     has_sent = False
     for index in range(len(state.robots)):
-        if state.robots[index].awaits_reward and _find_transition(state, monitor, memory, index):
-            _send_transition(state, monitor, memory, index)
+        if not state.robots[index].awaits_reward:
+            continue
+        if memory.robots[index].is_member:
+            has_news = _prepare_advice(state, monitor, memory, index)
+        else:
+            has_news = _find_transition(state, monitor, memory, index)
+            if has_news:
+                _prepare_backup(state, memory, index)
+        if has_news:
+            _open_phase(state, monitor, memory, index)
             has_sent = True
     return has_sent
 
@@ -49,25 +64,27 @@ def send_backups(state: State, monitor: Monitor, memory: LearningMemory) -> bool
 @kernel
 def _find_transition(state: State, monitor: Monitor, memory: LearningMemory, index: int) -> bool:
     """Leave a robot's next transition in `memory.transition`, if there is one."""
-    replay, now = memory.replays[index], state.clock[0].tick
-    replay.tick -= 1
+    own, now = memory.robots[index], state.clock[0].tick
+    own.replay_tick -= 1
     earliest = max(memory.progress[0].history_start, now - HISTORY_TICKS + 1)
-    is_replaying = replay.other != NOBODY and replay.tick >= earliest and state.clock[0].phase > 1
+    is_replaying = (
+        own.replay_other != NOBODY and own.replay_tick >= earliest and state.clock[0].phase > 1
+    )
     mark_candidates(state, monitor, memory, index)
     # Candidate -1 is the replay; the others are the robots as they stand.
     for candidate in range(-1 if is_replaying else 0, len(state.robots)):
         if candidate >= 0:
             if not memory.candidates[candidate]:
                 continue
-            replay.other, replay.tick = candidate, now
-        if gives_way(state, monitor, memory, index, replay.other):
-            if candidate >= 0 and swap_roles_if_too_costly(state, memory, index, replay.other):
+            own.replay_other, own.replay_tick = candidate, now
+        if gives_way(state, monitor, memory, index, own.replay_other):
+            if candidate >= 0 and swap_roles_if_too_costly(state, memory, index, own.replay_other):
                 memory.transition[OWN_CELL] = NOWHERE  # It only has to choose again.
                 return True
             _write_transition(state, monitor, memory, index)
             if _changes_a_value(state, memory, index):
                 return True
-    replay.other = NOBODY
+    own.replay_other = NOBODY
     return False
 
 
@@ -78,8 +95,8 @@ def _write_transition(state: State, monitor: Monitor, memory: LearningMemory, in
     An entry names one robot, yet that robot's move may depend on a third. So a robot that is
     itself giving way is taken to make its solo move, and its real move is put down to the cause.
     """
-    other, transition = memory.replays[index].other, memory.transition
-    then = memory.history[memory.replays[index].tick % HISTORY_TICKS]
+    other, transition = memory.robots[index].replay_other, memory.transition
+    then = memory.history[memory.robots[index].replay_tick % HISTORY_TICKS]
     cell, other_cell, cause = then[index, CELL], then[other, CELL], then[other, CAUSE]
     is_own_choice = cause == other or not gives_way(state, monitor, memory, index, cause)
     other_move = then[other, MOVE if is_own_choice else SOLO_MOVE]
@@ -113,26 +130,58 @@ def _changes_a_value(state: State, memory: LearningMemory, index: int) -> bool:
 
 
 @kernel
-def _send_transition(state: State, monitor: Monitor, memory: LearningMemory, index: int) -> None:
-    """Add the transition's entry if it is missing, and open another phase for the robot."""
+def _prepare_backup(state: State, memory: LearningMemory, index: int) -> None:
+    """Add the transition's entry, if it is missing."""
     learner, transition = ptr16(state.learners[index]), ptr16(memory.transition)
-    progress, clock = memory.progress[0], state.clock[0]
     key = Key(index, transition[OWN_CELL], transition[OTHER], transition[OTHER_CELL])
-    if key.cell < learner[CELLS]:
-        would_conflict = transition[SUCCESSORS + state.robots[index].action] == CONFLICT
-        progress.averted_conflicts += would_conflict and memory.replays[index].tick == clock.tick
-        if find_entry(learner, key.cell, key.other, key.other_cell) < 0:
-            reason = LEADS_TO_LOSS
-            for action in range(learner[ACTIONS]):
-                reason = KNOWN_CONFLICT if transition[SUCCESSORS + action] == CONFLICT else reason
-            # Entries gain 1 with each use, so one that is used in every episode keeps up.
-            confidence = min(clock.episode, WORD_MAX)
-            add_entry(state, key, confidence, ZERO_ROW, Evidence(reason, 0.0, 0, 0.0, 0.0))
-    progress.changes += 1
-    progress.is_settled = False
+    if key.cell == NOWHERE:
+        return
+    is_now = memory.robots[index].replay_tick == state.clock[0].tick
+    would_conflict = transition[SUCCESSORS + state.robots[index].action] == CONFLICT
+    memory.progress[0].averted_conflicts += is_now and would_conflict
+    entry = find_entry(learner, key.cell, key.other, key.other_cell)
+    reason, has_risen = LEADS_TO_LOSS, False
+    for action in range(learner[ACTIONS]):
+        reason = KNOWN_CONFLICT if transition[SUCCESSORS + action] == CONFLICT else reason
+        if entry > 0:
+            has_risen |= target(learner, transition, 0, action) > learner[entry + ROW + action]
+    if has_risen:  # While the other robot's moves depend on its cell alone, values only fall.
+        note_failure(memory, index, key.other, 1)
+    _require_entry(state, key, reason)
+
+
+@kernel
+def _prepare_advice(state: State, monitor: Monitor, memory: LearningMemory, index: int) -> bool:
+    """If a member intends another move than the group needs, add its entries and write advice."""
+    robot, advice = state.robots[index], memory.robots[index].advice
+    if robot.action == advice or state.clock[0].phase > MAX_ADVICE_PHASES:
+        return False
+    has_entries = False
+    for other in range(len(state.robots)):
+        if gives_way(state, monitor, memory, index, other):
+            _require_entry(state, Key(index, robot.cell, other, state.robots[other].cell), GROUP)
+            has_entries = True
+    memory.transition[OTHER] = ADVICE
+    memory.transition[BETTER_ACTION], memory.transition[WORSE_ACTION] = advice, robot.action
+    return has_entries
+
+
+@kernel
+def _require_entry(state: State, key: Key, reason: int) -> None:
+    if not is_listed(state, key):
+        # Entries gain 1 with each use, so one that is used in every episode keeps up.
+        confidence = min(state.clock[0].episode, WORD_MAX)
+        add_entry(state, key, confidence, ZERO_ROW, Evidence(reason, 0.0, 0, 0.0, 0.0))
+
+
+@kernel
+def _open_phase(state: State, monitor: Monitor, memory: LearningMemory, index: int) -> None:
+    """Send `memory.transition` to a robot, which updates its entries and chooses again."""
+    memory.progress[0].changes += 1
+    memory.progress[0].is_settled = False
     restart_loop_detection(monitor)
     open_request(state, index)
     show_robots(state, monitor, memory, index)
-    for at in range(SUCCESSORS + learner[ACTIONS]):
-        tell(state, index, transition[at])
+    for at in range(SUCCESSORS + state.learners[index, ACTIONS]):
+        tell(state, index, memory.transition[at])
     state.robots[index].has_looked = True

@@ -6,11 +6,29 @@ here knows the guard's rules: a pattern counts only after the guard has vetoed i
 
 from giveway.engine.state import WAIT, Robot, State
 from giveway.jit import kernel
-from giveway.methods.pcq.learned.memory import PATTERN_REACH, LearningMemory
+from giveway.methods.pcq.learned.memory import (
+    ENOUGH_FAILURES,
+    PATTERN_REACH,
+    LearningMemory,
+    note_failure,
+)
+
+CONFLICT_WEIGHT = 4
 
 
 @kernel
 def remember_conflicts(state: State, memory: LearningMemory) -> None:
+    """Learn from this tick's vetoes. One that the patterns foretold counts as a failure."""
+    for index in range(len(state.robots)):
+        robot = state.robots[index]
+        if robot.is_vetoed:
+            rival = state.robots[robot.rival]
+            moves = _move_made(robot), _move_made(rival)
+            if is_known_conflict(memory, robot.origin, moves[0], rival.origin, moves[1]):
+                # On routes no entry outlasts the next station, so there is nothing to wait for.
+                weight = ENOUGH_FAILURES if state.rules[0].is_continuous else CONFLICT_WEIGHT
+                note_failure(memory, index, robot.rival, weight)
+            memory.group[0].has_seen_rotation |= _is_in_rotation(state, index)
     for index in range(len(state.robots)):
         robot = state.robots[index]
         # A robot that is held only because the one ahead is says nothing about the two of them.
@@ -34,6 +52,20 @@ def is_known_conflict(
     if abs(dx) > PATTERN_REACH or abs(dy) > PATTERN_REACH:
         return False
     return bool(memory.patterns[PATTERN_REACH + dy, PATTERN_REACH + dx, move, other_move])
+
+
+@kernel
+def _is_in_rotation(state: State, index: int) -> bool:
+    """Return whether four vetoed robots each wanted the next one's cell."""
+    ahead = index
+    for step in range(4):
+        robot = state.robots[ahead]
+        if not robot.is_vetoed or state.robots[robot.rival].origin != robot.target:
+            return False
+        ahead = robot.rival
+        if ahead == index:
+            return step == 3
+    return False
 
 
 @kernel

@@ -25,7 +25,7 @@ def record_intentions(state: State, monitor: Monitor, memory: LearningMemory) ->
         now[index, CELL], now[index, CAUSE] = robot.cell, index
         now[index, MOVE] = _move(state, monitor, index, robot.action)
         now[index, SOLO_MOVE] = _move(state, monitor, index, first_best(learner, row, row))
-        if now[index, MOVE] != now[index, SOLO_MOVE]:
+        if now[index, MOVE] != now[index, SOLO_MOVE] and not memory.robots[index].is_member:
             now[index, CAUSE] = _cause(state, monitor, memory, index)
     for index in range(count):
         for _ in range(count):

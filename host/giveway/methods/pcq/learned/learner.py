@@ -62,6 +62,10 @@ class FloorLearner:
         if progress.needs_restart:
             progress.needs_restart = False
             self._put_roles_in_order()
+        group = memory.group[0]
+        if walls != self._walls or self._goals is None or group.stored > len(memory.delays) // 2:
+            memory.delays[:] = 0
+            group.stored, group.is_converged = 0, False
         self._goals, self._walls = goals, walls
         progress.history_start, progress.is_settled = clock.tick, False
         progress.changes += 1
@@ -77,13 +81,22 @@ class FloorLearner:
 
     def state_dict(self) -> dict[str, Any]:
         arrays = {name: getattr(self.memory, name).tolist() for name in _KEPT_ARRAYS}
-        return {"goals": self._goals, "walls": sorted(self._walls), "arrays": arrays}
+        members = self.memory.members[: self.memory.group[0].count].tolist()
+        return {
+            "goals": self._goals,
+            "walls": sorted(self._walls),
+            "arrays": arrays,
+            "group": members,
+        }
 
     def load_state_dict(self, saved: dict[str, Any]) -> None:
         self._goals = saved["goals"]
         self._walls = set(map(wall_from_json, saved["walls"]))
         for name, values in saved["arrays"].items():
             getattr(self.memory, name)[:] = values
+        members = saved["group"]
+        self.memory.members[: len(members)], self.memory.group[0].count = members, len(members)
+        columns(self.memory.robots)["is_member"][members] = True
 
     def _put_roles_in_order(self) -> None:
         """Rank the robots by how many others they give way to."""

@@ -38,7 +38,9 @@ def show_robots(state: State, monitor: Monitor, memory: LearningMemory, index: i
     for at in range(SEEN, end, 2):
         other, cell = int(request[at]), int(request[at + 1])
         distance = manhattan(memory, cell, robot.cell)
-        is_out_of_range = progress.uses_automata and progress.is_settled
+        is_out_of_range = (
+            progress.uses_automata and progress.is_settled and not memory.group[0].count
+        )
         is_out_of_range = is_out_of_range and not _would_look(state, index, distance)
         if gives_way(state, monitor, memory, index, other) and not is_out_of_range:
             tell(state, index, other)

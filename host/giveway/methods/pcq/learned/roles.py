@@ -8,7 +8,7 @@ from giveway.engine.journal import Evidence, Key, drop_entry
 from giveway.engine.state import State
 from giveway.engine.streams import below
 from giveway.jit import kernel
-from giveway.methods.pcq.learned.memory import LearningMemory
+from giveway.methods.pcq.learned.memory import LearningMemory, note_failure
 from giveway.methods.pcq.monitor import Monitor
 from giveway.methods.pcq.reasons import RETIRED
 from giveway_core.layout import (
@@ -29,16 +29,20 @@ FIRST_LOSS_LIMIT = 8  # Ticks.
 
 
 @kernel
+def is_fixed(state: State, monitor: Monitor, index: int) -> bool:
+    return not state.robots[index].is_deciding or monitor.robots[index].is_stuck
+
+
+@kernel
 def gives_way(
     state: State, monitor: Monitor, memory: LearningMemory, index: int, other: int
 ) -> bool:
-    """Return whether one robot adapts to another. All do to one that cannot move."""
-    is_fixed = not state.robots[other].is_deciding or monitor.robots[other].is_stuck
-    return (
-        index != other
-        and state.robots[other].is_on_floor
-        and (is_fixed or memory.yields[index, other])
-    )
+    """Return whether one robot adapts to another. All do to the group, and to one that is fixed."""
+    if index == other or not state.robots[other].is_on_floor:
+        return False
+    if memory.robots[other].is_member or is_fixed(state, monitor, other):
+        return True
+    return bool(memory.yields[index, other]) and not memory.robots[index].is_member
 
 
 @kernel
@@ -48,7 +52,7 @@ def choose_roles(state: State, memory: LearningMemory) -> None:
     for index in range(len(robots)):
         learner = ptr16(state.learners[index])
         for other in range(len(robots)):
-            if memory.yields[index, other]:
+            if memory.yields[index, other] and _have_roles(memory, index, other):
                 ticks = loss(learner, robots[index].cell, other, robots[other].cell)
                 memory.losses[index, other] = ticks
     for index in range(len(robots)):
@@ -64,7 +68,11 @@ def swap_roles_if_too_costly(state: State, memory: LearningMemory, index: int, o
     """Let a robot that is cornered, or shut out by a parked one, stop giving way at once."""
     cell, other_cell = state.robots[index].cell, state.robots[other].cell
     ticks = loss(ptr16(state.learners[index]), cell, other, other_cell)
-    if not memory.yields[index, other] or ticks < memory.loss_limits[index, other]:
+    if ticks < memory.loss_limits[index, other]:
+        return False
+    if memory.robots[other].is_member:
+        note_failure(memory, index, other, 1)
+    if not (memory.yields[index, other] and _have_roles(memory, index, other)):
         return False
     memory.loss_limits[index, other] = min(2 * memory.loss_limits[index, other], 2 * MAX_LOSS)
     return _swap_roles(state, memory, index, other)
@@ -109,17 +117,25 @@ def retire_idle_entries(state: State, memory: LearningMemory) -> None:
                 is_idle = True
                 for action in range(learner[ACTIONS]):
                     is_idle &= learner[entry + ROW + action] == ZERO
-                if is_idle or (memory.yields[other, index] and state.rules[0].may_wait):
+                is_reversed = memory.yields[other, index] and _have_roles(memory, index, other)
+                if is_idle or (is_reversed and state.rules[0].may_wait):
                     key = Key(index, cell, other, learner[entry + OTHER_CELL])
                     drop_entry(state, key, Evidence(RETIRED, 0.0, 0, 0.0, 0.0))
                 entry -= learner[ENTRY_WORDS]
 
 
 @kernel
+def _have_roles(memory: LearningMemory, index: int, other: int) -> bool:
+    return not (memory.robots[index].is_member or memory.robots[other].is_member)
+
+
+@kernel
 def _swap_roles(state: State, memory: LearningMemory, index: int, other: int) -> bool:
-    if memory.arrives_after[index, other]:
+    if memory.arrives_after[index, other] or not _have_roles(memory, index, other):
         return False
     memory.yields[index, other], memory.yields[other, index] = False, True
     memory.progress[0].history_start = state.clock[0].tick
     memory.progress[0].changes += 1
+    if state.clock[0].tick or state.clock[0].awaits_answers:  # Frozen robots could not do this.
+        note_failure(memory, index, other, 1)
     return True

@@ -3,6 +3,7 @@
 from giveway.engine.state import State
 from giveway.jit import kernel
 from giveway.methods.pcq.learned.conflict_patterns import remember_conflicts
+from giveway.methods.pcq.learned.group import revise_group, track_progress
 from giveway.methods.pcq.learned.memory import LearningMemory
 from giveway.methods.pcq.learned.roles import (
     break_loop,
@@ -17,13 +18,15 @@ from giveway.methods.pcq.monitor import Monitor
 def watch_learning(state: State, monitor: Monitor, memory: LearningMemory) -> None:
     """Learn the patterns of conflicts, and revise who gives way to whom."""
     clock, progress = state.clock[0], memory.progress[0]
+    track_progress(state, memory)
     if clock.tick == 0:
         _begin_episode(state, memory)
     if clock.is_closing:
         # Some floors need cyclic roles, but in a crowd backups can then feed on each other.
         has_failed = not state.episodes[clock.episodes_logged].is_finished
         is_last = clock.episode + 1 == state.rules[0].learning_episodes
-        progress.needs_restart = has_failed and not is_last and has_cyclic_roles(memory)
+        is_cyclic = not memory.group[0].count and has_cyclic_roles(memory)
+        progress.needs_restart = has_failed and is_cyclic and not is_last
         clock.wants_host |= progress.needs_restart
     elif clock.tick:
         for index in range(len(state.robots)):
@@ -33,6 +36,7 @@ def watch_learning(state: State, monitor: Monitor, memory: LearningMemory) -> No
         remember_conflicts(state, memory)
         if monitor.fleet[0].is_looping:
             break_loop(state, memory)
+        revise_group(state, monitor, memory)
 
 
 @kernel
@@ -44,3 +48,5 @@ def _begin_episode(state: State, memory: LearningMemory) -> None:
     if was_quiet and progress.changes == 0 and not progress.is_settled:
         retire_idle_entries(state, memory)
         progress.is_settled = True
+        for index in range(len(state.robots)):
+            memory.robots[index].failures = 0
