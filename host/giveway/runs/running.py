@@ -59,7 +59,7 @@ class Run:
         self.recorder: Recorder | None = None
         self.control = Control()
         self.trace_buffer = TraceBuffer(self.control, has_boards=fleet is not None)
-        self.heartbeat = fleet and Heartbeat(fleet, self.control)
+        self.heartbeat = Heartbeat(fleet, self.control) if fleet else None
         self.episodes: list[NDArray[Any]] = []  # Those of each slice that ended any.
         self.closing = ExitStack()
         self._endpoint: Endpoint | None = None
