@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test test-docs test-long fuzz planted-faults check
+.PHONY: demo test test-docs test-long test-windows fuzz planted-faults check
 
 demo: .venv/installed
 	$(BIN)/giveway demo
@@ -15,6 +15,9 @@ test: .venv/installed-dev
 test-docs test-long: test-%: .venv/installed-dev
 	scripts/install-system-packages
 	$(BIN)/pytest --numprocesses 2 -m $*
+
+test-windows: .venv/installed-dev
+	$(BIN)/python scripts/windows/check.py
 
 fuzz: .venv/installed-dev
 	scripts/install-system-packages

@@ -1,9 +1,9 @@
 """Writing a file so that it appears whole or not at all."""
 
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 
 @contextmanager
@@ -12,11 +12,14 @@ def atomic_path(path: Path, *, is_private: bool = False) -> Iterator[Path]:
 
     Only its owner can ever read a private file. Raises `OSError`.
     """
-    with TemporaryDirectory(prefix=".giveway-", dir=path.absolute().parent) as folder:
-        draft = Path(folder, "draft")
-        draft.touch(0o600 if is_private else 0o666)
+    # Not in a temporary folder: on Windows the file would keep that folder's narrow permissions.
+    draft = path.absolute().with_name(f".giveway-{secrets.token_hex(8)}")
+    draft.touch(0o600 if is_private else 0o666, exist_ok=False)
+    try:
         yield draft
         draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def write_atomically(path: Path, text: str, *, is_private: bool = False) -> None:
