@@ -15,16 +15,9 @@ SUMMARY = {
 FAILURES = re.findall(r"^\| `(\S+)` \| ([^|]+\.) \|$", PAGE, re.M)
 EXPERIMENTS = find_experiments()
 
-# Runs keep their full length. To save time, most experiments get fewer seeds.
-FEWER_SEEDS = {
-    "gla": 40,
-    "2observe": 20,
-    "replicator": 8,
-    "table-5.1": 12,
-    "table-6.1": 6,
-    "table-7.2": 3,
-    "pursuit": 3,
-}
+# Runs keep their full length, and these experiments save time with fewer seeds. The others need the
+# manual's: gla, table-5.1 and rule-transfer each have a claim that a few seeds can tip.
+FEWER_SEEDS = {"2observe": 20, "replicator": 8, "table-6.1": 6, "table-7.2": 3, "pursuit": 3}
 
 
 def test_the_manual_lists_every_experiment_with_its_seeds():
