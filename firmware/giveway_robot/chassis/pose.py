@@ -40,7 +40,7 @@ class Pose:
     def follow(self, tape: Tape, distance: float, reach: float, crossing: float) -> None:
         """Correct the pose from line sensors `reach` ahead of the axle, nearing a `crossing`."""
         sensors = self.ahead + reach
-        edge = sensors - distance / 2  # Halfway between two readings, which a pause can part.
+        edge = sensors - distance / 2  # Halfway back to the last reading, however long ago.
         if tape.is_all_dark:
             if self._dark_from is None:
                 self._dark_from = edge

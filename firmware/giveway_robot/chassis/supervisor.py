@@ -28,7 +28,7 @@ HANG_MS = 300
 class Supervisor:
     """Runs one manoeuvre at a time.
 
-    The host's silence is timed by `time`, and manoeuvres by `clock`. Only the simulator parts them.
+    Silence is timed by `time`, and manoeuvres by `clock`. They differ only in simulation.
     """
 
     def __init__(self, motion: Motion, latch: Latch) -> None:

@@ -13,7 +13,6 @@ class Model(NamedTuple):
     figures: dict[str, Any]
     library: str | None = None  # The vendor's package.
     remedy: str = ""  # For a board that lacks it.
-    image_remedy: str = "Install a current release of MicroPython."  # For one that is too old.
 
 
 _ADAPTERS = "giveway_robot.chassis"
@@ -35,7 +34,6 @@ MODELS = {
         "XRPLib",
         "Open the robot in SparkFun's XRP editor and accept its updates: they install the XRP "
         "build of MicroPython and XRPLib (github.com/Open-STEM/XRP_MicroPython).",
-        "Open the robot in SparkFun's XRP editor and accept its update of MicroPython.",
     ),
     "alvik": Model(
         f"{_ADAPTERS}.alvik",
@@ -53,7 +51,6 @@ MODELS = {
         "arduino_alvik",
         "Run: mpremote mip install github:arduino/arduino-alvik-mpy, and then update the "
         "robot's own firmware as that library's README says.",
-        "Install a current release of MicroPython's build ARDUINO_NANO_ESP32.",
     ),
     "pololu-3pi": Model(
         f"{_ADAPTERS}.pololu",
@@ -70,9 +67,8 @@ MODELS = {
         },
         "pololu_3pi_2040_robot",
         "Copy the folder micropython_demo/pololu_3pi_2040_robot from "
-        "github.com/pololu/pololu-3pi-2040-robot onto the robot's drive.",
-        "Install a current release of MicroPython's own build POLOLU_3PI_2040_ROBOT, not Pololu's "
-        "image: hold button B, press Reset, and copy the .uf2 file to the drive RPI-RP2.",
+        "github.com/pololu/pololu-3pi-2040-robot onto the robot's drive. Keep MicroPython's own "
+        "build POLOLU_3PI_2040_ROBOT on the robot: Pololu's image cannot run the firmware.",
     ),
     "pins": Model(f"{_ADAPTERS}.pins", _SMALL_GEARMOTORS),
     "custom": Model("", _SMALL_GEARMOTORS),

@@ -137,7 +137,7 @@ def test_it_keeps_robots_in_their_cells_with_no_tape(driving, finish_and_verify)
     assert offsets[1] < 12 < offsets[0]
 
 
-def test_it_holds_the_fleet_for_a_robot_that_is_misplaced_or_unseen(driving):
+def test_it_holds_the_fleet_for_a_robot_that_is_out_of_place_or_unseen(driving):
     run = driving(SMALL, "pololu-3pi")
     camera, room, executor = watched(run), run.fleet.room, run.fleet.bodies
     state, home = run.simulation.state, room.site.positions[executor.cells[1]]

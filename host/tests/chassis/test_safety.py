@@ -198,12 +198,13 @@ def test_malformed_orders_are_refused(robot, kind, body):
     assert not robot.switch_times()
 
 
-def test_a_start_up_that_takes_twelve_seconds_is_waited_for():
+def test_a_chassis_with_a_slow_start_up_is_waited_for(monkeypatch):
     (chassis,) = simulated_chassis("alvik", 1)
     with (
-        simulated_lab(CORRIDOR, [chassis], overrides={"start_up_s": 12}) as (lab, _),
+        simulated_lab(CORRIDOR, [chassis], overrides={"start_up_s": 4}) as (lab, _),
         open_client(lab.boards[0].model_copy(update={"chassis": chassis})) as client,
     ):
+        monkeypatch.setattr("giveway.links.deadlines.START_UP_S", 2)
         assert client.identify().id == lab.boards[0].id
         assert "\U0001f40d" in client.channel.console
 

@@ -26,6 +26,8 @@ CROWD = Spec(
     max_ticks=20,
     settings={"epsilon": 0.5},
 )
+# An Alvik's move costs three times as much, for its library parses 7 KB a simulated second.
+LONG_DRIVES = {"xrp": 500, "alvik": 250, "pololu-3pi": 500}
 CONTRACT = Path(__file__).with_name("on_board") / "contract.py"
 FLOOR_FULL_SCALE = {"xrp": 1000, "alvik": 1023, "pololu-3pi": 1024}
 
@@ -59,8 +61,13 @@ def test_a_stand_in_and_its_real_library_keep_one_contract(request, library, kin
     assert seen["flat"] <= 0
 
 
-@pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("moves", [4, pytest.param(500, marks=pytest.mark.long)])
+@pytest.mark.parametrize(
+    ("kind", "moves"),
+    [
+        *((kind, 4) for kind in KINDS),
+        *(pytest.param(*case, marks=pytest.mark.long) for case in LONG_DRIVES.items()),
+    ],
+)
 def test_robots_calibrate_and_drive_without_a_contact(driving, vendor, kind, moves):
     run = driving(CROWD if moves > 4 else CORRIDOR, kind, vendor=vendor)
     while run.fleet.bodies.moves < moves:

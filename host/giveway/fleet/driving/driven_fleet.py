@@ -1,7 +1,6 @@
 """A fleet whose robots drive."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -14,11 +13,10 @@ from giveway.fleet.driving.drive_client import DriveClient, Report
 from giveway.fleet.driving.move_executor import GroundTruth, MoveExecutor, Order
 from giveway.fleet.driving.operator import Operator
 from giveway.fleet.driving.site import HEADINGS
-from giveway.fleet.emergency_stop import cause_code, cause_name, stop_robots
+from giveway.fleet.emergency_stop import cause_name, stop_robots
 from giveway.fleet.fleet import Fleet, interleave
-from giveway.links import deadlines
 from giveway.links.channel import Pending, awaited
-from giveway_core.driving import BY_HOST, CLEAR, READINGS, STOP
+from giveway_core.driving import BY_HOST, CLEAR, READINGS
 
 
 class DrivenFleet(Fleet):
@@ -68,7 +66,7 @@ class DrivenFleet(Fleet):
     def dispatch(
         self, state: State, orders: Mapping[int, Order], is_repeatable: bool
     ) -> dict[int, Report]:
-        reports, unstopped = {}, list(orders)
+        reports = {}
 
         def carry_out(robot: int, order: Order) -> Pending[None]:
             reports[robot] = yield from order()
@@ -79,19 +77,9 @@ class DrivenFleet(Fleet):
             member = self.members[robot]
             self._recover(member, failure, state, lambda: awaited(carry_out(robot, order)))
 
-        def relay_stop() -> None:
-            """Pass the run's stop on to the robots, since nobody else may have their ports."""
-            control = self.bodies.operator.control
-            while unstopped and control and control.mode == "stopped":
-                cause = cause_code(control.cause)
-                with suppress(RunError):
-                    self.members[unstopped.pop()].client.call(
-                        STOP, [cause], deadlines.RELAYED_STOP_S
-                    )
-
         try:
             tasks = {self.members[robot]: carry_out(robot, orders[robot]) for robot in orders}
-            for member, failure in interleave(tasks, relay_stop):
+            for member, failure in interleave(tasks):
                 recover(member.robot, failure)
         except BaseException:
             stop_robots(self.boards, BY_HOST)

@@ -59,7 +59,6 @@ class GroundTruth:
 
     def check_arrivals(self, positions: Mapping[int, Position]) -> None:
         """Take note of where these robots say that they have arrived."""
-        pass
 
 
 class MoveExecutor:
@@ -101,11 +100,11 @@ class MoveExecutor:
                 waves = waves_home(passages(self.site, state, self.cells), self.cells, wanted)
             except NoPlan:
                 self.operator.notify("No way back was found, so the robots have to be carried.")
-                misplaced = [
+                out_of_place = [
                     robot for robot, cell in enumerate(wanted) if cell != self.cells[robot]
                 ]
                 self.cells = wanted.copy()
-                self._recover(state, self._place_by_hand(state, misplaced))
+                self._recover(state, self._place_by_hand(state, out_of_place))
                 return
             for wave in waves:
                 if was_running:
@@ -192,23 +191,23 @@ class MoveExecutor:
         return self._place(state, headings)
 
     def _check_poses(self, state: State) -> None:
-        """With a camera, correct robots that have drifted and have misplaced ones put back."""
+        """With a camera, correct robots that have drifted, and have distant ones put back."""
         while self.pose_checker:
             headings = {
                 robot: drive_client.last.heading
                 for robot, drive_client in enumerate(self.drive_clients)
             }
-            misplaced, drifts = self.pose_checker.inspect(self._placements(headings))
+            out_of_place, drifts = self.pose_checker.inspect(self._placements(headings))
             orders = {
                 robot: partial(self.drive_clients[robot].correct, *off)
                 for robot, off in drifts.items()
             }
             self._dispatch(state, orders, is_repeatable=True)  # A failure shows at its next move.
-            if not misplaced:
+            if not out_of_place:
                 return
-            for robot, cause in misplaced.items():
+            for robot, cause in out_of_place.items():
                 self.note(state, robot, cause)
-            self._recover(state, self._place_by_hand(state, misplaced))
+            self._recover(state, self._place_by_hand(state, out_of_place))
 
     def _place(self, state: State, headings: Mapping[int, int]) -> dict[int, Report]:
         orders = {

@@ -35,13 +35,13 @@ class PoseChecker:
         self.unseen: Counter[int] = Counter()
 
     def inspect(self, placements: Placements) -> tuple[dict[int, str], dict[int, Drift]]:
-        """Return the misplaced robots with the reasons, and those that have only drifted."""
-        misplaced, drifts = {}, {}
+        """Return the robots that are out of place, with why, and those that have only drifted."""
+        out_of_place, drifts = {}, {}
         for robot, detection in enumerate(self._detector.detect(self._picture())):
             self.unseen[robot] = 0 if detection else self.unseen[robot] + 1
             if not detection:
                 if self.unseen[robot] % MAX_UNSEEN_FRAMES == 0:
-                    misplaced[robot] = "the camera cannot see it"
+                    out_of_place[robot] = "the camera cannot see it"
                 continue
             drift = self._drift(detection, *placements[robot])
             distance = math.hypot(drift.ahead_mm, drift.left_mm)
@@ -49,13 +49,13 @@ class PoseChecker:
                 distance > _MAX_DRIFT * self._site.cell_mm
                 or detection.heading != placements[robot][1]
             ):
-                misplaced[robot] = (
+                out_of_place[robot] = (
                     f"the camera sees it {distance:.0f} mm away, "
                     f"on {cell_name(detection.position)} and facing {HEADINGS[detection.heading]}"
                 )
             elif distance > MARGIN_MM or not self._chassis[robot].lines:  # Tape is more exact.
                 drifts[robot] = drift
-        return misplaced, drifts
+        return out_of_place, drifts
 
     def _drift(self, detection: Detection, position: Position, heading: int) -> Drift:
         middle, along = self._site.middle_mm(position), bearing(heading)
