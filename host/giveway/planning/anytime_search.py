@@ -16,7 +16,8 @@ from giveway.planning.sipp import workspace_for
 from giveway.planning.temporal_plan_graph import temporal_plan_graph
 
 PRIORITY_ORDERS = 40
-SHORT_LACAM, LONG_LACAM = 50_000, 1_000_000  # moves of single robots
+# In moves of single robots: to find a solution, and then to improve it.
+SHORT_LACAM, LONG_LACAM, FURTHER_LACAM = 50_000, 1_000_000, 100_000
 PAIR_LIMIT = 40_000
 COOLING_STEPS = 40
 FIRST_TEMPERATURE, LAST_TEMPERATURE = 1.5, 0.15
@@ -36,24 +37,25 @@ class AnytimeSearch:
         self.instance = instance
         self.random = np.random.default_rng(seed)
 
-    def first_paths(self, kept: dict[int, TimedPath]) -> list[TimedPath]:
+    def first_paths(self, kept: dict[int, TimedPath], quick: bool = False) -> list[TimedPath]:
         """Find any solution, with as many of the `kept` paths as possible. Raises `NoPlan`."""
-        if paths := self._prioritised(kept) or self._lacam(SHORT_LACAM):
+        further = 0 if quick else FURTHER_LACAM
+        if paths := self._prioritised(kept) or self._lacam(SHORT_LACAM, further):
             return paths
-        for pair in combinations(range(len(self.instance.starts)), 2):
-            # This raises if two robots could not manage even with the floor to themselves.
-            optimal_paths(self.instance.only(list(pair)), PAIR_LIMIT)
-        if paths := self._lacam(LONG_LACAM):
-            return paths
+        if not quick:
+            for pair in combinations(range(len(self.instance.starts)), 2):
+                # This raises if two robots could not manage even with the floor to themselves.
+                optimal_paths(self.instance.only(list(pair)), PAIR_LIMIT)
+            if paths := self._lacam(LONG_LACAM, further):
+                return paths
         raise NoPlan(
-            "No plan was found, though one may exist.",
-            "Try another seed, or fewer robots.",
-            proved=False,
+            "No plan was found, though one may exist.", "Try another seed, or fewer robots."
         )
 
-    def _lacam(self, moves: int) -> list[TimedPath] | None:
-        tries = min(moves // len(self.instance.starts), FOREVER // 2)
-        return lacam(self.instance, self._seed(), tries)
+    def _lacam(self, moves: int, further_moves: int) -> list[TimedPath] | None:
+        robots = len(self.instance.starts)
+        tries = min(moves // robots, FOREVER // 2)
+        return lacam(self.instance, self._seed(), tries, further_moves // robots)
 
     def _prioritised(self, kept: dict[int, TimedPath]) -> list[TimedPath] | None:
         """Plan one robot after another. One that finds no path goes first the next time."""

@@ -4,6 +4,8 @@ The bound on the total cost rises by one at a time, and a state yields only the 
 it exactly. So every state is first found by its cheapest path, and a stack does for a queue.
 """
 
+import sys
+from math import comb, perm
 from typing import NamedTuple
 
 import numpy as np
@@ -37,15 +39,38 @@ class Search(NamedTuple):
     counts: Longs
 
 
-STATES, STACKED, TRIES = range(3)
+STATES, STACKED, TRIES_LEFT = range(3)
+
+
+def fewest_states(instance: Instance) -> int:
+    """Return a lower bound on the joint states of a connected floor: the sets of cells to fill."""
+    return comb(_cells(instance), len(instance.starts))
+
+
+def most_states(instance: Instance) -> int:
+    """Return an upper bound on the joint states, in which any of the robots may have finished."""
+    cells, robots = _cells(instance), len(instance.starts)
+    places = sum(comb(robots, moving) * perm(cells, moving) for moving in range(robots + 1))
+    return places * (len(instance.order) + 1)
+
+
+def _cells(instance: Instance) -> int:
+    return int((instance.distance != NONE).any(axis=0).sum())
 
 
 def optimal_paths(
-    instance: Instance, limit: int = DEFAULT_LIMIT, exchange: bool = False, wait: bool = True
+    instance: Instance, limit: int | None = DEFAULT_LIMIT, exchange: bool = False, wait: bool = True
 ) -> list[TimedPath] | None:
-    """Find paths with the least sum of costs, or None if states times robots pass `limit`."""
+    """Find paths with the least sum of costs, or None if states times robots pass `limit`.
+
+    With no limit it makes room for `most_states`, and never gives up. Raises `NoPlan`.
+    """
     robots = len(instance.starts)
-    limit = max(limit // max(robots, 1), 1)
+    if limit is None:
+        limit, tries = most_states(instance), sys.maxsize
+    else:
+        limit = max(limit // max(robots, 1), 1)
+        tries = TRIES_PER_STATE * limit
     places = np.empty((limit + 1, robots + 1), np.int32)
     places[0] = (*instance.starts, 0)
     parent, level, stack = np.empty((3, limit + 1), np.int32)
@@ -53,7 +78,7 @@ def optimal_paths(
     option, source, target, spent = np.zeros((4, robots + 1), np.int32)
     search = Search(
         exchange, wait, places, parent, level, slots, stack, option, source, target, spent,
-        np.zeros(3, np.int64),
+        np.array([0, 0, tries], np.int64),
     )  # fmt: skip
     state = compiled(_search)(instance, search)
     if state == GAVE_UP:
@@ -112,8 +137,8 @@ def _expand(instance: Instance, search: Search, state: int, bound: int, limit: i
         if search.option[robot] > FINISH:
             robot -= 1
             continue
-        search.counts[TRIES] += 1
-        if search.counts[STATES] > limit or search.counts[TRIES] > TRIES_PER_STATE * limit:
+        search.counts[TRIES_LEFT] -= 1
+        if search.counts[STATES] > limit or search.counts[TRIES_LEFT] < 0:
             return False
         delay = _take_option(instance, search, state, robot)
         spent = search.spent[robot] + delay

@@ -27,6 +27,10 @@ class TimedPath(NamedTuple):
         return np.repeat(self.cells, np.diff(self.ticks, append=self.ticks[-1] + 1))
 
 
+def standing_at(cell: int) -> TimedPath:
+    return TimedPath(ints([cell]), ints([0]))
+
+
 def paths_through(configurations: Ints) -> list[TimedPath]:
     """Convert a table of each robot's cell at each tick, NONE once it has finished, to paths."""
     paths = []

@@ -1,16 +1,14 @@
 """The planner's entry points, and the choice between exact and anytime search."""
 
-import numpy as np
-
 from giveway.planning.anytime_search import AnytimeSearch
-from giveway.planning.joint_search import DEFAULT_LIMIT, optimal_paths
-from giveway.planning.paths import TimedPath, remainders, sum_of_costs
-from giveway.planning.policy import Candidate, Policy, Table
-from giveway.planning.problem import MOVES, Instance, NoPlan, Problem, ints, prepare
+from giveway.planning.joint_search import DEFAULT_LIMIT, fewest_states, most_states, optimal_paths
+from giveway.planning.paths import TimedPath, remainders, standing_at, sum_of_costs
+from giveway.planning.policy import Candidate, Policy, policy_of
+from giveway.planning.problem import Instance, NoPlan, Problem, ints, prepare
 
-# Joint search gets its full limit for a few robots, and a smaller one for several.
-FEW, SEVERAL = 3, 6
-BRIEF_LIMIT = 500_000
+FEW_ROBOTS, SEVERAL_ROBOTS = 3, 6
+FEW_STATES = 3_000_000  # Joint search runs to its end if there cannot be more.
+SMALL_LIMIT = 500_000
 DEFAULT_CAPACITY = 512
 # Memory grows with the square of the robots, times the length of their paths.
 LARGEST_PROBLEM = 100_000_000
@@ -24,28 +22,36 @@ def plan(
     *,
     previous: Policy | None = None,
     capacity: int = DEFAULT_CAPACITY,
+    quick: bool = False,
 ) -> Policy:
     """Return tables, of at most `capacity` entries a robot, that bring the robots to their goals.
 
     With `previous`, robots keep what is left of their paths unless a change saves steps, and the
-    search is much shorter. Raises `NoPlan`.
+    search is much shorter. `quick` leaves out the searches that can take seconds, for a caller that
+    can do without a plan. Raises `NoPlan`.
     """
     instance = prepare(problem)
-    paths = [TimedPath(ints([start]), ints([0])) for start in ints(problem.starts)]
-    rows = [Table(ints([]), np.zeros((0, MOVES + 1), np.int32))] * len(paths)
-    entries = [table._replace(keys=np.zeros((0, 3), np.int32)) for table in rows]
-    stays, stage_end = tuple(map(bool, ints(problem.stays))), None
-    if len(instance.ids):
-        candidate = _search(instance, seed, rounds, _kept(instance, stays, previous), capacity)
-        stage = candidate if candidate.runnable else candidate.first_stage()
-        ends = [int(path.cells[0]) for path in paths]
-        for name, path, part, row, entry in zip(
-            instance.ids, candidate.paths, stage.paths, stage.rows(), stage.entries(), strict=True
-        ):
-            paths[name], rows[name], entries[name] = path, row, entry
-            ends[name] = int(part.cells[-1])
-        stage_end = None if stage is candidate else tuple(ends)
-    return Policy(tuple(rows), tuple(entries), tuple(paths), stays, stage_end)
+    if not len(instance.ids):
+        return policy_of(problem, None)
+    robots = len(instance.ids)
+    if robots**2 * int(instance.shortest.max()) > LARGEST_PROBLEM:
+        raise NoPlan(f"These paths are too long to plan for {robots} robots.", "Use fewer robots.")
+    kept = kept_paths(problem, instance, previous)
+    search = AnytimeSearch(instance, seed)
+    if paths := _try_joint_search(instance, bool(kept), quick):
+        best = Candidate(instance, paths, capacity)
+        if not (best.runnable or quick):
+            best = min(search.refined(best), best, key=lambda candidate: candidate.cost)
+        return policy_of(problem, best)
+    paths = search.first_paths(kept, quick)
+    if kept or quick:
+        paths = search.improved(paths, QUICK_ROUNDS * robots if rounds is None else rounds)
+        return policy_of(problem, Candidate(instance, paths, capacity))
+    if rounds is None:
+        paths = search.improved(paths, QUICK_ROUNDS * robots)
+        rounds = search.default_rounds(paths)
+    best = Candidate(instance, search.annealed(paths, rounds), capacity)
+    return policy_of(problem, search.refined(best))
 
 
 def optimum(
@@ -62,48 +68,43 @@ def optimum(
 
 
 def find_paths(problem: Problem, seed: int = 0) -> list[TimedPath]:
-    """Return conflict-free paths, one for each robot, without improving them. Raises `NoPlan`."""
+    """Return conflict-free paths, one for each robot, with no rounds of LNS. Raises `NoPlan`."""
     instance = prepare(problem)
-    paths = [TimedPath(ints([start]), ints([0])) for start in ints(problem.starts)]
+    paths = [standing_at(start) for start in ints(problem.starts)]
     if len(instance.ids):
-        for name, path in zip(
-            instance.ids, AnytimeSearch(instance, seed).first_paths({}), strict=True
-        ):
-            paths[name] = path
+        found = AnytimeSearch(instance, seed).first_paths({})
+        for robot, path in zip(instance.ids, found, strict=True):
+            paths[robot] = path
     return paths
 
 
-def _kept(
-    instance: Instance, stays: tuple[bool, ...], previous: Policy | None
+def kept_paths(
+    problem: Problem, instance: Instance, previous: Policy | None
 ) -> dict[int, TimedPath]:
+    """Return the paths of an earlier policy that still serve, by the instance's numbers."""
+    stays = ints(problem.stays)
     if previous is None or len(previous.stays) != len(stays):
         return {}
     earlier = {
-        robot: previous.timed_paths[name]
-        for robot, name in enumerate(instance.ids)
-        if previous.stays[name] == stays[name]
+        place: previous.timed_paths[robot]
+        for place, robot in enumerate(instance.ids.tolist())
+        if previous.stays[robot] == stays[robot]
     }
     return remainders(instance, earlier)
 
 
-def _search(
-    instance: Instance, seed: int, rounds: int | None, kept: dict[int, TimedPath], capacity: int
-) -> Candidate:
+def _try_joint_search(
+    instance: Instance, has_kept_paths: bool, quick: bool
+) -> list[TimedPath] | None:
+    """Run joint search for as long as its chance of finishing warrants."""
     robots = len(instance.starts)
-    if robots**2 * int(instance.shortest.max()) > LARGEST_PROBLEM:
-        raise NoPlan(f"These paths are too long to plan for {robots} robots.", "Use fewer robots.")
-    search = AnytimeSearch(instance, seed)
-    limit = DEFAULT_LIMIT if robots <= FEW else BRIEF_LIMIT if robots <= SEVERAL and not kept else 0
-    if limit and (paths := optimal_paths(instance, limit)):
-        exact = Candidate(instance, paths, capacity)
-        return exact if exact.runnable else min(search.refined(exact), exact, key=lambda d: d.cost)
-    paths = search.first_paths(kept)
-    quick = QUICK_ROUNDS * robots
-    if kept:
-        return Candidate(
-            instance, search.improved(paths, quick if rounds is None else rounds), capacity
+    if robots <= FEW_ROBOTS:
+        return optimal_paths(instance)
+    if has_kept_paths:
+        return None
+    if not quick and fewest_states(instance) * robots <= DEFAULT_LIMIT:
+        # In corridors the robots cannot change their order, and so reach few of the states.
+        return optimal_paths(
+            instance, None if most_states(instance) <= FEW_STATES else DEFAULT_LIMIT
         )
-    if rounds is None:
-        paths = search.improved(paths, quick)
-        rounds = search.default_rounds(paths)
-    return search.refined(Candidate(instance, search.annealed(paths, rounds), capacity))
+    return optimal_paths(instance, SMALL_LIMIT) if robots <= SEVERAL_ROBOTS else None

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from giveway.planning.paths import TimedPath, sum_of_costs
-from giveway.planning.problem import MOVES, WAIT, Instance, Ints, ints
+from giveway.planning.paths import TimedPath, standing_at, sum_of_costs
+from giveway.planning.problem import MOVES, WAIT, Instance, Ints, Problem, ints
 from giveway.planning.temporal_plan_graph import temporal_plan_graph
 from giveway.planning.wait_conditions import find_conditions
 
@@ -119,6 +119,24 @@ class Candidate:
     def _by_robot(self, robots: Ints, keys: Ints, values: Ints) -> list[Table]:
         bounds = np.searchsorted(robots, range(len(self.paths) + 1)).tolist()
         return [Table(keys[a:b].copy(), values[a:b]) for a, b in pairwise(bounds)]
+
+
+def policy_of(problem: Problem, candidate: Candidate | None) -> Policy:
+    """Return the tables for a candidate, or for its first stage. None means that all have left."""
+    ends = ints(problem.starts).tolist()
+    paths = [standing_at(start) for start in ends]
+    rows = [Table(ints([]), np.zeros((0, MOVES + 1), np.int32))] * len(paths)
+    entries = [table._replace(keys=np.zeros((0, 3), np.int32)) for table in rows]
+    stage_end = None
+    if candidate:
+        stage = candidate if candidate.runnable else candidate.first_stage()
+        parts = zip(candidate.paths, stage.paths, stage.rows(), stage.entries(), strict=True)
+        for robot, (path, beginning, row, entry) in zip(candidate.instance.ids, parts, strict=True):
+            paths[robot], rows[robot], entries[robot] = path, row, entry
+            ends[robot] = int(beginning.cells[-1])
+        stage_end = None if stage is candidate else tuple(ends)
+    stays = tuple(map(bool, ints(problem.stays)))
+    return Policy(tuple(rows), tuple(entries), tuple(paths), stays, stage_end)
 
 
 def _distinct(*columns: Ints) -> tuple[Ints, NDArray[np.intp]]:

@@ -79,14 +79,11 @@ def ints(values: ArrayLike) -> Ints:
 
 def prepare(problem: Problem) -> Instance:
     """Check a problem, and refuse one that plainly has no solution."""
-    neighbours = _two_way(ints(problem.neighbours))
+    neighbours = passages(problem.neighbours)
     starts, goals = ints(problem.starts), ints(problem.goals)
     stays, order = ints(problem.stays), problem.order or ()
     _check(len(neighbours), starts, goals, stays, order)
-    distance = np.full((len(goals), len(neighbours)), NONE, np.int32)
-    origin, queue = np.empty((2, len(neighbours)), np.int32)
-    for goal, steps in zip(goals[:, None], distance, strict=True):
-        compiled(breadth_first)(neighbours.ravel(), goal, steps, origin, queue)
+    distance = distances_to(neighbours, goals)
     due = ints([robot for robot in order if starts[robot] != goals[robot]])
     everyone = Instance(neighbours, ints(range(len(starts))), starts, goals, stays, due, distance)
     instance = everyone.only(np.flatnonzero((starts != goals) | (stays != 0)).tolist())
@@ -99,13 +96,26 @@ def prepare(problem: Problem) -> Instance:
     return instance
 
 
-def _two_way(neighbours: Ints) -> Ints:
+def distances_to(neighbours: Ints, goals: ArrayLike) -> Ints:
+    """Return, for each goal and cell, the steps between them, or NONE."""
+    sources = ints(goals)[:, None]
+    distance = np.full((len(sources), len(neighbours)), NONE, np.int32)
+    origin, queue = np.empty((2, len(neighbours)), np.int32)
+    for goal, steps in zip(sources, distance, strict=True):
+        compiled(breadth_first)(neighbours.ravel(), goal, steps, origin, queue)
+    return distance
+
+
+def passages(given: ArrayLike, closed: ArrayLike = ()) -> Ints:
+    """Check a table of neighbours, and keep the two-way passages that touch no `closed` cell."""
+    neighbours = ints(given)
     cells = np.arange(len(neighbours))[:, None]
     if neighbours.shape[1:] != (MOVES,) or ((neighbours < NONE) | (neighbours >= len(cells))).any():
         raise InputError(
             "The neighbours are malformed.",
             "Give each cell four neighbours, each a cell's number or -1.",
         )
+    neighbours[ints(closed)] = NONE
     opposite = (np.arange(MOVES) + 2) % MOVES
     neighbours[neighbours[neighbours, opposite] != cells] = NONE
     return neighbours

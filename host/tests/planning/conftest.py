@@ -1,8 +1,10 @@
-"""A plain simulator of the physical rules, which shares no code with the planner."""
+"""A plain simulator of the physical rules, and random floors. Neither uses the planner's code."""
 
+import os
 import random
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -124,3 +126,46 @@ def problem_in_fixture():
 @pytest.fixture
 def simulator():
     return Simulator
+
+
+def tight_floor(generator, cells):
+    """The rows of a connected floor of so many cells, grown at random, often with corridors."""
+    free, thinness = {(0, 0)}, generator.choice([0, 0.7, 0.95])
+    while len(free) < cells:
+        x, y = generator.choice(sorted(free))
+        x, y = generator.choice(beside(x, y))
+        if len(free.intersection(beside(x, y))) == 1 or generator.random() >= thinness:
+            free.add((x, y))
+    xs, ys = (range(min(axis), max(axis) + 1) for axis in zip(*free, strict=True))
+    return tuple("".join("." if (x, y) in free else "#" for x in xs) for y in ys)
+
+
+def beside(x, y):
+    return [(x, y - 1), (x + 1, y), (x, y + 1), (x - 1, y)]
+
+
+@cache
+def joint_moves(neighbours, occupied):
+    """Every legal way in which robots on these cells can move in one tick, as their targets."""
+    partial = [()]
+    for cell in occupied:
+        options = [cell, *(to for to in neighbours[cell] if to >= 0)]
+        partial = [(*some, to) for some in partial for to in options if to not in some]
+    return [each for each in partial if not conflicting(dict(zip(occupied, each, strict=True)))]
+
+
+@pytest.fixture(name="tight_floor")
+def tight_floor_fixture():
+    return tight_floor
+
+
+@pytest.fixture(name="joint_moves")
+def joint_moves_fixture():
+    yield joint_moves
+    joint_moves.cache_clear()
+
+
+@pytest.fixture
+def world_seeds():
+    """A quick sample, unless GIVEWAY_TEST_WORLDS gives the number of random worlds."""
+    return range(int(os.environ.get("GIVEWAY_TEST_WORLDS", "20")))

@@ -176,7 +176,7 @@ def test_replanning_goes_round_a_closed_cell(problem_in, simulator):
         (Problem(corridor(5), [0, 4], [2, 2], [True] * 2), "same goal"),
         (Problem([[-1] * 4] * 2, [0], [1], [True]), "No passage"),
         (Problem(corridor(5), [1, 0], [4, 4], [False] * 2, (1, 0)), "robots 0, 1"),
-        (Problem(corridor(8), range(7), [1, 0, 2, 3, 4, 5, 6], [True] * 7), "the robots"),
+        (Problem(corridor(8), range(7), [1, 0, 2, 3, 4, 5, 6], [True] * 7), "robots 0, 1, 2, 3"),
         (Problem(corridor(60), range(8), [*range(50, 56), 59, 58], [True] * 8), "robots 6, 7"),
     ],
 )

@@ -16,6 +16,8 @@ from giveway.jit import kernel
 from giveway.methods.statistics.sequential import STUCK_THRESHOLD, failure_evidence
 
 _LONGEST_CYCLE = 64  # Ticks.
+# Added to the sample of moves, so that a few lucky ones do not make slip look impossible.
+_PRIOR_FAILURES, _PRIOR_MOVES = 3, 6
 
 
 class FleetStatus(Record):
@@ -38,6 +40,7 @@ class RobotStatus(Record):
     goal: int  # As its tables know it, or NOBODY if it is absent.
     blocked_action: int  # A move that has just met an unknown wall, or NOBODY.
     first_arrival: int  # A tick, or NOBODY.
+    failures_in_row: int
     stuck_evidence: float
     is_stuck: bool  # Until it moves, or the episode ends.
     was_ever_stuck: bool
@@ -95,7 +98,13 @@ def _begin_episode(state: State, monitor: Monitor) -> None:
     fleet.is_looping = False
     for index in range(len(state.robots)):
         status = monitor.robots[index]
-        status.first_arrival, status.stuck_evidence, status.is_stuck = NOBODY, 0.0, False
+        status.first_arrival = NOBODY
+        _clear_stuck_test(status)
+
+
+@kernel
+def _clear_stuck_test(status: RobotStatus) -> None:
+    status.failures_in_row, status.stuck_evidence, status.is_stuck = 0, 0.0, False
 
 
 @kernel
@@ -128,12 +137,19 @@ def _test_for_stuck_robots(state: State, monitor: Monitor) -> None:
         robot, status = state.robots[index], monitor.robots[index]
         has_failed = robot.is_held and not robot.is_vetoed
         if robot.cell != robot.origin:
-            status.stuck_evidence, status.is_stuck = 0.0, False
+            _clear_stuck_test(status)
             fleet.moves += 1
         elif has_failed and state.occupants[robot.target] == NOBODY and not status.is_stuck:
-            status.stuck_evidence += failure_evidence(fleet.failed_moves, fleet.moves)
+            # The failures under test are left out of the sample, or they would explain themselves.
+            failures = fleet.failed_moves - status.failures_in_row + _PRIOR_FAILURES
+            moves = fleet.moves - status.failures_in_row + _PRIOR_MOVES
+            status.stuck_evidence += failure_evidence(failures, moves)
+            status.failures_in_row += 1
             status.is_stuck = status.stuck_evidence > STUCK_THRESHOLD
             status.was_ever_stuck |= status.is_stuck
             fleet.stuck_findings += status.is_stuck
             fleet.moves += 1
             fleet.failed_moves += 1
+            if status.is_stuck:  # Then they were not slip.
+                fleet.moves -= status.failures_in_row
+                fleet.failed_moves -= status.failures_in_row

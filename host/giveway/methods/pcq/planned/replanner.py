@@ -1,25 +1,24 @@
 """Planning from where the robots stand, on the belief map, and turning the plan into edits."""
 
 import logging
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
-from giveway.engine.records import Ints, columns
+from giveway.engine.records import columns
 from giveway.engine.spec import Spec
 from giveway.engine.state import NOBODY, State
-from giveway.engine.tables import Tables
 from giveway.errors import InputError, RunError, option
 from giveway.jit import working_time
 from giveway.methods.pcq.belief_map import BeliefMap
 from giveway.methods.pcq.monitor import Monitor
+from giveway.methods.pcq.planned.install import policy_edits
 from giveway.methods.pcq.planned.watch import PlanMemory
-from giveway.methods.pcq.reasons import PLANNING
-from giveway.methods.pcq.table_edits import Edits, plan_entry_edits, row_edits
+from giveway.methods.pcq.table_edits import Edits
 from giveway.planning import NoPlan, Policy, Problem, plan
+from giveway.planning.lifelong import LifelongPlanner, Progress
 from giveway.planning.paths import TimedPath
-from giveway_core.layout import NOWHERE
 
 BRIEF_ROUNDS = 20  # For each robot, where a plan will be used only once.
 
@@ -30,7 +29,10 @@ Order = tuple[int, ...] | None  # Of arrival.
 
 
 class Replanner:
-    """It plans thoroughly where the plan will serve many episodes, and briefly elsewhere."""
+    """Plans thoroughly where the plan will serve many episodes, and briefly elsewhere.
+
+    On routes, and while a robot is stuck, it hands over to a `LifelongPlanner`.
+    """
 
     def __init__(self, spec: Spec, belief: BeliefMap, capacity: int, rounds: int | None) -> None:
         self.seconds = 0.0  # Spent on planning since the caller last set it to 0.
@@ -44,6 +46,8 @@ class Replanner:
         self._seed = spec.seed
         self._latest: tuple[list[int], Policy] | None = None  # With the robots that it is for.
         self._lasting: tuple[object, Policy] | None = None  # With the problem that it solves.
+        self._lifelong: LifelongPlanner | None = None  # If it made the latest plan.
+        self._planned_at = 0  # The tick of its latest plan, counted over all episodes.
 
     def edits(
         self, state: State, monitor: Monitor, memory: PlanMemory, order: Order
@@ -53,14 +57,16 @@ class Replanner:
         is_exploring = any(m >= clock.episode - 1 >= 0 for m in self._belief.found_walls.values())
         self.is_lasting = clock.tick == 0 and self._spec.repeats_starts and not is_exploring
         present = np.flatnonzero(columns(state.robots)["is_present"]).astype(np.int32)
-        policy = self._plan_or_none(state, present.tolist(), order)
+        memory.is_stuck[:] = columns(monitor.robots)["is_stuck"]
+        policy = self._plan_or_none(state, monitor, present.tolist(), order)
         if policy is None:
             return None
         self.is_staged = policy.stage_end is not None
-        memory.stage_ends[:] = NOBODY
+        memory.stage_ends[:], memory.is_at_rest[:] = NOBODY, True
+        memory.is_at_rest[present] = [len(path.cells) == 1 for path in policy.timed_paths]
         if policy.stage_end:
             memory.stage_ends[present] = self._belief.cells[list(policy.stage_end)]
-        return self._install(state, policy, present)
+        return policy_edits(state.learners, policy, present, self._belief.cells)
 
     def state_dict(self) -> dict[str, Any]:
         """Of the latest plan, only the paths bear on the next. A lasting one can be made again."""
@@ -72,6 +78,8 @@ class Replanner:
             "present": present,
             "paths": [[path.cells.tolist(), path.ticks.tolist()] for path in policy.timed_paths],
             "stays": policy.stays,
+            "progress": self._lifelong and asdict(self._lifelong.progress),
+            "planned_at": self._planned_at,
         }
 
     def load_state_dict(self, saved: dict[str, Any]) -> None:
@@ -79,17 +87,23 @@ class Replanner:
         policy = replace(_NO_POLICY, timed_paths=paths, stays=tuple(saved["stays"]))
         self._seed, self.failures = saved["seed"], saved["failures"]
         self.is_staged, self._latest = saved["is_staged"], (saved["present"], policy)
+        self._lifelong, self._planned_at = None, saved["planned_at"]
+        if saved["progress"]:
+            self._lifelong = self._new_lifelong_planner(saved["present"])
+            self._lifelong.progress = Progress(**saved["progress"])
 
     def begin_new_run(self) -> None:
         """Forget all of a loaded state but its seed, which gives the same plan again."""
-        self.failures, self._latest = 0, None
+        self.failures, self._latest, self._lifelong = 0, None, None
 
-    def _plan_or_none(self, state: State, present: list[int], order: Order) -> Policy | None:
+    def _plan_or_none(
+        self, state: State, monitor: Monitor, present: list[int], order: Order
+    ) -> Policy | None:
         """If there is no plan, give up the guessed order, and then the walls found earlier."""
         while True:
             began = working_time()
             try:
-                policy = self._plan(state, present, order)
+                policy = self._plan(state, monitor, present, order)
             except NoPlan as failure:
                 if order:
                     order = None
@@ -102,7 +116,7 @@ class Replanner:
             finally:
                 self.seconds += working_time() - began
 
-    def _plan(self, state: State, present: list[int], order: Order) -> Policy:
+    def _plan(self, state: State, monitor: Monitor, present: list[int], order: Order) -> Policy:
         belief, everyone = self._belief, columns(state.robots)
         robots = everyone[present]
         due = [robot for robot in order or () if not everyone["goal_worth"][robot]]
@@ -113,6 +127,11 @@ class Replanner:
             robots["stays"].tolist(),
             tuple(map(present.index, due)) or None,
         )
+        stuck = np.flatnonzero(columns(monitor.robots)["is_stuck"][present]).tolist()
+        # Robots that are due after a stuck one have to wait for it anyway.
+        if self._spec.is_continuous or (stuck and not due):
+            return self._plan_lifelong(state, monitor, present, problem, stuck)
+        self._lifelong = None
         if self.is_lasting:
             tasks = (present, problem.starts, problem.goals, problem.stays, problem.order)
             key = (tasks, set(belief.found_walls))
@@ -124,30 +143,35 @@ class Replanner:
             return plan(problem, self._seed, previous=self._latest[1], capacity=self._capacity)
         return plan(problem, self._seed, BRIEF_ROUNDS * len(present), capacity=self._capacity)
 
-    def _install(self, state: State, policy: Policy, present: Ints) -> Edits:
-        """Leave out what concerns vertices that are not cells, as no robot can ever be there."""
-        edits, cells_of = [], self._belief.cells
-        places = {robot: place for place, robot in enumerate(present.tolist())}
-        for robot, words in enumerate(state.learners):
-            tables = Tables(words, 1)
-            if robot not in places:
-                edits += plan_entry_edits(robot, tables, np.zeros((0, 3), int), tables.rows[:0])
-                continue
-            vertices, rows = policy.rows[places[robot]]
-            keys, corrections = policy.entries[places[robot]]
-            own, others, theirs = keys.T
-            keys = np.column_stack([cells_of[own], present[others], cells_of[theirs]])
-            is_real = (keys[:, 0] != NOWHERE) & (keys[:, 2] != NOWHERE)
-            edits += plan_entry_edits(robot, tables, keys[is_real], corrections[is_real])
-            cells = cells_of[vertices]
-            is_real = cells != NOWHERE
-            edits += row_edits(robot, tables, cells[is_real], rows[is_real], PLANNING)
-        return edits
+    def _plan_lifelong(
+        self, state: State, monitor: Monitor, present: list[int], problem: Problem, stuck: list[int]
+    ) -> Policy:
+        clock, fleet = state.clock[0], monitor.fleet[0]
+        previous = self._latest[1] if self._latest and self._latest[0] == present else None
+        now = int(clock.episode) * int(state.rules[0].max_ticks) + int(clock.tick)
+        if not (previous and self._lifelong):
+            self._lifelong, self._planned_at = self._new_lifelong_planner(present), now
+        if now == 0:
+            self._lifelong.check(problem)
+        # Slip is no reason for priority. It delays a robot's own moves, and those that it awaits.
+        success_rate = 1 - int(fleet.failed_moves) / (int(fleet.moves) + 1)
+        elapsed, self._planned_at = (now - self._planned_at) * success_rate**2, now
+        policy = self._lifelong.replan(problem, previous, elapsed, stuck)
+        is_cut_off = any(self._lifelong.progress.is_cut_off) and not stuck
+        if is_cut_off and self._belief.forget_walls(clock.episode):
+            reopened = replace(problem, neighbours=self._belief.floor.neighbours)
+            return self._lifelong.replan(reopened, policy, 0)
+        return policy
+
+    def _new_lifelong_planner(self, present: list[int]) -> LifelongPlanner:
+        world, vertices = self._spec.world, self._belief.vertices
+        routes = [[int(vertices[world.cell(at)]) for at in world.tasks[r].route] for r in present]
+        return LifelongPlanner(routes, self._seed, self._capacity)
 
     def _report(self, failure: NoPlan, state: State) -> None:
         """Refuse a task that is proved impossible. Otherwise warn, once."""
         spec, clock = self._spec, state.clock[0]
-        if failure.proved and spec.repeats_starts:
+        if failure.proved and (spec.repeats_starts or spec.is_continuous):
             remedy = "Give the robots room to pass, or change their tasks."
             if columns(state.robots)["stays"].any():
                 remedy += f" Or try {option('arrival', 'leave')}."

@@ -1,0 +1,122 @@
+"""Runs on routes over random tight floors, against an exhaustive search of what is possible."""
+
+import random
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from giveway import InputError, Spec
+from giveway.engine.simulation import Simulation
+from giveway.methods.pcq.method import Pcq
+from giveway.planning.pebble_motion import clear_way
+from giveway.worlds import Task, World
+from giveway.worlds.floor import Floor
+
+TICKS = 160
+
+
+def reachable_cells(floor, cells, robot):
+    """Every cell that a robot can get to, by trying all moves of all robots.
+
+    A conflict-free joint move can be made one robot at a time, and it does not matter which of the
+    others stands where.
+    """
+    neighbours = floor.neighbours.tolist()
+    queue = [(cells[robot], frozenset(cells))]
+    seen = set(queue)
+    for own, occupied in queue:
+        for cell in occupied:
+            for to in set(neighbours[cell]) - occupied - {-1}:
+                state = to if cell == own else own, occupied ^ {cell, to}
+                if state not in seen:
+                    seen.add(state)
+                    queue.append(state)
+    return {own for own, _ in seen}
+
+
+def random_world(generator, tight_floor):
+    """Two to five robots with shared stations. In some worlds the last has a goal instead."""
+    robots = generator.randint(2, 5)
+    rows = tight_floor(generator, robots + generator.randint(2, 8))
+    positions = Floor("tight", rows, frozenset()).positions
+    stations = generator.sample(positions, 4)
+    routes = [tuple(generator.sample(stations, generator.randint(2, 3))) for _ in range(robots)]
+    starts = generator.sample(positions, robots)
+    tasks = [Task(start, route[0], route) for start, route in zip(starts, routes, strict=True)]
+    if generator.random() < 0.25:
+        tasks[-1] = replace(tasks[-1], route=())
+    return World("tight", rows, frozenset(), tuple(tasks))
+
+
+def longest_wait(spec):
+    """The most ticks between two visits of a robot to its stations or goal.
+
+    A run without noise that comes back to an earlier state repeats for ever, and is ended there.
+    """
+    simulation = Simulation(Pcq(spec))
+    state, seen = simulation.state, {}
+    robots, clock = np.asarray(state.robots), state.clock[0]
+    visits, end = [[0] for _ in robots], TICKS
+    for tick in range(1, TICKS):
+        goals = robots["goal"].copy()
+        simulation.advance(1)
+        for robot in np.flatnonzero(robots["cell"] == goals):
+            visits[robot].append(tick)
+        planner = simulation.method.state_dict()["planned"]
+        if planner.pop("planned_at") == tick > clock.stall_tick + spec.stall and not spec.slip:
+            earlier = seen.setdefault(repr((robots[["cell", "station"]], planner)), tick)
+            if earlier < tick:
+                assert all(ticks[-1] > earlier for ticks in visits), "a robot starves"
+                end = 2 * tick - earlier
+                for ticks in visits:
+                    ticks += [each + tick - earlier for each in ticks if each > earlier]
+                break
+    assert state.episodes[0].conflicts == 0
+    return max(b - a for ticks in visits for a, b in pairwise([*ticks, end]))
+
+
+def test_no_robot_starves_and_impossible_routes_are_refused(world_seeds, tight_floor):
+    waits, refusals = [], 0
+    for seed in world_seeds:
+        generator = random.Random(seed)
+        world = random_world(generator, tight_floor)
+        noise = generator.choice([{}, {}, {}, {}, {"slip": 0.1}, {"stall": 20}])
+        arrival = generator.choice(["stay", "leave"])
+        spec = Spec(world, episodes=1, max_ticks=TICKS, arrival=arrival, seed=seed, **noise)
+        starts = [world.cell(task.start) for task in world.tasks]
+        is_possible = all(
+            set(map(world.cell, task.route or [task.goal])) <= reachable_cells(world, starts, robot)
+            for robot, task in enumerate(world.tasks)
+        )
+        if is_possible:
+            waits.append((longest_wait(spec), seed))
+        elif arrival == "stay" or world.tasks[-1].route:  # A robot that leaves may make room.
+            refusals += 1
+            with pytest.raises(InputError, match="has no solution"):
+                Simulation(Pcq(spec))
+    print(f"{len(waits)} run, {refusals} refused; longest waits and seeds: {sorted(waits)[-5:]}")
+    assert max(waits)[0] <= 100
+    assert refusals
+
+
+def test_the_way_is_cleared_whenever_that_is_possible(world_seeds, tight_floor):
+    for seed in world_seeds:
+        generator = random.Random(seed)
+        floor = Floor("tight", tight_floor(generator, generator.randint(4, 12)), frozenset())
+        size, neighbours = len(floor.positions), floor.neighbours.tolist()
+        starts = generator.sample(range(size), generator.randint(1, size - 1))
+        reachable = reachable_cells(floor, starts, 0)
+        for goal in set(range(size)) - {starts[0]}:
+            paths = clear_way(floor.neighbours, dict(enumerate(starts)), 0, goal)
+            assert (paths is not None) == (goal in reachable), seed
+            cells = list(starts)
+            for _, robot, cell in sorted(
+                (tick, robot, cell)
+                for robot, path in (paths or {}).items()
+                for cell, tick in zip(path.cells[1:], path.ticks[1:], strict=True)
+            ):
+                assert cell in set(neighbours[cells[robot]]) - set(cells), seed
+                cells[robot] = cell
+            assert cells[0] == goal or paths is None, seed
