@@ -150,7 +150,7 @@ def _summary(outcomes: list[Outcome]) -> dict[str, Any]:
 def _crowd(size: Size) -> dict[str, Any]:
     """Compare pcq's first episode with the lower bound, which is each robot's path alone."""
     floors = [generate.rooms(robots=size.crowd_robots, seed=n) for n in range(size.crowd_floors)]
-    summaries = sweep([Spec(floor, "pcq", episodes=1) for floor in floors])
+    summaries: list[dict[str, Any]] = sweep([Spec(floor, "pcq", episodes=1) for floor in floors])
     excess = [summary["steps"] / summary["lower_bound"] - 1 for summary in summaries]
     return {
         "robots": size.crowd_robots,

@@ -35,7 +35,7 @@ def measure(options: Options = DEFAULTS) -> dict[str, Any]:
     }
     runs, references = [], []
     for world in load_world("cmu"), generate.scattered(32, 32, robots=32):
-        place = {"world": world.name, "robots": len(world.tasks)}
+        place: dict[str, Any] = {"world": world.name, "robots": len(world.tasks)}
         references.append(place | _pogema(world, size.pogema_steps))
         reference = references[-1].get("agent_steps_per_second")
         for name, is_compared in keeps_learning.items():

@@ -103,7 +103,8 @@ def _draw_maps(results: Results, method: str, figure: "Figure") -> None:
         _draw_confidence(axes, case[method])
     figure.suptitle(
         f"Where {method} augments. A disc's area is a robot's confidence in the cell's entries, "
-        "as a mean over seeds.\nCapitals are the robots' starts, and small letters their goals."
+        "as a mean over seeds.\n"
+        "A, B and C are the starts. Small letters are goals, and G is a shared one."
     )
 
 
