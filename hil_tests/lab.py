@@ -133,9 +133,8 @@ class Lab(ExitStack):
     def units(self, group):
         if group not in self._groups:
             with emulation_required():
-                emulators = self.enter_context(
-                    emulated_boards(EMULATED_BOARDS, group, image=self._image)
-                )
+                count = 1 if self._image else EMULATED_BOARDS  # An RP2040 is slow to flash.
+                emulators = self.enter_context(emulated_boards(count, group, image=self._image))
             architecture = mpremote.architecture(emulators[0].port)
             for emulator in emulators:
                 install_firmware(emulator.port, self._sources, architecture)

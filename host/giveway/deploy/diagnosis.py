@@ -28,7 +28,7 @@ from giveway_core.messages import LINK_UP
 
 ROOMY_BYTES = 49_152  # A 32 x 32 map with 2,048 entries, and the least reserve.
 _LONG_CONTROL_PERIOD_MS = 60  # The longest that the simulator has shown to be harmless.
-_LOSSY, _USELESS = 0.1, 0.6  # Of round trips.
+_WARNING_LOSS, _FAULT_LOSS = 0.1, 0.6  # Shares of round trips.
 
 _IF_ABSENT = (
     "Use a cable that carries data, and switch it on. A board has no port until its boot.py ends."
@@ -115,6 +115,7 @@ def _plugged(boards: Sequence[Board]) -> list[ScanResult | None]:
 
 
 def _own_port(subject: str, board: Board, result: ScanResult | None) -> Iterator[Finding]:
+    """Check a listed robot's USB port, and that it has the fleet file's settings."""
     is_other = result and board.id and result.id not in (None, board.id)
     if board.url.is_wireless and (not result or is_other or result.state == PortState.MISSING):
         return  # It needs no cable.
@@ -134,10 +135,10 @@ def _on_usb(subject: str, result: ScanResult) -> Iterator[Finding]:
         yield _fault(subject, "micropython", error)
         return
     text, advice = f"{result.port} {result.state}.", remedy(result)
-    is_unasked = result.state == PortState.UNASKED
-    yield Finding(
-        subject, "port", "warning" if is_unasked else "fault" if advice else "ok", text, advice
-    )
+    if result.state == PortState.UNASKED:
+        yield Finding(subject, "port", "warning", text, advice)
+    else:
+        yield Finding(subject, "port", "fault" if advice else "ok", text, advice)
     if result.identity:
         yield from _firmware_checks(subject, result.identity, result.about)
 
@@ -154,7 +155,7 @@ def _firmware_checks(subject: str, identity: Identity, about: About | None) -> I
     if identity.free_bytes >= ROOMY_BYTES:
         yield Finding(subject, "memory", "ok", text)
     else:
-        advice = "Reset it, and empty its boot.py. Else use small maps, or lower --set capacity."
+        advice = "Empty its boot.py and reset it, or use small maps or a lower capacity setting."
         yield Finding(subject, "memory", "warning", text, advice)
     if about and about.state != LINK_UP:
         cause, advice = LINK_FAULTS[about.state]
@@ -162,6 +163,7 @@ def _firmware_checks(subject: str, identity: Identity, about: About | None) -> I
 
 
 def _measure(subject: str, client: Client) -> list[Finding]:
+    """Check a robot over the link that a run would use."""
     url = client.channel.link.url
     try:
         identity, about = client.hello(), client.about()
@@ -176,11 +178,11 @@ def _measure(subject: str, client: Client) -> list[Finding]:
     loss, usual_s = 1 - len(answered) / len(trips), median(answered or [0])
     text = f"{url}{f', channel {about.channel}' if about.channel else ''}: "
     text += f"{1000 * usual_s:.1f} ms a round trip, {loss:.0%} of {len(trips)} lost."
-    is_poor = loss > (_LOSSY if url.is_wireless else 0)
+    is_poor = loss > (_WARNING_LOSS if url.is_wireless else 0)
     is_poor = is_poor or usual_s > deadlines.SLOW_ROUND_TRIP_S + url.exchange_s(0)
     link = Finding(subject, "link", "ok", text)
     if is_poor:
-        level: Literal["warning", "fault"] = "fault" if loss > _USELESS else "warning"
+        level: Literal["warning", "fault"] = "fault" if loss > _FAULT_LOSS else "warning"
         link = link._replace(level=level, remedy=url.remedy_if_poor)
     findings = [*_firmware_checks(subject, identity, about), link]
     if client.slot.board.chassis and identity.build == build_number():

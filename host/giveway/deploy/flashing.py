@@ -29,7 +29,7 @@ _Found = dict[str, Inventory | RunError]  # By port.
 
 @dataclass
 class FlashResult:
-    """How it went for one board. It runs the new firmware only if `error` is None."""
+    """The outcome for one board. It runs the new firmware only if `error` is None."""
 
     port: str
     id: str | None = None
@@ -64,9 +64,8 @@ def flash(
     `only` has IDs or ports. `password_for` gets a Wi-Fi network's name and its stored password.
     """
     jobs = [_Job(board, FlashResult(board.port, board.id)) for board in boards]
-    for url in dict.fromkeys(
-        board.url for board in boards if board.url.gateway_settings() is not None
-    ):
+    urls = dict.fromkeys(board.url for board in boards)
+    for url in (url for url in urls if url.gateway_settings() is not None):
         result = FlashResult(url.host_port, is_gateway=True)
         jobs.append(_Job(Board(port=url.host_port, baud=url.baud), result, gateway_settings(url)))
     if unknown := set(only) - {name for job in jobs for name in (job.board.id, job.board.port)}:

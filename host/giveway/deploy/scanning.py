@@ -25,6 +25,14 @@ _PROMPTS = ">>> ", "\n... ", "\n=== "
 _OTHER_FIRMWARE = "invalid header", "waiting for download", "CircuitPython"
 
 
+_PREFACE = """\
+name = "fleet-{}"  # Its key is kept under this name, in your configuration folder.
+# The other links: "udp://?wifi=NETWORK", "espnow://GATEWAY_PORT", "radio://PORT?module=hc-12"
+link = "serial"
+
+# Robots take their letters in this order. Give each that drives a line like chassis = "xrp"."""
+
+
 class PortState(StrEnum):
     """What is at a port. Each value ends a sentence that begins with the port's name."""
 
@@ -119,14 +127,6 @@ def starter_fleet(results: Sequence[ScanResult]) -> str:
             tables += "\n[[robots]]\n" + (f'id = "{each.id}"\n' if each.id else "")
             tables += f"port = {json.dumps(each.port, ensure_ascii=False)}\n"
     return tables and _PREFACE.format(secrets.token_hex(3)) + tables
-
-
-_PREFACE = """\
-name = "fleet-{}"  # Its key is kept under this name, in your configuration folder.
-# The other links: "udp://?wifi=NETWORK", "espnow://GATEWAY_PORT", "radio://PORT?module=hc-12"
-link = "serial"
-
-# Robots take their letters in this order. Give each that drives a line like chassis = "xrp"."""
 
 
 def _interrupt(result: ScanResult, baud: int) -> None:
