@@ -6,12 +6,12 @@ import os
 import re
 import signal
 import subprocess
-import tty
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from giveway.emulation.cortex_m import identity_arguments
+from giveway.emulation.pty_port import open_pty
 from giveway.emulation.radio_simulator import RadioMedium, Transceiver
 from giveway.emulation.relay import Relay
 
@@ -54,10 +54,7 @@ class Device:
         if self._plugged:
             return
         self._port = Path(port or self._port)
-        # Holding the far end open lets clients come and go without hanging up the line.
-        self._line, self._far_end = os.openpty()
-        tty.setraw(self._far_end)
-        self._port.symlink_to(os.ttyname(self._far_end))
+        self._line, self._far_end = open_pty(self._port)
         self._start("hard")
         self._plugged = True
 

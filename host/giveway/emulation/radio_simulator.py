@@ -3,12 +3,12 @@
 import asyncio
 import os
 import socket
-import tty
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from giveway.emulation.boards import WIFI_PASSWORD
+from giveway.emulation.pty_port import open_pty
 from giveway.links.driver import LinkDriver
 from giveway.links.drivers.radio import RadioDriver
 
@@ -107,10 +107,8 @@ class SerialRadioMedium(RadioMedium):
         super().__init__(url, folder)
         self._modules: dict[Transceiver | None, _Module] = {None: _Module()}  # None is the host's.
         self._on_air: list[tuple[float, float, Transceiver | None]] = []
-        self._line, self._far_end = os.openpty()
-        tty.setraw(self._far_end)
+        self._line, self._far_end = open_pty(folder / "radio")
         os.set_blocking(self._line, False)
-        (folder / "radio").symlink_to(os.ttyname(self._far_end))
         self.loop.add_reader(self._line, self._from_host)
 
     def transmit(self, transceiver: Transceiver | None, peer: bytes, data: bytes) -> None:

@@ -18,7 +18,7 @@ from rp2040py.memory_map import FLASH_START_ADDRESS
 from rp2040py.peripherals.i2c import RPI2C
 from rp2040py.peripherals.ssi import CMD_BLOCK_ERASE, CMD_PAGE_PROGRAM, CMD_SECTOR_ERASE, RPSSI
 
-_PACE_S = 0.002
+_PACE_S = 0.005
 _INSTRUCTIONS_PER_CLOCK_UPDATE = 32
 _PIO_DIVIDER = 512
 _SUPPLY_ADC_COUNTS = 2400  # On every channel: batteries that are switched on, and a grey floor.
@@ -129,6 +129,9 @@ class _Board:
         self._receive(max(0, self._paced_at + _PACE_S - time.monotonic()))
         self._paced_at = time.monotonic()
         self._pacer.schedule(_PACE_S * 1e9)
+        # A core may wake for no reason. If this one never did, MicroPython 1.25 would sleep for
+        # ever when it starts the radio chip while soft timers run.
+        self._chip.core.waiting = False
 
     def _slow_down_pio(self) -> None:
         """A state machine at full speed, such as an encoder's, would take all the time."""

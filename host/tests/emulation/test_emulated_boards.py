@@ -1,4 +1,4 @@
-"""Both emulated targets behave like a board behind a serial port."""
+"""The unix and Cortex-M0 targets behave like a board behind a serial port."""
 
 import contextlib
 import subprocess

@@ -82,6 +82,17 @@ def test_nothing_outlives_the_host(target, ending):
     assert not folder.exists()
 
 
+def test_the_port_of_a_killed_fleet_never_leads_to_another_s_board():
+    require("unix")
+    others = set(children(os.getpid()))
+    with emulated_boards(1) as (killed,):
+        (bridge,) = set(children(os.getpid())) - others
+        os.kill(bridge, signal.SIGKILL)
+        os.waitid(os.P_PID, bridge, os.WEXITED | os.WNOWAIT)
+        with emulated_boards(2):
+            assert not Path(killed.port).exists()
+
+
 def test_a_board_cannot_be_used_after_its_block():
     require("unix")
     with emulated_boards(1) as (board,):

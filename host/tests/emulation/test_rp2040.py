@@ -98,11 +98,13 @@ def test_a_first_day_with_two_xrps(xrp, tmp_path, monkeypatch):
         run = "run", "tunnel-to-goal", "--method", "cq", "--episodes", 2, "--max-ticks", 30
         assert giveway(*run, "--on", "fleet.toml")["tables_crc"] == giveway(*run)["tables_crc"]
 
+        second.unplug()
         compile_library(xrp, tmp_path / "board")
         (tmp_path / "board/main.py").write_text(WITH_TIMERS)
         python("-c", INSTALL, first.port, tmp_path / "board")
         with serial.Serial(first.port, timeout=600) as line:
-            assert line.read_until(b"timers run").endswith(b"timers run")
+            printed = line.read_until(b"timers run")
+        assert printed.endswith(b"timers run"), printed
         (tmp_path / "xrp.toml").write_text(f'[[robots]]\nport = "{first.port}"\nchassis = "xrp"')
         assert giveway("flash", "xrp.toml")["boards"][0]["main_kept_as"] == "main_kept_1.py"
 
