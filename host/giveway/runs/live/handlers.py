@@ -153,7 +153,8 @@ class Handlers:
         places += ["the robots' flash"] if run.fleet else []
         if not places:
             raise RunError(
-                "This run has nowhere to save to.", f"Next time, start it with {option('out')}."
+                "This run has nowhere to save to.",
+                f"Next time, start it with {option('out', 'FILE')}.",
             )
         try:
             run.control.between_slices(run.save).result(SAVE_TIMEOUT_S)
