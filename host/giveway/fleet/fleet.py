@@ -246,15 +246,11 @@ class Fleet:
         return [future.result() for future in futures]
 
 
-def interleave(
-    tasks: dict[Member, Pending[None]], between: Callable[[], None] | None = None
-) -> list[tuple[Member, RunError]]:
+def interleave(tasks: dict[Member, Pending[None]]) -> list[tuple[Member, RunError]]:
     """Do short tasks side by side, without the cost of threads. Return those that failed."""
     failures = []
     waiting = deque(tasks)
     while waiting:
-        if between:
-            between()
         member = waiting.popleft()
         try:
             next(tasks[member])

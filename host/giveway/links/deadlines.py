@@ -52,4 +52,3 @@ SLOW_ROUND_TRIP_S = 0.1 * SCALE  # Beyond it, `doctor` warns.
 
 # Driving.
 ORDER_S = 1.0 * SCALE  # For an order to reach its robot, apart from the link's usual delay.
-RELAYED_STOP_S = 0.1 * SCALE
