@@ -108,7 +108,7 @@ class Pcq(Method[PcqSettings]):
 
     def host_needed_because(self, state: State) -> str | None:
         if self.memory.monitor.fleet[0].is_planning and self._replanner.is_staged:
-            return "the tables hold only one stage of a plan, and the host pushes the others"
+            return "the tables hold only a part of a plan, and the host pushes the other parts"
         return None
 
     def knowledge(self) -> dict[str, Any]:

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from giveway.engine.tables import Tables
 from giveway.methods.edits import build_edits
-from giveway.methods.pcq.reasons import PLANNING, RESTORED, RETIRED
-from giveway_core.layout import OTHER_CELL, PLANNED, ROBOT_MASK, TAG, WORD_MAX
+from giveway.methods.pcq.reasons import RESTORED, RETIRED
+from giveway_core.layout import OTHER_CELL, ROBOT_MASK, TAG
 from giveway_core.messages import DROP, PUT, SET_ROW
 
 Numbers = NDArray[np.integer[Any]]
@@ -20,13 +20,6 @@ def row_edits(robot: int, tables: Tables, cells: Numbers, values: Numbers, reaso
     rows = tables.stored(values)
     differs = (tables.rows[cells] != rows).any(axis=1)
     return [build_edits(SET_ROW, robot, cells[differs], rows[differs], test=reason)]
-
-
-def plan_entry_edits(robot: int, tables: Tables, keys: Numbers, values: Numbers) -> Edits:
-    """Make the list hold these planned entries and no others. A key is cell, robot, its cell."""
-    confidence = np.full(len(keys), WORD_MAX)
-    slots = np.column_stack([keys[:, 1] | PLANNED, keys[:, 2], confidence, tables.stored(values)])
-    return entry_edits(robot, tables, keys[:, 0], slots, PLANNING)
 
 
 def entry_edits(robot: int, tables: Tables, cells: Numbers, slots: Numbers, reason: int) -> Edits:
