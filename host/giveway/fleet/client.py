@@ -183,7 +183,13 @@ class Client:
 
     def load(self, state: Words) -> None:
         """Replace the robot's whole state."""
-        self.request(messages.SHAPE, state[: layout.SHAPE_WORDS].tolist())
+        try:
+            self.request(messages.SHAPE, state[: layout.SHAPE_WORDS].tolist())
+        except RefusedError as refusal:
+            if refusal.reason == messages.MALFORMED:
+                refusal.cause = "it does not have this method's update rule."
+                refusal.remedy = "Install it with giveway flash and the same --method."
+            raise
         size = self._packet_words - 2
         for offset in range(layout.SHAPE_WORDS, len(state), size):
             if (chunk := state[offset : offset + size]).any():  # A new state is all zeros.

@@ -4,6 +4,7 @@ import logging
 import socket
 import threading
 import time
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import fields
 from multiprocessing import AuthenticationError
@@ -156,10 +157,15 @@ class Handlers:
                 "This run has nowhere to save to.",
                 f"Next time, start it with {option('out', 'FILE')}.",
             )
+        saving = run.control.between_slices(run.save)
         try:
-            run.control.between_slices(run.save).result(SAVE_TIMEOUT_S)
+            saving.result(SAVE_TIMEOUT_S)
         except TimeoutError:
-            return "Not saved yet. It will be when this tick has ended and the robots are done."
+            saving.add_done_callback(_report_failed_save)
+            return (
+                "Not saved yet. The run will try when this tick has ended, and its terminal will "
+                "say if that fails."
+            )
         return f"Saved to {' and '.join(places)}."
 
     def stop(self, cause: str) -> None:
@@ -191,3 +197,8 @@ class Handlers:
             applied = (entries["episode"] == part["episode"][0]) & (ticks == entries["tick"])
             trajectories.append(Trajectory.from_trace(part, entries[applied], tables))
         return trajectories
+
+
+def _report_failed_save(saving: Future[None]) -> None:
+    if failure := saving.exception():
+        _log.warning("The save failed. %s", failure)
