@@ -12,13 +12,13 @@ from giveway.emulation.simulator.operator import SimulatedAssistant
 from giveway.emulation.simulator.simulated_fleet import simulated_lab
 from giveway.engine.spec import Spec
 from giveway.errors import RunError
-from giveway.fleet import emergency_stop
 from giveway.fleet.client import RefusedError
 from giveway.fleet.driving.calibration import calibrate
 from giveway.fleet.driving.drive_client import DriveClient, Report
 from giveway.fleet.opening import open_client
 from giveway.links.channel import awaited
 from giveway.links.codec import to_wire
+from giveway.runs import stopping
 from giveway.worlds import parse_world
 from giveway_core import driving as orders
 
@@ -231,11 +231,11 @@ def test_how_soon_motors_stop(until, link):
             robot.set_out(until)
             time.sleep(0.15)
             sent = time.time()
-            assert emergency_stop.stop(robot.lab.boards).robots[0].cause == "giveway stop"
+            assert stopping.stop(robot.lab.boards).robots[0].cause == "giveway stop"
             until(lambda: len(robot.switch_times()) == 2)
             after_stop.append(robot.switch_times()[1] - sent)
             assert awaited(robot.drive_client.inquire()).outcome == orders.STOPPED
-            emergency_stop.clear(robot.lab.boards)
+            stopping.clear(robot.lab.boards)
 
             robot.place(pace=1)
             robot.set_out(until)
