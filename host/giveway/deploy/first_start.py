@@ -1,6 +1,7 @@
 """Checking that newly installed firmware starts by itself, and saying why if it does not."""
 
 import time
+from contextlib import suppress
 
 from giveway.deploy.remedies import LINK_FAULTS
 from giveway.errors import RunError
@@ -8,20 +9,19 @@ from giveway.fleet.client import About, Client, Identity
 from giveway.fleet.firmware.build import FIRMWARE
 from giveway.fleet.repl import CTRL_B
 from giveway.links import deadlines
-from giveway.links.channel import AtReplError, SilenceError
+from giveway.links.channel import SilenceError
 from giveway_core.messages import LINK_BROKEN, LINK_UP
 
 
 def await_firmware(client: Client) -> Identity:
     """Wait for the firmware's first answer after a hard reset."""
     give_up = time.monotonic() + client.start_up_s + deadlines.BOOT_S
-    while time.monotonic() < give_up:
-        try:
-            return client.hello(deadlines.HELLO_S)
-        except AtReplError:
-            break
-        except SilenceError:
-            client.channel.link.send(CTRL_B + b"\r")  # Only a REPL answers these keys.
+    with suppress(SilenceError):
+        while time.monotonic() < give_up:
+            # Not hellos: they pile up while the board starts, and each costs it a collection.
+            if client.ping() is not None:
+                return client.hello()
+            client.channel.link.send(CTRL_B + b"\r")  # A REPL answers, which ends the wait.
     # What it printed as it started was lost with the reset, so have it print that again.
     raise _why_silent(Client(client.channel.link, slot=client.slot))
 

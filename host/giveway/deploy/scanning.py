@@ -176,5 +176,5 @@ def _ask(result: ScanResult, client: Client) -> PortState:
 
 def _is_at_repl(channel: Channel) -> bool:
     """Ask for a prompt, with keys that mean nothing to a running program."""
-    channel.type(CTRL_B + b"\r", PROMPT, deadlines.RAW_REPL_S)
-    return channel.console.endswith(_PROMPTS)
+    printed = channel.type(CTRL_B + b"\r", PROMPT, deadlines.RAW_REPL_S)
+    return PROMPT in printed or channel.console.endswith(_PROMPTS)
