@@ -3,8 +3,8 @@
 from typing import Any
 
 from giveway_robot.session import Session
+from giveway_robot.wireless.authenticator import Authenticator, is_outside
 from giveway_robot.wireless.interface import Radio
-from giveway_robot.wireless.seal import Seal, is_outside
 
 _PACKETS_AT_ONCE = 8  # On a shared radio, most are for others.
 _SPARE_BYTES = 16384  # For hashing, and for the radio's driver, which fails silently without.
@@ -13,7 +13,7 @@ _SPARE_BYTES = 16384  # For hashing, and for the radio's driver, which fails sil
 class Station:
     def __init__(self, session: Session, radio: Radio, key: bytes) -> None:
         self._radio = radio
-        self._seal = Seal(session, key)
+        self._authenticator = Authenticator(session, key)
         self._host: Any = None
         session.tables.spare_bytes = _SPARE_BYTES
 
@@ -33,15 +33,18 @@ class Station:
 
     def amend(self, length: int) -> bool:
         """Send the session's output unasked, if the session is on this link. Return if it is."""
-        is_ours = self._seal.has_session()
+        is_ours = self._authenticator.has_session()
         if is_ours:
-            self._radio.send(self._host, self._seal.reply(length))
+            self._radio.send(self._host, self._authenticator.reply(length))
         return is_ours
 
     def _answer(self, peer: Any, packet: bytes) -> bool:
         """Return whether the packet was of the session. No other may keep a motor running."""
-        seal, is_call = self._seal, is_outside(packet)
-        reply = seal.outside(packet, self._radio.address) if is_call else seal.inside(packet)
+        is_call = is_outside(packet)
+        if is_call:
+            reply = self._authenticator.answer_call(packet, self._radio.address)
+        else:
+            reply = self._authenticator.answer_in_session(packet)
         if reply:
             self._radio.send(peer, reply)
         if is_call or reply is None:

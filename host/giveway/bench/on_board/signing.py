@@ -7,7 +7,7 @@ from typing import Any
 from giveway_core.messages import TICK
 from giveway_core.packets import COUNT_BYTES
 from giveway_robot.session import Session
-from giveway_robot.wireless import seal
+from giveway_robot.wireless import authenticator
 
 
 class CountingSha256:
@@ -32,15 +32,15 @@ def one_tick(library: object) -> int:
     """Return the bytes allocated for a repeated request, which is signed like a new one."""
     session: Any = Session(b"")
     session._open(0, 0, 1)
-    signer: Any = seal.Seal(session, b"any key")
+    signer: Any = authenticator.Authenticator(session, b"any key")
     signer._number = session.number
     packet = bytes((0, TICK, 1)) + bytes(6)
     packet += signer._tag(signer._context + (1).to_bytes(COUNT_BYTES, "little"), packet)
-    setattr(seal, "hashlib", library)  # noqa: B010
+    setattr(authenticator, "hashlib", library)  # noqa: B010
     gc.collect()
     gc.disable()
     before = gc.mem_alloc()
-    assert signer.inside(packet)
+    assert signer.answer_in_session(packet)
     return gc.mem_alloc() - before
 
 

@@ -31,7 +31,7 @@ from giveway_robot.session import Session
 _BLOCK_BYTES = 64
 
 
-class Seal:
+class Authenticator:
     """Checks requests and signs replies. Each start and each session has a new nonce."""
 
     def __init__(self, session: Session, key: bytes) -> None:
@@ -51,7 +51,7 @@ class Seal:
         self._stamp = bytes(STAMP_BYTES)
         self._last_request = b""
 
-    def inside(self, packet: bytes) -> "bytes | None":
+    def answer_in_session(self, packet: bytes) -> "bytes | None":
         """Return the reply to a packet of the session: empty if held back, None if ignored."""
         session = self._session
         if not _is_request(packet, HEAD_BYTES) or packet[ADDRESS_AT] != session.address():
@@ -66,7 +66,7 @@ class Seal:
         length = self._pass_on(packet, HEAD_BYTES, last + ahead)
         return self.reply(length) if length > 0 else b"" if length else None
 
-    def outside(self, packet: bytes, own_address: "Callable[[], bytes]") -> "bytes | None":
+    def answer_call(self, packet: bytes, own_address: "Callable[[], bytes]") -> "bytes | None":
         """Return the reply to a packet that is addressed by ID.
 
         Its tag covers this robot's address, so the host rejects a copy that comes from another.
