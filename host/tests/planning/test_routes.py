@@ -10,6 +10,8 @@ import pytest
 from giveway import InputError, Spec
 from giveway.engine.simulation import Simulation
 from giveway.methods.pcq.method import Pcq
+from giveway.planning import Problem
+from giveway.planning.lifelong import LifelongPlanner
 from giveway.planning.pebble_motion import clear_way
 from giveway.worlds import Task, World
 from giveway.worlds.floor import Floor
@@ -120,3 +122,11 @@ def test_the_way_is_cleared_whenever_that_is_possible(world_seeds, tight_floor):
                 assert cell in set(neighbours[cells[robot]]) - set(cells), seed
                 cells[robot] = cell
             assert cells[0] == goal or paths is None, seed
+
+
+def test_a_robot_whose_station_is_under_a_stuck_one_parks_off_the_others_route():
+    floor = Floor("aisle", (".......", "##.####"), frozenset())
+    niche, routes = floor.cell((2, 1)), [[4, 0], [6, 3], [0, 6]]
+    problem = Problem(floor.neighbours, [0, 3, 6], [4, 6, 0], [False] * 3)
+    policy = LifelongPlanner(routes, 0, 512).replan(problem, None, 0, stuck=[2])
+    assert [path.cells[-1] for path in policy.timed_paths] == [4, niche, 6]
