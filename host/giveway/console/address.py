@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 
 from giveway.errors import InputError, option
 
+LOOPBACK = "127.0.0.1"
+
 
 @dataclass(frozen=True)
 class Address:
@@ -56,6 +58,11 @@ def listen(host: str, port: int) -> Address:
             f"{option('host', host)} {option('port', port)}: cannot listen there ({error}).",
             "Name an address of this machine and a free port, or leave both out.",
         ) from None
+
+
+def check_address(host: str, port: int) -> None:
+    """Raise an `InputError` if a console could not listen there."""
+    listen(host, port).listener.close()
 
 
 def _open(url: str) -> None:

@@ -11,6 +11,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
+from giveway.console.address import LOOPBACK
+
 if TYPE_CHECKING:
     from giveway.runs.running import Run
 
@@ -22,8 +24,9 @@ PAGE_TIMEOUT_S = 2.0  # For an open page to turn to a later run.
 class OpenConsole:
     """A console in a child process, which shows this process's runs and ends with it."""
 
-    def __init__(self) -> None:
+    def __init__(self, host: str = LOOPBACK, port: int = 0) -> None:
         command = [sys.executable, "-P", "-m", "giveway", "monitor", "--child-of", str(os.getpid())]
+        command += [f"--host={host}", f"--port={port}"]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=sys.__stderr__)
         self._timeout_s = BROWSER_TIMEOUT_S
         atexit.register(self.process.communicate)  # It ends when its input does.
@@ -55,9 +58,9 @@ class OpenConsole:
         return self.process.poll() is None
 
 
-def open_console(run: "Run") -> OpenConsole:
+def open_console(run: "Run", host: str = LOOPBACK, port: int = 0) -> OpenConsole:
     """Open a browser on a run."""
-    console = OpenConsole()
+    console = OpenConsole(host, port)
     console.show(run)
     return console
 
