@@ -5,7 +5,7 @@ import time
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from typing import Any, TypeVar
 
@@ -21,6 +21,7 @@ from giveway.fleet import emergency_stop
 from giveway.fleet.client import Client, Status
 from giveway.fleet.fleet_file import Board
 from giveway.fleet.member import Member
+from giveway.fleet.presence import Presence
 from giveway.fleet.saves import UNCHECKED, Saves
 from giveway.links.channel import AtReplError, Pending, SilenceError, awaited
 from giveway.links.link import LinkLostError
@@ -45,6 +46,8 @@ class Fleet:
     def __init__(self, clients: Sequence[Client]) -> None:
         self.members = [Member(client) for client in clients]
         self.timeout_s = 0.0  # How long all stand and wait for a robot that has gone silent.
+        self.presence = Presence(self.members)
+        self._control = Control()
         self._saves = {member: Saves(member) for member in self.members}
         self._reports: dict[Member, Status] = {}
         self._absences: dict[Member, str] = {}  # What is wrong with each that is being waited for.
@@ -130,6 +133,7 @@ class Fleet:
 
     def obey(self, control: Control) -> None:
         """Take the run's control. A fleet that drives follows it in mid-tick too."""
+        self._control = control
 
     def findings(self) -> dict[str, Any]:
         """Return what this kind of fleet adds to the summary."""
@@ -177,6 +181,7 @@ class Fleet:
     def _health(self, member: Member) -> dict[str, Any]:
         channel, identity = member.client.channel, member.identity
         status, saves = self._reports.get(member), self._saves[member]
+        absence = self._absences.get(member) or self.presence.fault(member)
         return {
             "robot": member.robot,
             "port": channel.link.name,
@@ -193,9 +198,9 @@ class Fleet:
             "capacity": status and status.capacity,
             "restarts": member.restores,
             "saved_at": saves.last_at,
-            "is_stale": member in self._absences,
+            "is_stale": absence is not None,
             "battery": None,
-            "fault": self._absences.get(member) or saves.fault,
+            "fault": absence or saves.fault,
             "console": channel.console,
         }
 
@@ -211,9 +216,10 @@ class Fleet:
     ) -> Answer:
         """Wait for a robot that has failed, restore it, and do the task again.
 
-        No tick passes meanwhile, so nobody moves into its cells.
+        No tick passes meanwhile, so nobody moves into its cells. The timeout starts
+        again after a pause, however long that lasts.
         """
-        began = time.monotonic()
+        began = running_since = time.monotonic()
         is_absent = isinstance(failure, SilenceError | LinkLostError)
         if is_absent:
             self._absences[member] = str(failure)
@@ -221,23 +227,35 @@ class Fleet:
                 _log.info(f"{member} had stopped, and is started again.")
             elif self.timeout_s:
                 _log.warning(f"{member} is stale, and the fleet waits for it: {failure}")
-        while True:
-            try:
-                answer = member.recover(failure, state.learners[member.robot], task)
-            except RunError as error:
-                self._absences[member] = str(error)
-                waited_s = time.monotonic() - began if is_absent else 0
-                if not is_absent or waited_s >= self.timeout_s:
-                    raise member.explain(error, waited_s) from None
-                time.sleep(0.2)
-            else:
-                self._absences.pop(member, None)
-                return answer
+        with member.lock, self.presence.checking():
+            while True:
+                try:
+                    answer = member.recover(failure, state.learners[member.robot], task)
+                except RunError as error:
+                    self._absences[member], now = str(error), time.monotonic()
+                    if self._control.mode != "running":
+                        running_since = now
+                    if not is_absent or now - running_since >= self.timeout_s:
+                        raise member.explain(error, now - began if is_absent else 0) from None
+                    time.sleep(0.2)
+                else:
+                    self._absences.pop(member, None)
+                    return answer
 
     def _each(self, task: Callable[[Member], Answer]) -> list[Answer]:
         """Do a long task with all robots at once. If several fail, all are named."""
+
+        def locked_task(member: Member) -> Answer:
+            with member.lock:
+                return task(member)
+
         with ThreadPoolExecutor(max(1, len(self.members)), "giveway-link") as pool:
-            futures = [pool.submit(task, member) for member in self.members]
+            futures = [pool.submit(locked_task, member) for member in self.members]
+            try:
+                wait(futures)
+            except KeyboardInterrupt:
+                self.timeout_s = 0  # Or a thread would wait for its robot until the pause ends.
+                raise
         failures = [error for f in futures if isinstance(error := f.exception(), GivewayError)]
         if failures:
             *others, last = failures

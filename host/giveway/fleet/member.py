@@ -1,5 +1,6 @@
 """One robot of a fleet: identifying it, restoring it after a restart, and explaining failures."""
 
+import threading
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -26,6 +27,7 @@ class Member:
         self.robot = client.address
         self.identity: Identity | None = None
         self.restores = 0
+        self.lock = threading.RLock()  # Keeps `Presence` off a link that is in use.
 
     def __str__(self) -> str:
         unique_id = f", ID {self.client.slot.id}" if self.client.slot.id else ""

@@ -58,7 +58,8 @@ class DrivenFleet(Fleet):
                 raise InputError(f"{member} has not been calibrated.", "Run giveway calibrate.")
 
     def obey(self, control: Control) -> None:
-        self.bodies.operator.control = control
+        super().obey(control)
+        self.bodies.operator.control, self.bodies.operator.presence = control, self.presence
 
     def release(self, state: State) -> None:
         self._each(lambda each: self._surely(each, state, partial(each.client.call, CLEAR)))

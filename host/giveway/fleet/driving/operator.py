@@ -11,6 +11,7 @@ from contextlib import suppress
 from giveway.engine.control import Control
 from giveway.errors import RunError
 from giveway.fleet.driving.site import HEADINGS, Site
+from giveway.fleet.presence import Presence
 from giveway.worlds import Position
 from giveway.worlds.drawing import draw
 from giveway.worlds.names import cell_name, robot_name
@@ -28,6 +29,7 @@ class Operator:
     def __init__(self, site: Site) -> None:
         self.site = site
         self.control: Control | None = None
+        self.presence = Presence(())
         self._said_go = threading.Event()
         self._listener = threading.Thread(target=self._listen, daemon=True)
 
@@ -64,15 +66,17 @@ class Operator:
         if self._listener.ident is None:
             self._listener.start()
         self.notify(f"Type {GO} and press Enter, or resume the run in giveway monitor.")
-        while not self.control.may_move:
-            if self._said_go.wait(_POLL_S):
-                self._said_go.clear()
-                self.control.clear()
-                self.control.resume()
+        with self.presence.checking():
+            while not self.control.may_move:
+                if self._said_go.wait(_POLL_S):
+                    self._said_go.clear()
+                    self.control.clear()
+                    self.control.resume()
 
     def wait_while_paused(self) -> None:
-        while self.control and self.control.mode == "paused" and not self.control.may_move:
-            time.sleep(_POLL_S)
+        with self.presence.checking():
+            while self.control and self.control.mode == "paused" and not self.control.may_move:
+                time.sleep(_POLL_S)
 
     def _read_go(self) -> None:
         while True:
