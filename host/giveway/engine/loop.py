@@ -110,8 +110,6 @@ def tick_loop(
                     trace_outcomes(state)
                 has_moved = True
 
-    # Numba names machine code after the function, and two loops may be loaded at once.
-    advance.__qualname__ = "_".join(f"{k.__module__.rpartition('.')[2]}" for k in (*kernels, play))
     return advance
 
 

@@ -6,6 +6,7 @@ be read-only.
 
 import hashlib
 import inspect
+import marshal
 import pickle
 from collections.abc import Iterator
 from functools import cache
@@ -36,10 +37,16 @@ def compile_kernel(function: FunctionType) -> Any:
     kernels = _reachable(function)
     for callee in kernels:
         _register(callee)
+    fingerprint = _fingerprint(kernels)
+    # Numba names machine code after the function, and two versions may be loaded at once.
+    named = FunctionType(
+        function.__code__, function.__globals__, None, function.__defaults__, function.__closure__
+    )
+    named.__qualname__ = f"{function.__name__}_{fingerprint}"
     usual_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(cache_folder("numba", _fingerprint(kernels)))
+    numba.config.CACHE_DIR = str(cache_folder("numba", fingerprint))
     try:
-        return numba.njit(function, cache=True, nogil=True, **_OPTIONS)
+        return numba.njit(named, cache=True, nogil=True, **_OPTIONS)
     finally:
         numba.config.CACHE_DIR = usual_folder
 
@@ -78,9 +85,11 @@ def _names(code: CodeType) -> Iterator[str]:
 def _fingerprint(kernels: list[FunctionType]) -> str:
     digest = hashlib.sha256()
     for file in sorted({__file__, pointers.__file__, *map(inspect.getfile, kernels)}):
-        digest.update(Path(file).read_bytes())
+        if Path(file).is_file():  # A notebook's kernels have none.
+            digest.update(Path(file).read_bytes())
     for function in kernels:
-        digest.update(function.__qualname__.encode())
+        # The file may have changed since it was loaded. Later formats vary with reference counts.
+        digest.update(marshal.dumps(function.__code__.replace(co_filename=""), 2))
         for value in _referenced(function):
             if isinstance(value, int | float | bytes | tuple | np.ndarray):
                 digest.update(pickle.dumps(value))
