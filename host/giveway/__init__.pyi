@@ -2,6 +2,8 @@ from . import errors, planning, reports, sweeps, worlds
 from .engine.spec import Spec
 from .errors import GivewayError, InputError, RunError
 from .links.faults import Faults
+from .methods.policy import policy_method
+from .runs.method_check import check_method
 from .runs.resuming import resume, resumed
 from .runs.running import Result, run, started
 from .runs.stored import read_run
@@ -16,9 +18,11 @@ __all__ = [
     "RunError",
     "Spec",
     "World",
+    "check_method",
     "errors",
     "load_world",
     "planning",
+    "policy_method",
     "read_robots",
     "read_run",
     "reports",

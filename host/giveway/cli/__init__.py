@@ -13,8 +13,8 @@ from contextlib import contextmanager
 import typer
 
 from giveway.cli import commands
+from giveway.cli.messages import print_error
 from giveway.errors import GivewayError, RunError, command_line_spelling
-from giveway.files.text import printable
 
 _WRITE_FAILURES = errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EPIPE
 
@@ -39,8 +39,7 @@ def main() -> None:
         with command_line_spelling(), _checked_output():
             app(prog_name="giveway")
     except GivewayError as error:
-        message = "\n".join(map(printable, str(error).split("\n")))
-        print(f"Error: {message}", file=sys.stderr)
+        print_error(error)
         sys.exit(error.exit_code)
 
 

@@ -18,6 +18,7 @@ from giveway.deploy.vendor_library import check_library
 from giveway.errors import InputError, RunError, option
 from giveway.fleet.client import Client, require_this_build
 from giveway.fleet.discovery import other_ports
+from giveway.fleet.firmware.build import Sources
 from giveway.fleet.fleet_file import Board
 from giveway.fleet.slots import Slot
 from giveway.links.link import LinkLostError, SerialLink
@@ -58,10 +59,12 @@ def flash(
     only: Sequence[str] = (),
     has_new_key: bool = False,
     password_for: Callable[[str, str | None], str | None] = lambda _network, known: known,
+    sources: Sources | None = None,
 ) -> list[FlashResult]:
     """Flash the boards and their gateways side by side. One's failure does not stop the others.
 
     `only` has IDs or ports. `password_for` gets a Wi-Fi network's name and its stored password.
+    `sources` replace the firmware's usual modules.
     """
     jobs = [_Job(board, FlashResult(board.port, board.id)) for board in boards]
     urls = dict.fromkeys(board.url for board in boards)
@@ -81,7 +84,7 @@ def flash(
         found = _survey(pool, [job.board for job in jobs])
         drives = mounted_robot_drives()  # Now, since each board's last reset brings its drive back.
         listed = {board.id for board in boards}
-        list(pool.map(lambda job: _flash(job, found, listed, drives), jobs))
+        list(pool.map(lambda job: _flash(job, found, listed, drives, sources), jobs))
     return [job.result for job in jobs]
 
 
@@ -131,7 +134,9 @@ def _choose(board: Board, found: _Found, listed: set[str | None]) -> tuple[str, 
     )
 
 
-def _flash(job: _Job, found: _Found, listed: set[str | None], drives: list[Path]) -> None:
+def _flash(
+    job: _Job, found: _Found, listed: set[str | None], drives: list[Path], sources: Sources | None
+) -> None:
     board, result = job.board, job.result
     installation = None
     try:
@@ -147,7 +152,7 @@ def _flash(job: _Job, found: _Found, listed: set[str | None], drives: list[Path]
             )
         if board.chassis:
             check_library(result.port, board.chassis)
-        files = firmware_files(architecture, settings=job.settings)
+        files = firmware_files(architecture, sources, job.settings)
         installation = Installation(result.port, inventory, files)
         installation.perform()
         result.files_copied = len(installation.copied)

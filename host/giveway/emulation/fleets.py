@@ -19,6 +19,7 @@ from giveway.emulation.boards import (
     emulated_boards,
 )
 from giveway.errors import InputError, option
+from giveway.fleet.firmware.build import Sources
 from giveway.fleet.fleet_file import Board, read_fleet
 from giveway.links.keys import Secrets, new_key, write_secrets
 from giveway.links.urls import parse_url
@@ -45,10 +46,12 @@ def emulated_fleet(
     settings: Sequence[Mapping[str, Any]] | None = None,
     files: Mapping[str, bytes] | None = None,
     heap_bytes: int = HEAP_BYTES,
+    sources: Sources | None = None,
 ) -> Iterator[EmulatedFleet]:
     """Start boards that run the firmware.
 
     `settings` has further settings for each robot. Every robot gets the `files`, by their paths.
+    `sources` replace the firmware's usual modules.
     """
     with blank_fleet(count, link, target, heap_bytes) as fleet:
         march = architecture(fleet.emulators[0].port)
@@ -56,7 +59,7 @@ def emulated_fleet(
             jobs = []
             for board, more in zip(fleet.boards, settings or [{}] * count, strict=True):
                 own = {**robot_settings(board, fleet.secrets), **more}
-                jobs.append(pool.submit(install_firmware, board.port, None, march, own, files))
+                jobs.append(pool.submit(install_firmware, board.port, sources, march, own, files))
             if fleet.gateway:
                 own = gateway_settings(fleet.boards[0].url)
                 jobs.append(pool.submit(install_firmware, fleet.gateway.port, None, march, own))

@@ -50,8 +50,10 @@ class Simulation:
     It holds only arrays and settings, so a pickled copy continues exactly as it would.
     """
 
-    def __init__(self, method: AbstractMethod) -> None:
+    def __init__(self, method: AbstractMethod, is_compiled: bool = True) -> None:
+        """Uncompiled kernels are slow, but Python checks their indices."""
         self.method = method
+        self._is_compiled = is_compiled
         self.spec = spec = method.spec
         tables = [
             method.inherited_tables(robot, spec.start)
@@ -150,7 +152,8 @@ class Simulation:
 
     def _advance(self, is_remote: bool) -> int:
         game = self.method.game
-        loop = compiled(tick_loop(self.method.kernels, game.begin, game.play))
+        loop = tick_loop(self.method.kernels, game.begin, game.play)
+        loop = compiled(loop) if self._is_compiled else loop
         return loop(self.state, self.method.memory, self._received, is_remote)
 
     def _schedule_pause(self) -> None:

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
-from typing import Any, Literal, get_args
+from pathlib import PurePath
+from typing import Any, Literal, Protocol, get_args
 
 from giveway.engine import DEFAULT_METHOD
+from giveway.engine.method_name import MethodChoice, is_method_choice, method_name
 from giveway.engine.tables import Tables
 from giveway.errors import InputError, option
 from giveway.worlds import World
@@ -20,6 +22,13 @@ MAX_TICKS = 1_000_000_000
 RECENT_EPISODES = 100  # What a summary covers, if there is no evaluation.
 
 _LEFT_OUT: Any = None
+
+
+class _MethodField(Protocol):
+    """Tells type checkers that a field takes any choice of method, and then holds its name."""
+
+    def __get__(self, spec: object, owner: object) -> str: ...
+    def __set__(self, spec: object, method: MethodChoice) -> None: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +50,8 @@ class Trained:
 
         `transfer` says what this run took from the one before it, so it is never passed on.
         """
-        given = self.given_settings if method == self.spec.method else {}
+        is_same = PurePath(method).name == PurePath(self.spec.method).name  # In any folder.
+        given = self.given_settings if is_same else {}
         return {name: value for name, value in given.items() if name != "transfer"}
 
 
@@ -50,11 +60,11 @@ class Spec:
     """The options of `giveway run` that decide its result.
 
     `method`, `settings` and `plan`, where left out, are those of `start`. Without a start they are
-    pcq, none and True.
+    pcq, none and True. `method` may be given as a class or a policy, and is read as a name.
     """
 
     world: World
-    method: str = _LEFT_OUT
+    method: _MethodField = _LEFT_OUT
     rules: RuleSet = "physical"
     arrival: Arrival | None = None
     order: tuple[int, ...] | None = None
@@ -137,6 +147,9 @@ class Spec:
         start = self.start
         if self.method is _LEFT_OUT:
             self._set("method", start.spec.method if start else DEFAULT_METHOD)
+        wanted = "a name such as cq, a method's class or a policy"
+        _require(is_method_choice(self.method), "method", self.method, wanted)
+        self._set("method", method_name(self.method))
         if self.settings is _LEFT_OUT:
             self._set("settings", start.settings_for(self.method) if start else {})
         if self.plan is _LEFT_OUT:
@@ -144,7 +157,6 @@ class Spec:
 
     def _check_types(self) -> None:
         """Refuse other types, and turn NumPy's numbers into Python's, which JSON can store."""
-        _require(isinstance(self.method, str), "method", self.method, "a method's name, such as cq")
         _require(isinstance(self.plan, bool), "plan", self.plan, "True or False")
         is_mapping = isinstance(self.settings, Mapping)
         _require(is_mapping, "settings", self.settings, "a dictionary of names and values")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from inspect import getfullargspec
 from pathlib import Path
-from typing import Any, ClassVar, Literal, get_args
+from typing import Any, ClassVar, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,17 @@ from giveway.engine.records import columns
 from giveway.engine.setup import apply_changes, closed_cells, initial_state
 from giveway.engine.spec import Spec
 from giveway.engine.state import NOBODY
-from giveway.environment.grid_view import GridView
+from giveway.engine.views import (
+    DEFAULT_RADIUS,
+    MAX_RADIUS,
+    NOWHERE,
+    Observations,
+    Observer,
+    View,
+    agent_name,
+    floor_cells,
+    is_action,
+)
 from giveway.errors import InputError, needing_extra
 from giveway.files.text import suggestion
 from giveway.jit import compiled
@@ -30,12 +40,8 @@ with needing_extra("pettingzoo", "giveway.environment"):
     from gymnasium.spaces import Box, Discrete
     from pettingzoo import ParallelEnv
 
-NOWHERE = -1  # The x and y of a robot that is off the floor, or of a goal that does not exist.
-MAX_RADIUS = 50
 _SPEC_OPTIONS = ("rules", "arrival", "order", "slip", "stall", "max_ticks", "seed")
 
-View = Literal["all", "own", "grid"]
-Observations = dict[str, NDArray[Any]]
 Flags = dict[str, bool]
 Infos = dict[str, dict[str, Any]]
 
@@ -45,7 +51,7 @@ def parallel_env(
     *,
     view: View = "all",
     goal: bool = False,
-    radius: int = 5,
+    radius: int = DEFAULT_RADIUS,
     render_mode: str | None = None,
     scen: Path | None = None,
     robots: int | None = None,
@@ -76,11 +82,7 @@ def parallel_env(
 
 
 class GridEnv(ParallelEnv):  # type: ignore[misc]
-    """A world in which every robot is an agent.
-
-    An agent observes its x and y, then the others' if `view` is "all", and then its goal's if
-    `goal` is set. If `view` is "grid", it observes the cells within `radius` of it instead.
-    """
+    """A world in which every robot is an agent. `Observer` says what each observes."""
 
     metadata: ClassVar[dict[str, Any]] = {
         "name": "giveway_grid_v0",
@@ -95,7 +97,7 @@ class GridEnv(ParallelEnv):  # type: ignore[misc]
         render_mode: str | None = None,
         *,
         goal: bool = False,
-        radius: int = 5,
+        radius: int = DEFAULT_RADIUS,
     ) -> None:
         if isinstance(spec.world, Pursuit):
             raise InputError("pursuit is no grid world, and has no environment.", "Choose another.")
@@ -108,20 +110,15 @@ class GridEnv(ParallelEnv):  # type: ignore[misc]
             cause = f"radius={radius!r}: this is out of range."
             raise InputError(cause, f"Give a whole number from 1 to {MAX_RADIUS}.")
         self.render_mode = render_mode
-        self._numbers = {f"robot_{robot}": robot for robot in range(spec.robots)}
-        self._robots_seen = spec.robots if view == "all" else 1
-        self._sees_goal = bool(goal)
-        self._grid = GridView(spec.world, int(radius)) if view == "grid" else None
-        # The last row is the position of the cell NOBODY.
-        self._positions = np.array([*spec.world.positions, (NOWHERE, NOWHERE)], np.int32)
+        self._numbers = {agent_name(robot): robot for robot in range(spec.robots)}
+        self._observer = observer = Observer(spec.world, view, bool(goal), int(radius))
         self.possible_agents = list(self._numbers)
         self.agents: list[str] = []
         self.action_spaces = {agent: Discrete(spec.actions) for agent in self._numbers}
-        seen = self._robots_seen + self._sees_goal
         self.observation_spaces = {
-            agent: Box(0, 1, self._grid.shape, np.float32)
-            if self._grid
-            else _position_space(spec.world, seen)
+            agent: Box(0, 1, observer.grid.shape, np.float32)
+            if observer.grid
+            else _position_space(spec.world, observer.positions_seen)
             for agent in self._numbers
         }
         self.state_space = _position_space(spec.world, spec.robots)
@@ -143,11 +140,8 @@ class GridEnv(ParallelEnv):  # type: ignore[misc]
         clock = state.clock[0]
         clock.episode += 1
         clock.tick = 0
-        has_changes = any(change.episode == clock.episode for change in self._spec.world.changes)
-        if has_changes:
+        if any(change.episode == clock.episode for change in self._spec.world.changes):
             apply_changes(self._spec, state)
-        if self._grid and (has_changes or clock.episode == 0):
-            self._grid.close_cells(closed_cells(self._spec.world, clock.episode))
         columns(state.episodes)[:1] = 0
         compiled(grid.begin)(state)
         self._paid[:] = 0
@@ -179,7 +173,7 @@ class GridEnv(ParallelEnv):  # type: ignore[misc]
 
     def state(self) -> NDArray[np.int32]:
         """Return the x and y of every robot."""
-        return np.ravel(self._positions[self._cells])
+        return np.ravel(self._observer.floor_positions(self._state))
 
     def render(self) -> str | NDArray[np.uint8] | None:
         if self.render_mode is None:
@@ -189,11 +183,12 @@ class GridEnv(ParallelEnv):  # type: ignore[misc]
         def positions(cells: NDArray[Any]) -> list[Position | None]:
             return [None if cell == NOBODY else world.positions[cell] for cell in cells.tolist()]
 
+        robots = positions(floor_cells(self._state))
         if self.render_mode == "ansi":
-            return draw(world, positions(self._cells)).plain
+            return draw(world, robots).plain
         goals = np.where(self._robots["is_present"], self._robots["goal"], NOBODY)
         closed = closed_cells(world, self._state.clock[0].episode)
-        return draw_image(world, positions(self._cells), positions(goals), closed)
+        return draw_image(world, robots, positions(goals), closed)
 
     def _start_over(self, spec: Spec) -> None:
         self._spec = spec
@@ -207,18 +202,13 @@ class GridEnv(ParallelEnv):  # type: ignore[misc]
         return columns(self._state.robots)
 
     @property
-    def _cells(self) -> NDArray[Any]:
-        """Each robot's cell, or NOBODY if it is off the floor."""
-        return np.where(self._robots["is_on_floor"], self._robots["cell"], NOBODY)
-
-    @property
     def _have_all_arrived(self) -> bool:
         """Whether the episode has terminated. On routes it is only ever truncated."""
         return bool(self._state.episodes[0].is_finished) and not self._spec.is_continuous
 
     def _checked(self, actions: Mapping[str, int], agent: str) -> int:
         action = actions.get(agent)
-        if action is None or np.ndim(action) or action not in range(self._spec.actions):
+        if action is None or not is_action(action, self._spec.actions):
             last = self._spec.actions - 1
             cause = f"{agent}: its action is {action!r}."
             raise InputError(cause, f"Give it one from 0 to {last}.")
@@ -238,20 +228,7 @@ class GridEnv(ParallelEnv):  # type: ignore[misc]
         return rewards
 
     def _observations(self) -> Observations:
-        on_floor = self._positions[self._cells]
-        own = self._positions[self._robots["cell"]]  # For one that has just left, its goal.
-        goals = self._positions[self._robots["goal"]]
-        if self._grid:
-            self._grid.place_robots(on_floor[self._robots["is_on_floor"]])
-
-        def observe(robot: int) -> NDArray[Any]:
-            if self._grid:
-                return self._grid.around(own[robot], goals[robot])
-            seen = np.vstack([own[robot], on_floor[:robot], on_floor[robot + 1 :]])
-            robots = seen[: self._robots_seen].ravel()
-            return np.concatenate([robots, goals[robot]]) if self._sees_goal else robots
-
-        return {agent: observe(self._numbers[agent]) for agent in self.agents}
+        return self._observer.observations(self._state, [self._numbers[a] for a in self.agents])
 
 
 def _position_space(world: World, positions: int) -> Box:

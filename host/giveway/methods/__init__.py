@@ -1,4 +1,4 @@
-"""The learning methods. Each is a module here that defines `METHOD`, and is listed below."""
+"""The learning methods. A built-in one is a module here that defines `METHOD`, listed below."""
 
 METHODS = {
     "pcq": "pcq.method",

@@ -12,6 +12,7 @@ from giveway.errors import InputError, option
 from giveway.files.text import suggestion
 from giveway.methods import METHODS
 from giveway.methods.settings import Settings
+from giveway.methods.sources import installed_methods
 from giveway.methods.statistics.windows import grown, needs_room
 from giveway.worlds import World
 from giveway_core.layout import ACTIONS, ENTRY_WORDS, LEARNER
@@ -112,8 +113,8 @@ def start_error(start: Trained, cause: str, remedy: str) -> InputError:
 
 def _check_method_names(world: World) -> None:
     for name in world.settings:
-        if name not in METHODS:
+        if name not in METHODS and name not in installed_methods():
             raise InputError(
                 f"{world.name}, [settings.{name}]: no such method.{suggestion(name, METHODS)}",
-                f"Choose {', '.join(METHODS)}.",
+                f"Choose {', '.join(METHODS)}. For another, use {option('settings')}.",
             )

@@ -21,12 +21,12 @@ from giveway.engine.tables import Tables
 from giveway.errors import InputError, option
 from giveway.jit import kernel
 from giveway.methods.base import start_error
+from giveway.methods.policy import echo_action
 from giveway.methods.q_learning import QLearning
 from giveway.methods.settings import QSettings
 from giveway.methods.statistics.returns import step_penalty
 from giveway_core.choice import choose
 from giveway_core.layout import ACTIONS, INDEX, RANDOM, ZERO
-from giveway_core.messages import FLAGS, RESTING, SEEN
 from giveway_core.values import best_value, learn, td_target
 from giveway_core.viper import ptr16
 
@@ -42,13 +42,6 @@ class Memory(NamedTuple):
     teams: Records[Team]
     tables: Words  # For each team: a learner's header, and then the rows.
     size: int  # Of a team.
-
-
-@kernel
-def echo_action(_learner: ptr16, tick: ptr16, _words: int, reply: ptr16) -> int:
-    """Answer with the action that the host has chosen for this robot."""
-    reply[0] = tick[SEEN]
-    return int(tick[FLAGS] & RESTING == 0)
 
 
 @kernel

@@ -10,6 +10,7 @@ from giveway.emulation.fleets import emulated_fleet
 from giveway.engine.spec import Spec
 from giveway.errors import InputError, option
 from giveway.fleet.fleet_file import Board, read_fleet
+from giveway.runs.own_learners import firmware_sources
 
 EMULATED: dict[str, Target] = {"emulated": "unix", "cortex-m0": "cortex-m0"}
 
@@ -30,7 +31,8 @@ def open_boards(
             )
         yield _listed_boards(on, spec)
         return
-    with emulated_fleet(spec.robots, link, EMULATED[on], settings, files) as fleet:
+    sources = firmware_sources([spec.method])
+    with emulated_fleet(spec.robots, link, EMULATED[on], settings, files, sources=sources) as fleet:
         yield fleet.boards
 
 

@@ -74,9 +74,13 @@ class Placement:
         if self.chassis:
             from giveway.emulation.simulator.builds import simulated_chassis
             from giveway.emulation.simulator.simulated_fleet import simulated_fleet
+            from giveway.runs.own_learners import firmware_sources
 
             chassis = simulated_chassis(self.chassis, spec.robots)
-            with simulated_fleet(spec, chassis, self.link, self.faults) as simulated:
+            sources = firmware_sources([spec.method])
+            with simulated_fleet(
+                spec, chassis, self.link, self.faults, sources=sources
+            ) as simulated:
                 yield simulated
             return
         from giveway.fleet.driving.opening import can_drive, driven_fleet

@@ -21,6 +21,7 @@ from giveway.engine.tables import Tables
 from giveway.errors import InputError, RunError
 from giveway.files.atomic import atomic_path
 from giveway.files.cache import cache_folder
+from giveway.methods.registry import method_identity
 from giveway.runs import checkpoint, retention
 from giveway.runs.edits import readable_edits
 from giveway.runs.trace_recorder import TraceRecorder, packed
@@ -64,6 +65,7 @@ def create(path: Path, simulation: Simulation, **facts: object) -> None:
     facts |= _spec_facts(spec, method.settings.model_dump(), method.scale)
     facts |= {"started_from": None, "release": version("giveway"), "status": "unfinished"}
     facts |= {"settings_given": dict(spec.settings), "knowledge": method.knowledge()}
+    facts |= {"method_identity": method_identity(spec.method)}
     if start := spec.start:
         earlier = _spec_facts(start.spec, start.spec.settings, start.tables[0].scale)
         facts |= {"started_from": start.name, "start": earlier | {"knowledge": start.knowledge}}
@@ -207,10 +209,10 @@ class Recorder:
                 yield
         except sqlite3.Error as error:
             is_busy = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
-            remedy = "Close the program that has it open" if is_busy else "Free some space"
+            remedy = "Close the program that has it open." if is_busy else "Free some space."
             raise (_BusyError if is_busy else RunError)(
                 f"{self.path} cannot be written ({error}). It holds the run up to its last commit.",
-                f"{remedy}, and continue with giveway run --resume {self.path}.",
+                remedy,
             ) from None
 
 

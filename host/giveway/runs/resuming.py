@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from giveway.engine.control import check_pace
+from giveway.engine.method_name import MethodChoice
 from giveway.engine.simulation import Simulation
+from giveway.engine.spec import Spec
 from giveway.errors import InputError, option
-from giveway.methods.registry import create_method
+from giveway.methods.diagnosis import diagnosed
+from giveway.methods.registry import method_identity, with_pinned_method
 from giveway.runs import checkpoint
 from giveway.runs.placement import Placement, RunOptions
 from giveway.runs.recorder import sole_writer
-from giveway.runs.running import Result, Run, launched, recording
+from giveway.runs.running import Result, Run, launched, new_simulation, recording
 from giveway.runs.storage import restored_placement
 from giveway.runs.stored import DAMAGE, StoredRun, read_run
 
@@ -23,11 +26,15 @@ def resumed(
     path: str | Path,
     on: str | Path | None = None,
     *,
+    method: MethodChoice | None = None,
     pace: float | None = None,
     attachable: bool = False,
     **options: Unpack[RunOptions],
 ) -> Iterator[Run]:
-    """Set an interrupted run up, as `started` does. Without `on`, it goes on where it ran."""
+    """Set an interrupted run up, as `started` does. Without `on`, it goes on where it ran.
+
+    A run whose method is not built in needs that `method` again, since a file cannot load code.
+    """
     check_pace(pace)
     with sole_writer(Path(path)):
         stored = read_run(path)
@@ -39,8 +46,9 @@ def resumed(
         place = restored_placement(stored.facts["place"]) if on is None else Placement(str(on))
         given: dict[str, Any] = {name: value for name, value in options.items() if value}
         place = replace(place, **given)
-        place.check(stored.spec)
-        simulation = _restored(stored)
+        spec = _resumed_spec(stored, method)
+        place.check(spec)
+        simulation = _restored(stored, spec)
         with launched(simulation, place, pace) as run:
             run.episodes.append(stored.episodes[: simulation.episode])
             run.closing.enter_context(recording(run, stored.path)).rewind()
@@ -50,12 +58,16 @@ def resumed(
 
 
 def resume(
-    path: str | Path, on: str | Path | None = None, *, watch: Callable[[Run], None] | None = None
+    path: str | Path,
+    on: str | Path | None = None,
+    *,
+    method: MethodChoice | None = None,
+    watch: Callable[[Run], None] | None = None,
 ) -> Result:
     """Continue an interrupted run to its planned end. For a finished one, return its result."""
     if result := finished_result(path):
         return result
-    with resumed(path, on) as running:
+    with resumed(path, on, method=method) as running:
         return running.finish(watch)
 
 
@@ -69,14 +81,27 @@ def finished_result(path: str | Path) -> Result | None:
     return Result(run.name, spec, run.tables, run.knowledge, run.summary, run.episodes)
 
 
-def _restored(stored: StoredRun) -> Simulation:
-    settings = stored.given_settings
-    simulation = Simulation(
-        create_method(replace(stored.spec, settings=settings, start=stored.start()))
-    )
+def _resumed_spec(stored: StoredRun, method: MethodChoice | None) -> Spec:
+    made_with = stored.spec.method
+    spec = replace(stored.spec, settings=stored.given_settings, start=stored.start())
+    spec = with_pinned_method(replace(spec, method=method or made_with))
+    if method_identity(spec.method) != stored.facts.get("method_identity", made_with):
+        has_changed = spec.method == made_with
+        raise InputError(
+            f"{stored.name} was made with "
+            + (f"another version of {made_with}." if has_changed else f"other code: {made_with}."),
+            "A resumed run keeps its method, so name that as it was then. Or start a new run from "
+            f"the tables, with {option('start', stored.name)}.",
+        )
+    return spec
+
+
+def _restored(stored: StoredRun, spec: Spec) -> Simulation:
+    simulation = new_simulation(spec)
     try:
         if archive := stored.checkpoint():
-            checkpoint.restore(simulation, archive)
+            with diagnosed(spec.method, InputError):
+                checkpoint.restore(simulation, archive)
     except DAMAGE as error:
         raise InputError(
             f"{stored.name}: its checkpoint is damaged, or does not suit this giveway ({error}).",

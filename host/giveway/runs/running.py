@@ -1,9 +1,10 @@
 """Carrying out a run: on the twin, on emulated boards or on a fleet."""
 
+import logging
 import math
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -18,15 +19,17 @@ from giveway.engine.standalone import host_needed_because
 from giveway.errors import InputError, RunError
 from giveway.files.text import quoted
 from giveway.links import deadlines
+from giveway.methods.diagnosis import diagnosed
 from giveway.methods.registry import create_method
 from giveway.runs.live.heartbeat import Heartbeat
 from giveway.runs.live.registry import Endpoint
 from giveway.runs.live.server import serving
 from giveway.runs.placement import TWIN, Placement, RunOptions
 from giveway.runs.recorder import Recorder, check_new, create, sole_writer
-from giveway.runs.storage import default_file, stored_placement, task_labels
+from giveway.runs.storage import default_file, how_to_resume, stored_placement, task_labels
 from giveway.runs.summary import summarise
 from giveway.runs.trace_buffer import TraceBuffer
+from giveway.worlds.names import robot_name
 
 if TYPE_CHECKING:
     from giveway.fleet.fleet import Fleet
@@ -36,6 +39,8 @@ FLEET_SLICE_TICKS = 32
 SLICE_LIMIT_S = 0.25  # Planning ends a slice early once it has taken so long.
 VERIFY_EVERY_TICKS = 512
 SAVE_EVERY_S = 600  # A flash sector lasts about 100,000 erases: years of running, at this rate.
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,15 +78,27 @@ class Run:
     def record(self, path: Path) -> None:
         """Keep the run in a new file, with its episodes and latest edits so far."""
         self.closing.enter_context(sole_writer(path))
-        create(path, self.simulation, on=self.on, place=stored_placement(self.place))
+        with self.diagnosed():
+            create(path, self.simulation, on=self.on, place=stored_placement(self.place))
         recorder = self.closing.enter_context(recording(self, path))
         recorder.catch_up(self.episodes, [edits for _, edits in self.trace_buffer.edits])
 
     def save(self) -> None:
         """Commit the run file, and have the robots write their tables to flash. Between slices."""
         if self.recorder:
-            self.recorder.commit()
+            with self.diagnosed():
+                self.recorder.commit()
         self._save_robots()
+        health = self.fleet.health() if self.fleet else []
+        if faults := [
+            f"Robot {robot_name(r['robot'])}: {r['fault']}" for r in health if r["fault"]
+        ]:
+            kept = f" The run is saved in {self.recorder.path}." if self.recorder else ""
+            raise RunError(f"Not every robot has saved.{kept}", " ".join(faults))
+
+    def diagnosed(self) -> AbstractContextManager[None]:
+        """Return a context in which a failure of a user's method names its file and line."""
+        return diagnosed(self.simulation.spec.method, RunError)
 
     def start_server(self) -> Endpoint:
         """Let this user's consoles find the run."""
@@ -108,7 +125,8 @@ class Run:
             cut = self.recorder.trace_recorder.cut
         is_whole = False
         try:
-            simulation.advance(ticks, self.fleet, trace=trace, cut=cut, seconds=seconds)
+            with self.diagnosed():
+                simulation.advance(ticks, self.fleet, trace=trace, cut=cut, seconds=seconds)
             is_whole = True
         finally:
             progress = simulation.collect()
@@ -116,7 +134,8 @@ class Run:
                 self.episodes.append(progress.episodes)
             self.trace_buffer.close_slice(progress)
             if self.recorder:
-                self.recorder.add(progress, is_whole)
+                with self.diagnosed():
+                    self.recorder.add(progress, is_whole)
         self._unverified_ticks += progress.ticks
         if self.fleet and self._unverified_ticks >= VERIFY_EVERY_TICKS:
             self.fleet.verify(simulation.state)
@@ -131,7 +150,8 @@ class Run:
             self.advance()
             if watch:
                 watch(self)
-        self._result = self._result or self._summarise()
+        with self.diagnosed():
+            self._result = self._result or self._summarise()
         return self._result
 
     def _save_robots(self) -> None:
@@ -180,12 +200,19 @@ def started(
     if out is not None:
         check_new(Path(out), f" To continue its run, use giveway run --resume {out}.")
     place.check(spec)
-    with launched(Simulation(create_method(spec)), place, pace) as run:
-        if path := default_file(place) if out is None else Path(out):
-            run.record(path)
+    with launched(new_simulation(spec), place, pace) as run:
+        if out is not None or place.is_lab:
+            run.record(default_file() if out is None else Path(out))
         if attachable:
             run.try_to_start_server()
         yield run
+
+
+def new_simulation(spec: Spec) -> Simulation:
+    """Load and compile the spec's method, and prepare the first episode."""
+    method = create_method(spec)
+    with diagnosed(method.spec.method, InputError):
+        return Simulation(method)
 
 
 @contextmanager
@@ -215,7 +242,21 @@ def run(
 
 @contextmanager
 def recording(run: Run, path: Path) -> Iterator[Recorder]:
-    """Record a run in an existing run file, and note there how it ended."""
+    """Record a run in an existing run file. If it ends early, say how to resume it."""
+    advice = how_to_resume(path, run.simulation.spec.method)
+    try:
+        with _recording(run, path) as recorder:
+            yield recorder
+    except RunError as error:
+        error.remedy = f"{error.remedy}\n{advice}".lstrip()
+        raise
+    except KeyboardInterrupt:
+        _log.warning(f"Interrupted. {advice}")
+        raise
+
+
+@contextmanager
+def _recording(run: Run, path: Path) -> Iterator[Recorder]:
     run.recorder = Recorder(path, run.simulation)
     facts: dict[str, object] = {"status": "interrupted"}
     try:
@@ -226,4 +267,5 @@ def recording(run: Run, path: Path) -> Iterator[Recorder]:
         facts = {"status": "failed", "failure": str(error)}
         raise
     finally:
-        run.recorder.close(health=run.fleet.health() if run.fleet else [], **facts)
+        with run.diagnosed():
+            run.recorder.close(health=run.fleet.health() if run.fleet else [], **facts)

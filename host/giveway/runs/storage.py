@@ -1,6 +1,9 @@
 """A run's default file, and the forms in which its placement and its robots' tasks are stored."""
 
 import logging
+import os
+import shlex
+import subprocess
 import time
 import zlib
 from dataclasses import asdict
@@ -9,24 +12,34 @@ from typing import Any
 
 from platformdirs import user_data_path
 
+from giveway.engine.method_name import BoundName
 from giveway.engine.simulation import Simulation
 from giveway.errors import option
 from giveway.links.faults import Faults
+from giveway.methods import METHODS
 from giveway.runs.placement import Placement
 
 _log = logging.getLogger(__name__)
 
 
-def default_file(place: Placement) -> Path | None:
-    """Return a new path in the user's data folder, for a run on a lab that was given no file."""
-    if not place.is_lab:
-        return None
+def default_file() -> Path:
+    """Return a new path in the user's data folder, for a run that must be kept and has no file."""
     folder = user_data_path("giveway", ensure_exists=True)
     stem, number = time.strftime("%Y-%m-%d-%H%M%S"), 1
     while (path := folder / f"{stem}-{number}.run").exists():
         number += 1
     _log.warning(f"Recording to {path}. Choose another file with the option {option('out')}.")
     return path
+
+
+def how_to_resume(path: Path, method: str) -> str:
+    """Return a sentence that says how to continue the run in this file."""
+    if isinstance(method, BoundName) and callable(method.code):
+        return f"Continue with giveway.resume({str(path)!r}, method={method})."
+    words = ["giveway", "run", "--resume", str(path)]
+    words += [] if method in METHODS else ["--method", method]
+    command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    return f"Continue with: {command}"
 
 
 def stored_placement(place: Placement) -> dict[str, Any]:

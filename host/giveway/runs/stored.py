@@ -15,10 +15,12 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.typing import NDArray
 
+from giveway.engine.method_name import RecordedName
 from giveway.engine.spec import Spec, Trained
 from giveway.engine.state import Episode
 from giveway.engine.tables import Tables
 from giveway.errors import InputError, option
+from giveway.files.text import printable
 from giveway.runs import retention
 from giveway.runs.edits import ListEdit
 from giveway.runs.recorder import APPLICATION_ID, SCHEMA_VERSION
@@ -187,6 +189,7 @@ def _read(path: Path, database: sqlite3.Connection) -> StoredRun:
 def _trained(name: str, facts: dict[str, Any], database: sqlite3.Connection, table: str) -> Trained:
     options = facts["options"]
     options["order"] = options["order"] and tuple(options["order"])
+    options["method"] = RecordedName(printable(options["method"]))
     spec = Spec(restore_world(facts["world"], name), **options)
     states = database.execute(f"SELECT state FROM {table} ORDER BY robot")
     tables = [Tables(_checked_words(state), facts["scale"]) for (state,) in states]

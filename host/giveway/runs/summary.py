@@ -41,7 +41,7 @@ def summarise(
         "unserved": np.flatnonzero(service["is_unserved"]).tolist(),
         "unfinished_by_robot": service["unfinished_episodes"].tolist(),
         "world": spec.world.name,
-        "method": spec.method,
+        "method": str(spec.method),
         "on": on,
         "robots": spec.robots,
         "episodes": len(learning),

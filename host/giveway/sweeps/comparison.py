@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, TypedDict
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from giveway.engine.spec import Spec
 from giveway.errors import InputError
-from giveway.methods.registry import method_class
+from giveway.methods.registry import create_method, pinned
 from giveway.runs.running import run
 from giveway.sweeps.contender_grid import Contender, check_size
 from giveway.sweeps.intervals import Interval, interval
@@ -69,10 +69,11 @@ def compare(
     Each run is kept as it finishes, and those that were kept earlier are not run again.
     """
     check_size(len(contenders) * sum(map(len, trials.values())))
+    loaded = [replace(each, method=pinned(each.method)) for each in contenders]
     entries = [
         (world, contender, [contender.entered_in(trial) for trial in trials[world]])
         for world in trials
-        for contender in contenders
+        for contender in loaded
     ]
     for _, contender, seeds in entries:
         _check(contender, seeds[0])
@@ -87,7 +88,7 @@ def compare(
 def _check(contender: Contender, spec: Spec) -> None:
     """Refuse what a method cannot do before any work is done."""
     try:
-        method_class(contender.method)(spec)
+        create_method(spec)
     except InputError as error:
         raise InputError(
             f"{contender.label} cannot take part. {error.cause}", error.remedy

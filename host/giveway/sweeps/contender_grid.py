@@ -7,6 +7,7 @@ from itertools import product
 from types import MappingProxyType
 
 from giveway.engine import PLANNING_METHODS
+from giveway.engine.method_name import MethodChoice, method_name
 from giveway.engine.spec import Spec
 from giveway.errors import InputError, option
 from giveway.methods.registry import method_class
@@ -38,14 +39,21 @@ class Contender:
 
 
 def contenders(
-    methods: Sequence[str], grid: Grid = MappingProxyType({}), plans: Sequence[bool] = (True,)
+    methods: Sequence[MethodChoice],
+    grid: Grid = MappingProxyType({}),
+    plans: Sequence[bool] = (True,),
 ) -> list[Contender]:
     """Return each method with each combination of those settings that it has.
 
     Planning is a head start that the papers' methods lack. So beside any of them, a method that
     plans also takes part without.
     """
-    known = {method: method_class(method).settings_class.model_fields for method in methods}
+    names = [method_name(method) for method in methods]
+    known = {name: method_class(name).settings_class.model_fields for name in names}
+    if len(known) < len({method if isinstance(method, str) else id(method) for method in methods}):
+        raise InputError(
+            f"Two of these methods have one name: {', '.join(names)}.", "Give each its own."
+        )
     if not known:
         raise InputError(f"{option('methods')} names no method.", "Give some, such as cq and pcq.")
     for name in grid:
@@ -56,7 +64,7 @@ def contenders(
                 f"They have {', '.join(choices)}.",
             )
     check_size(math.prod(map(len, grid.values())))
-    if set(methods) - set(PLANNING_METHODS):
+    if set(known) - set(PLANNING_METHODS):
         plans = (False, *plans)
     return [
         Contender(method, settings, plan)

@@ -14,6 +14,7 @@ import joblib
 
 from giveway.engine.spec import Spec
 from giveway.errors import RunError
+from giveway.methods.registry import with_pinned_method
 from giveway.runs.running import Result, run
 
 Value = TypeVar("Value")
@@ -30,6 +31,7 @@ def sweep(
     workers: int | None = None,
 ) -> list[Value]:
     """Run each spec in the twin, and return what `reduce` keeps of it: by default its summary."""
+    specs = list(map(with_pinned_method, specs))
     jobs = [partial(_reduced, spec, reduce) for spec in specs]
     return run_jobs(jobs, like=specs, progress=progress, workers=workers)
 

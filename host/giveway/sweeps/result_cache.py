@@ -9,10 +9,13 @@ from typing import Any
 
 import giveway
 import giveway_core
+from giveway.engine.method_name import BoundName
 from giveway.engine.spec import Spec
 from giveway.errors import RunError
 from giveway.files.atomic import write_atomically
 from giveway.files.cache import cache_folder
+from giveway.methods.registry import method_class, method_identity, pinned
+from giveway.methods.sources import Source
 
 _LIBRARIES = "numpy", "scipy", "scikit-learn", "wittgenstein"  # Their releases can change a result.
 
@@ -28,10 +31,15 @@ def source_digest() -> str:
 
 
 class CachedResult:
-    """A file for one run's figures, named by a hash of everything that decides them."""
+    """A file for one run's figures, named by a hash of everything that decides them.
+
+    Nothing is kept for a method whose result may depend on more than its source code.
+    """
 
     def __init__(self, spec: Spec) -> None:
-        key = json.dumps([source_digest(), _releases(), _identity(spec)], sort_keys=True)
+        code = _code_identity(pinned(spec.method))
+        self._is_kept = code is not None
+        key = json.dumps([source_digest(), code, _releases(), _identity(spec)], sort_keys=True)
         self._path = cache_folder("sweeps") / f"{hashlib.sha256(key.encode()).hexdigest()}.json"
 
     def read(self) -> Any:
@@ -43,7 +51,8 @@ class CachedResult:
 
     def write(self, figures: object) -> None:
         try:
-            write_atomically(self._path, json.dumps(figures))
+            if self._is_kept:
+                write_atomically(self._path, json.dumps(figures))
         except OSError as error:
             raise RunError(
                 f"{self._path.parent} cannot keep a finished run ({error.strerror}).",
@@ -56,15 +65,23 @@ def _releases() -> list[str]:
     return [found.version for name in _LIBRARIES for found in distributions(name=name)]
 
 
+def _code_identity(name: str) -> list[object] | None:
+    if not isinstance(name, BoundName):
+        return [name]
+    if isinstance(name.code, Source) and method_class(name).is_cacheable:
+        return [method_identity(name), name.code.attribute, name.code.checksums]
+    return None  # A class that was given as an object may hold any values.
+
+
 def _identity(spec: Spec) -> dict[str, object]:
     start = spec.start and [
         _identity(spec.start.spec),
         [tables.checksum for tables in spec.start.tables],
         dict(spec.start.knowledge),
     ]
-    states = spec.settings.get("states")  # A file, which its user may edit between sweeps.
+    states = Path(str(spec.settings.get("states"))).expanduser()  # It may be edited between sweeps.
     return spec.options() | {
         "world": spec.world.to_toml(),
         "start": start,
-        "states": states and Path(str(states)).expanduser().read_bytes().hex(),
+        "states": states.is_file() and states.read_bytes().hex(),
     }

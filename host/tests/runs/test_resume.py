@@ -1,6 +1,7 @@
 """An interrupted run, resumed, ends exactly as the unbroken one does."""
 
 import json
+import os
 import random
 import resource
 import signal
@@ -155,7 +156,7 @@ def test_a_full_disk_leaves_a_file_that_resumes(tmp_path):
     given = "isr", "--method", "cq", "--episodes", 20_000, "--out", path
     failure = command(*given, preexec_fn=with_a_small_disk)
     assert failure.returncode == 1
-    assert f"continue with giveway run --resume {path}" in failure.stderr
+    assert f"Continue with: giveway run --resume {path}" in failure.stderr
     assert "Traceback" not in failure.stderr
     assert read_run(path).status == "unfinished"
     resume(path)
@@ -202,3 +203,20 @@ def test_a_host_that_is_killed_at_random_moments(kills, tmp_path):
         summary = json.loads(command("--resume", path, check=True).stdout)
         assert summary["tables_crc"] == whole.summary["tables_crc"]
         assert_same(path, whole)
+
+
+@pytest.mark.long
+def test_a_monitored_run_without_a_file_outlives_its_failure(tmp_path):
+    (tmp_path / "tires.py").write_text(
+        "import os\nleft = [0] * 5\ndef METHOD(seen):\n"
+        "    os.path.exists('rested') or left.pop()\n    return dict.fromkeys(seen, 4)\n"
+    )
+    environment = os.environ | {"BROWSER": "echo %s", "XDG_DATA_HOME": str(tmp_path / "data")}
+    where = {"cwd": tmp_path, "env": environment}
+    given = "isr --method tires.py --episodes 1 --max-ticks 9 --monitor --pace 1000"
+    failure = command(*given.split(), **where)
+    assert failure.returncode == 1
+    [kept] = (tmp_path / "data/giveway").glob("*.run")
+    assert f"Continue with: giveway run --resume {kept} --method tires.py" in failure.stderr
+    (tmp_path / "rested").touch()
+    command("--resume", kept, "--method", "tires.py", check=True, **where)

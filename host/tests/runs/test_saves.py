@@ -102,3 +102,14 @@ def test_a_robot_that_stays_away_is_named_and_the_run_resumes_later(lab, tmp_pat
     assert read_run(path).status == "failed"
     boards[1].plug()
     assert giveway.resume(path).summary["tables_crc"] == giveway.run(spec).summary["tables_crc"]
+
+
+def test_a_save_that_a_robot_cannot_make_is_an_error(lab, tmp_path):
+    fleet, boards = lab
+    (boards[1].folder / "giveway").touch()  # Where it would make its folder.
+    with started(SPEC, fleet, out=tmp_path / "lab.run") as run:
+        run.advance(20)
+        with pytest.raises(RunError, match=r"saved in .*lab.run. Robot B: it cannot save"):
+            run.save()
+        (boards[1].folder / "giveway").unlink()
+        run.save()

@@ -31,8 +31,8 @@ def compare(
         list[str] | None,
         typer.Option(
             metavar="A,B",
-            help=f"Of {', '.join(METHODS)}. By default {', '.join(_USUAL_METHODS)}, "
-            "or that of --from.",
+            help=f"Of {', '.join(METHODS)}; or your own, as FILE.py or a module. "
+            f"By default {', '.join(_USUAL_METHODS)}, or that of --from.",
         ),
     ] = None,
     settings: Annotated[

@@ -32,6 +32,12 @@ def flash(
             "--wifi-password", help="Ask for it again. Scripts can set GIVEWAY_WIFI_PASSWORD."
         ),
     ] = False,
+    methods: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--method", metavar="FILE.py", help="Add its own update rule. May be repeated."
+        ),
+    ] = None,
     as_json: options.JsonOption = False,
 ) -> None:
     """Install the firmware on a fleet's boards. Saved tables and your own files are kept.
@@ -40,6 +46,7 @@ def flash(
     """
     from giveway.deploy import flashing
     from giveway.fleet.fleet_file import read_fleet
+    from giveway.runs.own_learners import firmware_sources
 
     def password_for(network: str, known: str | None) -> str | None:
         known = os.environ.get("GIVEWAY_WIFI_PASSWORD", None if wifi_password else known)
@@ -48,7 +55,8 @@ def flash(
             return str(typer.prompt(question, "", hide_input=True, show_default=False, err=True))
         return known
 
-    results = flashing.flash(read_fleet(fleet).robots, only or (), new_key, password_for)
+    robots, sources = read_fleet(fleet).robots, firmware_sources(methods or ())
+    results = flashing.flash(robots, only or (), new_key, password_for, sources)
     if as_json:
         print(json.dumps({"boards": [asdict(result) for result in results]}))
     for result in results:

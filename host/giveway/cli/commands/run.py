@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from giveway.cli import options
+from giveway.cli.messages import print_error
 from giveway.cli.progress import progress_bar
 from giveway.cli.spec_options import SpecOptions, with_spec_options
 from giveway.cli.world_options import WORLD_HELP, SeedOption
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 _PLACE = "Where it runs"
 _FREE_ON_RESUMING = {
     "resume",
+    "method",
     "as_json",
     "on",
     "faults",
@@ -28,6 +30,8 @@ _FREE_ON_RESUMING = {
     "chassis",
     "camera",
     "monitor",
+    "host",
+    "port",
     "pace",
 }
 
@@ -43,7 +47,8 @@ def run(
         str | None,
         typer.Option(
             metavar="NAME",
-            help=f"{', '.join(METHODS)}. By default {DEFAULT_METHOD}, or that of --from.",
+            help=f"{', '.join(METHODS)}; or your own, as FILE.py or a module. "
+            f"By default {DEFAULT_METHOD}, or that of --from.",
         ),
     ] = None,
     settings: Annotated[
@@ -115,6 +120,24 @@ def run(
     monitor: Annotated[
         bool, typer.Option("--monitor", help="Open the console.", rich_help_panel=_PLACE)
     ] = False,
+    host: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDRESS",
+            help="Where the console listens. 0.0.0.0 shows a QR code for a tablet.",
+            rich_help_panel=_PLACE,
+        ),
+    ] = None,
+    port: Annotated[
+        int,
+        typer.Option(
+            metavar="N",
+            min=0,
+            max=65535,
+            help="The console's port. By default, any free one.",
+            rich_help_panel=_PLACE,
+        ),
+    ] = 0,
     pace: Annotated[
         float | None,
         typer.Option(metavar="TICKS", help="At most so many a second.", rich_help_panel=_PLACE),
@@ -125,9 +148,16 @@ def run(
     Example: giveway run bottleneck --plan off --episodes 100 --out first.run
     """
     import giveway
+    from giveway.console.address import LOOPBACK, check_address
     from giveway.console.launch import open_console
     from giveway.runs.resuming import finished_result
+    from giveway.runs.storage import default_file
 
+    if not monitor and (host is not None or port):
+        raise InputError("--host and --port say where the console listens.", "Add --monitor.")
+    host = LOOPBACK if host is None else host
+    if monitor:
+        check_address(host, port)
     injected = giveway.Faults.parse(options.assignments("--faults", faults)) if faults else None
     place: dict[str, Any] = {"faults": injected, "link": link, "chassis": chassis, "pace": pace}
     place["camera"] = camera
@@ -137,7 +167,7 @@ def run(
             _print(result, as_json)
             _require_all_served(result)
             return
-        opening = giveway.resumed(resume, on, attachable=True, **place)
+        opening = giveway.resumed(resume, on, method=method, attachable=True, **place)
     elif source:
         is_fleet = start and start.suffix.lower() == ".toml"
         spec = shared.spec(
@@ -156,11 +186,22 @@ def run(
             "No world is named.", "Name one, as in giveway run bottleneck, or give --resume RUN."
         )
 
-    with progress_bar("Episodes") as show, opening as running:
-        console = open_console(running) if monitor else None
-        spec = running.simulation.spec
-        total = spec.episodes + spec.evaluate
-        result = running.finish(lambda run: show(run.simulation.episode, total))
+    console = None
+    try:
+        with progress_bar("Episodes") as show, opening as running:
+            if monitor:
+                if not running.recorder:
+                    running.record(default_file())
+                console = open_console(running, host, port)
+            spec = running.simulation.spec
+            total = spec.episodes + spec.evaluate
+            result = running.finish(lambda run: show(run.simulation.episode, total))
+    except RunError as error:
+        if not console:
+            raise
+        print_error(error)
+        console.wait()
+        raise typer.Exit(error.exit_code) from None
     _print(result, as_json)
     if console:
         console.wait()

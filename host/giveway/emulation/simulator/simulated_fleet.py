@@ -18,6 +18,7 @@ from giveway.fleet.client import Client
 from giveway.fleet.driving.calibration import calibrate
 from giveway.fleet.driving.driven_fleet import DrivenFleet
 from giveway.fleet.driving.site import Site
+from giveway.fleet.firmware.build import Sources
 from giveway.fleet.link_factory import LinkFactory
 from giveway.links.faults import Faults
 
@@ -59,6 +60,7 @@ def simulated_lab(
     link: str | None = None,
     overrides: Parameters | None = None,
     vendor: Path | None = None,
+    sources: Sources | None = None,
 ) -> Iterator[tuple[EmulatedFleet, Room]]:
     """Start flashed boards in simulated bodies, which are neither calibrated nor placed.
 
@@ -73,7 +75,7 @@ def simulated_lab(
     ]
     files = board_files([own.kind for own in chassis], vendor)
     heap_bytes = _VENDOR_HEAP_BYTES if vendor else _HEAP_BYTES
-    with emulated_fleet(len(chassis), link, "unix", settings, files, heap_bytes) as lab:
+    with emulated_fleet(len(chassis), link, "unix", settings, files, heap_bytes, sources) as lab:
         yield lab, Room(site, bodies, [emulator.folder for emulator in lab.emulators], random)
 
 
@@ -84,10 +86,11 @@ def simulated_fleet(
     link: str | None = None,
     faults: Faults | None = None,
     vendor: Path | None = None,
+    sources: Sources | None = None,
 ) -> Iterator[SimulatedFleet]:
     """Start simulated robots, and connect to them."""
     with (
-        simulated_lab(spec, chassis, link, vendor=vendor) as (lab, room),
+        simulated_lab(spec, chassis, link, vendor=vendor, sources=sources) as (lab, room),
         LinkFactory(faults, spec.seed) as link_factory,
     ):
         yield SimulatedFleet(link_factory.clients(lab.boards), lab, chassis, room)

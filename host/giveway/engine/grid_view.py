@@ -20,6 +20,7 @@ class GridView:
         self._free = np.array(world.positions)
         self._robots = self._free[:0]
         self._channels[_BLOCKED_CELLS] = True
+        self.close_cells(set())
         for near, far in world.walls:
             self._set(_EAST_WALLS if near[1] == far[1] else _SOUTH_WALLS, [near], True)
 
