@@ -110,5 +110,5 @@ def test_a_first_day_with_two_xrps(xrp, tmp_path, monkeypatch):
 
         figures = json.loads(python(Path(__file__).with_name("xrp_figures.py"), "xrp.toml"))
         checks = {each["check"]: each for each in giveway("doctor", "xrp.toml")["findings"]}
-        assert checks["control"]["level"] == "ok"
+        assert checks["control"]["level"] == checks["memory"]["level"] == "ok"
         assert f"{figures['longest_control_period_ms']} ms" in checks["control"]["text"]
