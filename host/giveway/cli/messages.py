@@ -7,5 +7,5 @@ from giveway.files.text import printable
 
 
 def print_error(error: GivewayError) -> None:
-    message = "\n".join(map(printable, str(error).split("\n")))
-    print(f"Error: {message}", file=sys.stderr)
+    lines = [*f"Error: {error}".split("\n"), *getattr(error, "__notes__", ())]
+    print(*map(printable, lines), sep="\n", file=sys.stderr)

@@ -53,7 +53,6 @@ def ask_policy(state: State, _actions: Ints) -> None:
 @kernel
 def send_action(state: State, actions: Ints, index: int) -> None:
     tell(state, index, actions[index])
-    state.robots[index].has_looked = True
 
 
 class PolicyMethod(Method[PolicySettings]):
@@ -90,9 +89,7 @@ class PolicyMethod(Method[PolicySettings]):
             if not is_action(actions.get(agent), self.spec.actions):
                 raise self._error(f"its action for {agent} is {quoted(actions.get(agent))}")
             self.memory[robot] = int(actions[agent])
-
-    def host_needed_because(self, state: State) -> str:
-        return "a policy runs on the host"
+            state.robots[robot].has_looked = self.settings.view != "own"
 
     def _error(self, fault: str) -> RunError:
         return RunError(

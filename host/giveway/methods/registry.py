@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from giveway.engine.method_name import BoundName, RecordedName, bound
+from giveway.engine.method_name import BoundName, MethodChoice, RecordedName, bound, method_name
 from giveway.engine.spec import Spec
 from giveway.errors import InputError, RunError, option
 from giveway.files.text import quoted, suggestion
@@ -52,8 +52,9 @@ def create_method(spec: Spec) -> Method[Any]:
         return method_class(spec.method)(spec)
 
 
-def pinned(name: str) -> str:
+def pinned(method: MethodChoice) -> str:
     """Load a user's method, and bind its name to the code as it is now, wherever the name goes."""
+    name = method_name(method)
     if isinstance(name, BoundName) or name in METHODS:
         return name
     source = _source(name)
@@ -72,11 +73,13 @@ def method_identity(name: str) -> str:
     if not isinstance(name, BoundName):
         return name
     code = _definition(name)
-    own_name = getattr(code, "__name__", type(code).__name__)
+    own_name = str(method_name(code))
     if isinstance(name.code, Source):
         return f"{own_name} {name.code.checksum()}"
     module = inspect.getmodule(code)
-    return f"{own_name} {module and module_checksum(module)}"
+    if module is None or module.__name__ == "__main__":  # A script is edited in order to resume.
+        return own_name
+    return f"{own_name} {module_checksum(module)}"
 
 
 def _definition(name: str) -> Any:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from giveway.engine.bodies import Failure
 from giveway.engine.simulation import Simulation
 from giveway.engine.state import State
+from giveway.runs.json_values import to_json
 
 _METHOD_STATE = "deliberations"  # The key that released run files use.
 _STATE, _MEMORY = "run.0", "run.1"
@@ -25,7 +26,7 @@ def capture(simulation: Simulation) -> bytes:
         _METHOD_STATE: method.state_dict(),
     }
     arrays: dict[str, Any] = dict(_arrays("run", (_lasting(simulation.state), method.memory)))
-    arrays["notes"] = json.dumps(notes, default=lambda number: number.item()).encode()
+    arrays["notes"] = to_json(notes).encode()
     archive = io.BytesIO()
     np.savez_compressed(archive, **arrays)
     return archive.getvalue()

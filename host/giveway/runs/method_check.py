@@ -91,9 +91,10 @@ class _Checks:
             )
 
     def interprets(self) -> None:
-        simulation = Simulation(create_method(self._short), is_compiled=False)
+        with np.errstate(over="ignore"):  # Hashes overflow on purpose.
+            result = Run(Simulation(create_method(self._short), is_compiled=False)).finish()
         remedy = "Convert array elements with int() before doing arithmetic on them."
-        self._compare(Run(simulation).finish(), remedy, run(self._short))
+        self._compare(result, remedy, run(self._short))
 
     def runs_on(self, on: str | Path) -> None:
         remedy = "Keep the update rule's intermediate values within 31 bits."

@@ -24,6 +24,7 @@ from giveway.files.cache import cache_folder
 from giveway.methods.registry import method_identity
 from giveway.runs import checkpoint, retention
 from giveway.runs.edits import readable_edits
+from giveway.runs.json_values import to_json
 from giveway.runs.trace_recorder import TraceRecorder, packed
 
 APPLICATION_ID = int.from_bytes(b"GWay")
@@ -230,7 +231,7 @@ def _states(robots: Sequence[Tables]) -> list[tuple[int, bytes]]:
 
 
 def _insert_facts(database: sqlite3.Connection, facts: Mapping[str, object]) -> None:
-    _insert(database, "facts", [(name, json.dumps(fact)) for name, fact in facts.items()])
+    _insert(database, "facts", [(name, to_json(fact)) for name, fact in facts.items()])
 
 
 def _insert(database: sqlite3.Connection, table: str, rows: Sequence[Sequence[object]]) -> None:

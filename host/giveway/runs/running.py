@@ -21,6 +21,7 @@ from giveway.files.text import quoted
 from giveway.links import deadlines
 from giveway.methods.diagnosis import diagnosed
 from giveway.methods.registry import create_method
+from giveway.runs.json_values import json_values
 from giveway.runs.live.heartbeat import Heartbeat
 from giveway.runs.live.registry import Endpoint
 from giveway.runs.live.server import serving
@@ -174,7 +175,7 @@ class Run:
             links = {"retries": fleet.retries, "boards": fleet.describe(reports)}
             links |= fleet.findings()
         summary = summarise(simulation, self.on, episodes, checksums) | links
-        learned = simulation.tables, simulation.method.knowledge()
+        learned = simulation.tables, json_values(simulation.method.knowledge())
         return Result("an earlier run", simulation.spec, *learned, summary, episodes)
 
 
@@ -248,7 +249,7 @@ def recording(run: Run, path: Path) -> Iterator[Recorder]:
         with _recording(run, path) as recorder:
             yield recorder
     except RunError as error:
-        error.remedy = f"{error.remedy}\n{advice}".lstrip()
+        error.add_note(advice)
         raise
     except KeyboardInterrupt:
         _log.warning(f"Interrupted. {advice}")

@@ -13,6 +13,7 @@ from giveway.engine.records import columns
 from giveway.engine.simulation import Simulation
 from giveway.engine.standalone import host_needed_because
 from giveway.runs import bounds
+from giveway.runs.json_values import json_values
 
 
 def episode_means(episodes: NDArray[Any]) -> dict[str, float]:
@@ -62,7 +63,7 @@ def summarise(
         "tables_crc": f"{zlib.crc32(struct.pack(f'<{len(checksums)}I', *checksums)):08x}",
         "runs_without_host": reason is None,
         "host_needed_because": reason,
-        **simulation.method.findings(tables),
+        **json_values(simulation.method.findings(tables)),
     }
 
 

@@ -11,7 +11,7 @@ MANUAL = Path(__file__).parents[3] / "docs/own-methods.md"
 def examples(tmp_path, monkeypatch):
     """Work in a folder that holds the manual's examples, and keep no comparison's results."""
     text = MANUAL.read_text(encoding="utf-8")
-    for name, source in re.findall(r"```python (\S+)\n(.*?)```", text, re.DOTALL):
+    for name, source in re.findall(r"```\w+ (\w+\.\w+)\n(.*?)```", text, re.DOTALL):
         (tmp_path / name).write_text(source, encoding="utf-8")
     (tmp_path / "kept").mkdir()
     monkeypatch.chdir(tmp_path)

@@ -84,6 +84,13 @@ def test_another_process_shows_a_run_without_loading_its_method(variant):
     assert not Path("loaded").exists()
 
 
+def test_numpys_numbers_can_be_reported(variant, giveway):
+    body = "    def findings(self, _=0): return {'n': np.arange(3).sum()}\n    knowledge = findings"
+    options = "--method", variant("own.py", body, "import numpy as np"), "--json", "--out", "a.run"
+    assert json.loads(giveway("run", WORLD.name, *options)[1])["n"] == 3
+    assert read_run("a.run").knowledge == {"n": 3}
+
+
 def test_a_run_resumes_only_with_the_code_that_began_it(variant):
     interrupt(Spec(WORLD, variant("own.py"), episodes=20), "a.run")
     with pytest.raises(InputError, match=r"other code: own\.py"):

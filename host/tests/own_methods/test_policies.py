@@ -58,6 +58,11 @@ def test_the_manuals_policy_is_compared_and_never_cached(giveway):
     assert not list(Path("kept").iterdir())
 
 
+def test_the_manuals_policy_takes_shortest_paths():
+    result = run(Spec(load_world("crossing.toml"), "greedy.py", episodes=0, evaluate=2))
+    assert result.summary["steps"] == result.summary["lower_bound"]
+
+
 def test_a_policy_resumes_and_repeats():
     spec = Spec(load_world("isr"), "greedy.py", episodes=3, max_ticks=9, slip=0.3)
     assert [verdict.fault for verdict in check_method(spec, "twin")] == [None] * 4
