@@ -3,10 +3,11 @@
 import inspect
 import re
 import sys
+from collections.abc import Mapping
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from giveway.engine.method_name import BoundName, MethodChoice, RecordedName, bound, method_name
 from giveway.engine.spec import Spec
@@ -67,19 +68,30 @@ def with_pinned_method(spec: Spec) -> Spec:
     return spec if name is spec.method else replace(spec, method=name)
 
 
-def method_identity(name: str) -> str:
-    """Return what must be the same, for a run to be resumed with this method."""
+class Identity(NamedTuple):
+    """What tells one method, and one version of a user's, from another."""
+
+    name: str  # A built-in method's, or that of the class or the policy.
+    checksum: str | None = None  # Of its own file.
+    imported: Mapping[str, str] = {}  # Those of the user's other modules, by name.
+
+    def matches(self, other: "Identity") -> bool:
+        """Compare two, but for the modules that only one process had imported."""
+        shared = self.imported.keys() & other.imported.keys()
+        return self[:2] == other[:2] and all(self.imported[m] == other.imported[m] for m in shared)
+
+
+def method_identity(name: str) -> Identity:
     name = pinned(name)
     if not isinstance(name, BoundName):
-        return name
+        return Identity(name)
     code = _definition(name)
-    own_name = str(method_name(code))
     if isinstance(name.code, Source):
-        return f"{own_name} {name.code.checksum()}"
+        return Identity(method_name(code), name.code.checksum(), name.code.checksums)
     module = inspect.getmodule(code)
     if module is None or module.__name__ == "__main__":  # A script is edited in order to resume.
-        return own_name
-    return f"{own_name} {module_checksum(module)}"
+        return Identity(method_name(code))
+    return Identity(method_name(code), module_checksum(module))
 
 
 def _definition(name: str) -> Any:

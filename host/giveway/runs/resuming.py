@@ -12,7 +12,7 @@ from giveway.engine.simulation import Simulation
 from giveway.engine.spec import Spec
 from giveway.errors import InputError, option
 from giveway.methods.diagnosis import diagnosed
-from giveway.methods.registry import method_identity, with_pinned_method
+from giveway.methods.registry import Identity, method_identity, with_pinned_method
 from giveway.runs import checkpoint
 from giveway.runs.placement import Placement, RunOptions
 from giveway.runs.recorder import sole_writer
@@ -85,7 +85,8 @@ def _resumed_spec(stored: StoredRun, method: MethodChoice | None) -> Spec:
     made_with = stored.spec.method
     spec = replace(stored.spec, settings=stored.given_settings, start=stored.start())
     spec = with_pinned_method(replace(spec, method=method or made_with))
-    if method_identity(spec.method) != stored.facts.get("method_identity", made_with):
+    recorded = Identity(*stored.facts.get("method_identity", [made_with]))
+    if not method_identity(spec.method).matches(recorded):
         has_changed = spec.method == made_with
         raise InputError(
             f"{stored.name} was made with "

@@ -69,7 +69,7 @@ def _code_identity(name: str) -> list[object] | None:
     if not isinstance(name, BoundName):
         return [name]
     if isinstance(name.code, Source) and method_class(name).is_cacheable:
-        return [method_identity(name), name.code.attribute, name.code.checksums]
+        return [method_identity(name), name.code.attribute]
     return None  # A class that was given as an object may hold any values.
 
 

@@ -1,5 +1,6 @@
 """Methods from outside are found, and run, only when the user names them."""
 
+import importlib
 import json
 import sqlite3
 import subprocess
@@ -89,6 +90,15 @@ def test_numpys_numbers_can_be_reported(variant, giveway):
     options = "--method", variant("own.py", body, "import numpy as np"), "--json", "--out", "a.run"
     assert json.loads(giveway("run", WORLD.name, *options)[1])["n"] == 3
     assert read_run("a.run").knowledge == {"n": 3}
+
+
+def test_a_run_does_not_resume_after_an_edit_of_an_imported_module(variant):
+    Path("beside.py").write_text("VALUE = 1")
+    interrupt(Spec(WORLD, variant("own.py", top="import beside"), episodes=20), "a.run")
+    Path("beside.py").write_text("VALUE = 22")
+    importlib.reload(sys.modules["beside"])
+    with pytest.raises(InputError, match=r"another version of own\.py"):
+        resume("a.run", method="own.py")
 
 
 def test_a_run_resumes_only_with_the_code_that_began_it(variant):
