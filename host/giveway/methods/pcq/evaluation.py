@@ -1,11 +1,13 @@
 """Evaluating stored tables as they are, in a run that has no learning episodes."""
 
+import numpy as np
+
 from giveway.engine.spec import Spec
 from giveway.engine.state import State
-from giveway.engine.tables import Tables
 from giveway.methods.pcq.learned.learner import FloorLearner
 from giveway.methods.pcq.planned.replanner import Replanner
-from giveway.methods.pcq.table_edits import Edits, copy_edits
+from giveway.methods.pcq.reasons import RESTORED
+from giveway.methods.pcq.table_edits import Edits, entries_of, rows_of, table_edits
 
 
 class StoredEvaluation:
@@ -36,11 +38,12 @@ class StoredEvaluation:
 
     def final_edits(self, state: State) -> Edits:
         """At the end of the last episode, return the edits that restore the stored tables."""
-        edits = []
-        if self._start and state.clock[0].episode + 1 == self._spec.evaluate:
-            for robot, stored in enumerate(self._start.tables):
-                edits += copy_edits(robot, Tables(state.learners[robot], stored.scale), stored)
-        return edits
+        if not self._start or state.clock[0].episode + 1 < self._spec.evaluate:
+            return []
+        stored = self._start.tables
+        rows = rows_of(np.arange(len(stored)), np.stack([tables.rows for tables in stored]))
+        entries = entries_of(np.stack([tables.words for tables in stored]))
+        return table_edits(state.learners, rows, entries, RESTORED)
 
     def _has_one_task(self) -> bool:
         return not self._spec.is_continuous and not self._spec.world.changes

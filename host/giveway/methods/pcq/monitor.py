@@ -1,7 +1,6 @@
 """What the host notices on the floor in each tick, whether the robots follow a plan or learn.
 
 It finds unknown walls, new goals, goals that paid less than usual, stuck robots and livelocks.
-Only this module and `method` write to a `Monitor`.
 """
 
 from typing import NamedTuple

@@ -1,51 +1,81 @@
-"""The fewest edits that bring a robot's tables to a wanted state."""
+"""The fewest edits that bring the robots' tables to a wanted state.
 
-from typing import Any
+On routes this runs in nearly every tick, so it works on the whole fleet's tables at once.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from giveway.engine.records import Words
 from giveway.engine.tables import Tables
 from giveway.methods.edits import build_edits
-from giveway.methods.pcq.reasons import RESTORED, RETIRED
-from giveway_core.layout import OTHER_CELL, ROBOT_MASK, TAG
+from giveway.methods.pcq.reasons import RETIRED
+from giveway_core.layout import INDEX, OTHER_CELL, ROBOT_MASK, TAG, WORD_MAX, local_row
 from giveway_core.messages import DROP, PUT, SET_ROW
+from giveway_core.viper import ptr16
 
 Numbers = NDArray[np.integer[Any]]
 Edits = list[NDArray[Any]]  # Arrays of the engine's `Edit` records, in order.
 
 
-def row_edits(robot: int, tables: Tables, cells: Numbers, values: Numbers, reason: int) -> Edits:
-    """Give these cells' local rows these values."""
-    rows = tables.stored(values)
-    differs = (tables.rows[cells] != rows).any(axis=1)
-    return [build_edits(SET_ROW, robot, cells[differs], rows[differs], test=reason)]
+class Lines(NamedTuple):
+    """Local rows or entries of several robots: for each, its robot, its cell and its words."""
+
+    robots: Numbers
+    cells: Numbers
+    words: Numbers
+
+    def where(self, is_chosen: NDArray[np.bool_]) -> "Lines":
+        return Lines(*(column[is_chosen] for column in self))
 
 
-def entry_edits(robot: int, tables: Tables, cells: Numbers, slots: Numbers, reason: int) -> Edits:
-    """Make the list hold these entries, each given by its cell and its words, and no others."""
-    held, held_cells = tables.slots[: tables.entry_count], tables.entry_cells
-    keys = _keys(held_cells, held), _keys(cells, slots)
+def table_edits(learners: Words, rows: Lines, entries: Lines | None, reason: int) -> Edits:
+    """Set these rows, and make the lists hold these entries and no others."""
+    held = entries_of(learners)
+    entries = entries or held.where(np.zeros(len(held.cells), np.bool_))
+    keys = _keys(held), _keys(entries)
     _, kept, known = np.intersect1d(*keys, assume_unique=True, return_indices=True)
-    is_stale, is_new = np.ones(len(held), np.bool_), np.ones(len(cells), np.bool_)
+    is_stale, is_new = np.ones(len(held.cells), np.bool_), np.ones(len(entries.cells), np.bool_)
     is_stale[kept] = False
-    is_new[known] = (held[kept] != slots[known]).any(axis=1)
-    stale = held[is_stale, : OTHER_CELL + 1]
-    return [
-        build_edits(DROP, robot, held_cells[is_stale], stale, test=RETIRED),
-        build_edits(PUT, robot, cells[is_new], slots[is_new], test=reason),
-    ]
-
-
-def copy_edits(robot: int, tables: Tables, source: Tables) -> Edits:
-    """Give the tables the rows and entries of `source`."""
-    slots = source.slots[: source.entry_count]
-    edits = entry_edits(robot, tables, source.entry_cells, slots, RESTORED)
-    return edits + row_edits(
-        robot, tables, np.arange(source.cells), source.points(source.rows).astype(int), RESTORED
+    is_new[known] = (held.words[kept] != entries.words[known]).any(axis=1)
+    stale = held._replace(words=held.words[:, : OTHER_CELL + 1]).where(is_stale)
+    differs = (_local_rows(learners)[rows.robots, rows.cells] != rows.words).any(axis=1)
+    parts = (
+        build_edits(DROP, *stale, test=RETIRED),
+        build_edits(PUT, *entries.where(is_new), test=reason),
+        build_edits(SET_ROW, *rows.where(differs), test=reason),
     )
+    edits = np.concatenate(parts, dtype=parts[0].dtype)
+    return [edits[np.argsort(edits["robot"], stable=True)]]
 
 
-def _keys(cells: Numbers, slots: Numbers) -> Numbers:
-    others = (slots[:, TAG] & ROBOT_MASK).astype(np.int64)
-    return cells.astype(np.int64) << 24 | others << 16 | slots[:, OTHER_CELL]
+def rows_of(robots: Numbers, words: Numbers) -> Lines:
+    """List whole local tables, which `words` gives by robot, cell and action."""
+    _, cells, actions = words.shape
+    every_cell = np.tile(np.arange(cells), len(robots))
+    return Lines(np.repeat(robots, cells), every_cell, words.reshape(-1, actions))
+
+
+def entries_of(learners: Words) -> Lines:
+    """List the entries that the robots hold."""
+    first = Tables(learners[0], 1)  # All robots' tables have its shape.
+    counts = np.diff(learners[:, INDEX : INDEX + first.cells + 1]).ravel()
+    in_use = np.flatnonzero(counts)
+    robots, cells = np.divmod(np.repeat(in_use, counts[in_use]), first.cells)
+    slots = learners[:, -first.slots.size :].reshape(len(learners), *first.slots.shape)
+    places = np.arange(len(robots)) - np.searchsorted(robots, robots)
+    return Lines(robots, cells, slots[robots, places])
+
+
+def _local_rows(learners: Words) -> Words:
+    first = Tables(learners[0], 1)
+    start = local_row(ptr16(first.words), 0)
+    return learners[:, start : start + first.rows.size].reshape(len(learners), *first.rows.shape)
+
+
+def _keys(entries: Lines) -> NDArray[np.intp]:
+    others, other_cells = entries.words[:, TAG] & ROBOT_MASK, entries.words[:, OTHER_CELL]
+    key = entries.robots, entries.cells, others, other_cells
+    return np.asarray(np.ravel_multi_index(key, (ROBOT_MASK + 1, WORD_MAX + 1) * 2))

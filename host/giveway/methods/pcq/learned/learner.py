@@ -12,8 +12,8 @@ from giveway.engine.tables import Tables
 from giveway.methods.pcq.belief_map import BeliefMap, wall_from_json
 from giveway.methods.pcq.learned.memory import new_learning_memory
 from giveway.methods.pcq.monitor import Monitor
-from giveway.methods.pcq.reasons import RETIRED, SHORTEST_PATHS
-from giveway.methods.pcq.table_edits import Edits, entry_edits, row_edits
+from giveway.methods.pcq.reasons import SHORTEST_PATHS
+from giveway.methods.pcq.table_edits import Edits, rows_of, table_edits
 from giveway.worlds.floor import Wall
 
 _KEPT_ARRAYS = ("yields", "losses", "patterns")  # A run that starts from this one needs them.
@@ -70,14 +70,10 @@ class FloorLearner:
         progress.history_start, progress.is_settled = clock.tick, False
         progress.changes += 1
         memory.losses[:] = 0
-        edits = []
-        for robot, (words, goal) in enumerate(zip(state.learners, goals, strict=True)):
-            tables = Tables(words, 1)
-            edits += entry_edits(robot, tables, np.zeros(0, int), tables.slots[:0], RETIRED)
-            if goal != NOBODY:
-                rows = belief.rows(goal, self._actions)
-                edits += row_edits(robot, tables, np.arange(len(rows)), rows, SHORTEST_PATHS)
-        return edits
+        present = np.flatnonzero(np.array(goals) != NOBODY)
+        values = [belief.rows(goals[robot], self._actions) for robot in present]
+        rows = rows_of(present, Tables(state.learners[0], 1).stored(values))
+        return table_edits(state.learners, rows, None, SHORTEST_PATHS)
 
     def state_dict(self) -> dict[str, Any]:
         arrays = {name: getattr(self.memory, name).tolist() for name in _KEPT_ARRAYS}
