@@ -1,5 +1,6 @@
 """Where the web console listens. It is known before the server loads, so a browser can start."""
 
+import io
 import ipaddress
 import secrets
 import socket
@@ -25,16 +26,16 @@ class Address:
     one_time_token: str = field(default_factory=lambda: secrets.token_urlsafe(18))
 
     def url(self, token: str) -> str:
-        host = socket.gethostname() if self.host in ("0.0.0.0", "::") else self.host
+        host = _own_address(self.host) if self.host in ("0.0.0.0", "::") else self.host
         host = f"[{host}]" if ":" in host else host
         return f"http://{host}:{self.listener.getsockname()[1]}{self.prefix}/?token={token}"
 
     def announce(self, in_browser: bool) -> None:
-        """Print the URL, and open it in a browser if asked to."""
+        """Print the URL, with a QR code if a tablet can reach it. Open a browser if asked to."""
         print(f"The console is at {self.url(self.token)}", flush=True)
         if not is_loopback(self.host):
             warning = "It is not encrypted, and anyone who learns this address can move the robots."
-            print(warning, file=sys.stderr)
+            print(f"{warning}\n{qr_code(self.url(self.token))}", file=sys.stderr, flush=True)
         if in_browser:
             threading.Thread(
                 target=_open, args=(self.url(self.one_time_token),), daemon=True
@@ -63,6 +64,33 @@ def listen(host: str, port: int) -> Address:
 def check_address(host: str, port: int) -> None:
     """Raise an `InputError` if a console could not listen there."""
     listen(host, port).listener.close()
+
+
+def qr_code(url: str) -> str:
+    """Return a QR code as text. On a terminal it is white on black, whatever the theme."""
+    import segno
+    from rich.console import Console
+
+    code, console = io.StringIO(), Console(stderr=True)
+    segno.make_qr(url).terminal(code, compact=True)
+    with console.capture() as captured:
+        console.print(code.getvalue(), style="bright_white on black", soft_wrap=True, end="")
+    return captured.get()
+
+
+def _own_address(wildcard: str) -> str:
+    """Return this machine's first address on a network, as a tablet seldom knows its name."""
+    import ifaddr
+
+    listed = (each.ip for adapter in ifaddr.get_adapters() for each in adapter.ips)
+    addresses = (ipaddress.ip_address(ip if isinstance(ip, str) else ip[0]) for ip in listed)
+    usable = (
+        str(address)
+        for address in addresses
+        if address.version == ipaddress.ip_address(wildcard).version
+        and not (address.is_loopback or address.is_link_local)
+    )
+    return next(usable, socket.gethostname())
 
 
 def _open(url: str) -> None:

@@ -40,6 +40,8 @@ class OpenConsole:
             run.record(Path(scratch_folder(), f"{name}.run"))
         if not run.control.pace and not run.place.is_lab:
             run.control.set_pace(WATCHABLE_PACE)
+        if run.fleet:
+            run.fleet.dialogue.has_console = True
         run.start_server()
         deadline, self._timeout_s = time.monotonic() + self._timeout_s, PAGE_TIMEOUT_S
         while not run.trace_buffer.is_watched and time.monotonic() < deadline and self._is_open:

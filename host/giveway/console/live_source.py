@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from giveway.console.source import Source
 from giveway.engine.spec import Spec
 from giveway.engine.tables import Tables
+from giveway.fleet.dialogue import Pose, Request
 from giveway.runs.curves import Curves
 from giveway.runs.edits import ListEdit
 from giveway.runs.live.client import GoneError, RunClient, SilentError, order
@@ -68,9 +69,10 @@ class LiveSource(Source):
                     self.mode = "silent"
                 except GoneError:
                     self.mode, self.is_live = "ended", False
+                    self.request = None
 
     def order(self, name: str, *arguments: object) -> Any:
-        """Send a command: pause, resume, step, pace, save, stop or clear."""
+        """Send a command: pause, resume, step, confirm, pace, save, stop or clear."""
         return order(self.endpoint, name, *arguments)
 
     def trajectory(self, episode: int) -> Trajectory:
@@ -106,6 +108,11 @@ class LiveSource(Source):
         self.cause, self.pace = pulse["cause"], pulse["pace"]
         positions = self.spec.world.positions
         self.positions = [positions[cell] if cell >= 0 else None for cell in pulse["cells"]]
+        self.save_failure = pulse["save_failure"]
+        is_asking = pulse["request"] and not pulse["is_over"]
+        self.request = request = Request.from_json(pulse["request"]) if is_asking else None
+        poses = [*map(Pose._make, pulse["poses"]), *(request.poses if request else ())]
+        self.poses = list({pose.robot: pose for pose in poses}.values())
         self.file = pulse["file"] and Path(pulse["file"])
         self._add_trajectories([Trajectory(*parts) for parts in pulse["films"]])
         self.ticks, self.mode = pulse["ticks"], pulse["mode"]

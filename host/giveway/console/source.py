@@ -1,5 +1,6 @@
 """What a console shows: a run, live or from its file. Any of these calls may block."""
 
+import shlex
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from giveway.engine.spec import Spec
 from giveway.engine.tables import Tables
 from giveway.files.text import counted, printable
+from giveway.fleet.dialogue import Pose, Request
 from giveway.reports.health import RobotHealth, robot_health
 from giveway.runs.curves import Bound, bounds_of, curve_points
 from giveway.runs.edits import ListEdit
@@ -36,6 +38,10 @@ class Source(ABC):
     mode = "replay"
     is_live = False
     failure: str | None = None
+    save_failure: str | None = None
+    resume_command: str | None = None  # For a run that ended early.
+    request: Request | None = None  # What the operator has to do.
+    poses: Sequence[Pose] = ()  # Of robots that drive: where they stand, or are to be put.
     cause: str | None = None  # Of a stop.
     file: Path | None = None
     pace: float | None = None
@@ -97,6 +103,8 @@ class Replay(Source):
         super().__init__(run.spec, run.facts["on"], path.name, run.summary)
         self.file, self.traced_episodes = path.resolve(), run.traced_episodes
         self.failure = run.facts.get("failure")
+        if run.status in ("failed", "interrupted"):
+            self.resume_command = f"giveway run --resume {shlex.quote(str(self.file))}"
         self.edits_kept_until = run.edits_gap[0] if run.edits_gap else None
         self._trajectory = lru_cache(1024)(run.film)
         self._tables_after = lru_cache(4)(run.tables_after)

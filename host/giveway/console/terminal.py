@@ -95,6 +95,8 @@ class _Terminal:
             pause_or_resume = "pause" if source.mode == "running" else "resume"
             if name := {"p": pause_or_resume, "n": "step", "s": "save", "c": "clear"}.get(key):
                 self._in_background(lambda: source.order(name))
+            elif key == "g" and (request := source.request):
+                self._in_background(lambda: source.order("confirm", request.number))
         elif key == "p":
             viewer.is_playing = not viewer.is_playing
         elif key in "nb":

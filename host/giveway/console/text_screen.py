@@ -29,12 +29,20 @@ def screen_lines(viewer: Viewer, message: str, console: Console, height: int | N
     if source.mode == "stopped":
         alarms.insert(0, f"EMERGENCY STOP: {source.cause}. Press c to clear it.")
     alarms += [f"THE RUN FAILED: {source.failure}"] if source.failure else []
+    alarms += [f"To go on: {source.resume_command}"] if source.resume_command else []
+    alarms += [f"THE SAVE FAILED: {source.save_failure}"] if source.save_failure else []
     wrapped = Text("\n".join(map(printable, alarms)), _ALARM).wrap(console, console.width)
     head = [
         Text(f"{source.title}: {source.subtitle}", "bold"),
         Text(f"{MODES[source.mode]}  {viewer.clock(snapshot)}"),
         *(wrapped[: height and _MOST_ALARM_LINES] if alarms else ()),
     ]
+    if request := source.request:
+        steps = [*request.notes, *(pose.instruction for pose in request.poses)]
+        lines = [*Text("\n".join(map(printable, steps)), "yellow").wrap(console, console.width)]
+        if height and len(lines) > height // 2:
+            lines[height // 2 :] = [Text("The run's own terminal lists the rest.", "dim")]
+        head += [*lines, Text("Press g when the floor is clear, and the robots drive.", "bold")]
     if restarted := [robot.name for robot in fleet if robot.restarts and source.is_live]:
         head.append(Text(f"Restarted and restored: {', '.join(restarted)}", "yellow"))
     found = why(viewer, snapshot)
@@ -68,6 +76,8 @@ def _floor(viewer: Viewer, width: int, height: int | None) -> list[Text]:
         cells = move["cell" if snapshot.played else "origin"].copy()
         cells[~move["is_on_floor"]] = NOBODY
         robots = [None if cell == NOBODY else world.positions[cell] for cell in cells]
+    for robot, x, y, _ in viewer.poses:
+        robots[robot] = (x, y) if world.contains((x, y)) else None
     if height is None:
         return list(draw(world, robots, width=width).split())
     narrowest = world.width + len({near[0] for near, _ in world.walls}) + 8

@@ -1,12 +1,14 @@
 """Where in a run one person is looking, in a page or a terminal."""
 
 import bisect
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
 from giveway.console.source import Source
+from giveway.fleet.dialogue import Pose
 from giveway.reports.labels import episode_label
 from giveway.runs.trajectories import Trajectory
 
@@ -56,6 +58,11 @@ class Viewer:
         trajectory = self.source.trajectory(traced_episodes[self.index])
         played = self.tick - Snapshot(trajectory, 0).tick
         return Snapshot(trajectory, min(max(played, 0), len(trajectory.moves)))
+
+    @property
+    def poses(self) -> Sequence[Pose]:
+        """Where robots that drive are now, if the present is on show. Between episodes too."""
+        return self.source.poses if self.episode is None else ()
 
     @property
     def index(self) -> int:

@@ -19,6 +19,7 @@ from giveway.engine.tables import Tables
 from giveway.errors import GivewayError, InputError, RunError
 from giveway.fleet import emergency_stop
 from giveway.fleet.client import Client, Status
+from giveway.fleet.dialogue import Dialogue, Pose
 from giveway.fleet.fleet_file import Board
 from giveway.fleet.member import Member
 from giveway.fleet.presence import Presence
@@ -47,7 +48,7 @@ class Fleet:
         self.members = [Member(client) for client in clients]
         self.timeout_s = 0.0  # How long all stand and wait for a robot that has gone silent.
         self.presence = Presence(self.members)
-        self._control = Control()
+        self.dialogue = Dialogue(Control())
         self._saves = {member: Saves(member) for member in self.members}
         self._reports: dict[Member, Status] = {}
         self._absences: dict[Member, str] = {}  # What is wrong with each that is being waited for.
@@ -115,6 +116,11 @@ class Fleet:
             )
         )
 
+    def require_saved(self) -> None:
+        """Raise an error that names each robot whose last save failed."""
+        if faults := [f"{member}: {own.fault}" for member, own in self._saves.items() if own.fault]:
+            raise RunError("\n".join(faults))
+
     def saved_states(self, labels: Sequence[int]) -> list[Words]:
         return self._each(lambda member: self._saves[member].read(labels[member.robot]))
 
@@ -133,7 +139,11 @@ class Fleet:
 
     def obey(self, control: Control) -> None:
         """Take the run's control. A fleet that drives follows it in mid-tick too."""
-        self._control = control
+        self.dialogue.control = control
+
+    def poses(self) -> list[Pose]:
+        """Return where robots that drive last stood, once they are placed. Any thread may ask."""
+        return []
 
     def findings(self) -> dict[str, Any]:
         """Return what this kind of fleet adds to the summary."""
@@ -233,7 +243,7 @@ class Fleet:
                     answer = member.recover(failure, state.learners[member.robot], task)
                 except RunError as error:
                     self._absences[member], now = str(error), time.monotonic()
-                    if self._control.mode != "running":
+                    if self.dialogue.control.mode != "running":
                         running_since = now
                     if not is_absent or now - running_since >= self.timeout_s:
                         raise member.explain(error, now - began if is_absent else 0) from None

@@ -79,6 +79,15 @@ def static_frames(
     return {"places": places[:1], "goals": places[1:], "actions": idle, "marks": idle}
 
 
+def ending_at(floor: Floor, frames: dict[str, Any], robots: Sequence[Position]) -> dict[str, Any]:
+    """Add a frame with the robots in these cells, unless the last has them there already."""
+    last = static_frames(floor.width, [at if floor.contains(at) else None for at in robots], ())
+    if last["places"] == frames["places"][-1:]:
+        return frames
+    last["goals"] = frames["goals"][-1:]
+    return {name: frames[name] + last[name] for name in frames}
+
+
 def shading(floor: Floor, values: NDArray[Any], kind: str) -> str:
     """Return a heat map of `values`, with the figures if they fit. NaN leaves a cell bare."""
     cells = np.flatnonzero(~np.isnan(values))

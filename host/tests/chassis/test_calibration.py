@@ -15,9 +15,9 @@ from giveway.emulation.simulator.simulated_fleet import simulated_lab
 from giveway.engine.spec import Spec
 from giveway.errors import RunError
 from giveway.fleet.chassis import Chassis
+from giveway.fleet.dialogue import HEADINGS
 from giveway.fleet.driving.calibration import Calibration, calibrate
 from giveway.fleet.driving.drive_client import DriveClient
-from giveway.fleet.driving.site import HEADINGS
 from giveway.fleet.opening import open_client
 from giveway.links.channel import awaited
 from giveway.worlds import parse_world

@@ -28,8 +28,8 @@ def visit(browser):
     """Opens a page. It must raise no error, and ask nothing of any other server."""
 
     @contextmanager
-    def visit(url, width=1400, height=900):
-        page = browser.new_page(viewport={"width": width, "height": height})
+    def visit(url, width=1400, height=900, **options):
+        page = browser.new_page(viewport={"width": width, "height": height}, **options)
         page.set_default_timeout(1000 * TIMEOUT_S)
         errors, asked = [], []
         page.on("pageerror", lambda error: errors.append(error))

@@ -1,10 +1,13 @@
 """The page in Chromium, on simulated robots that drive."""
 
+import threading
+
 import pytest
 from playwright.sync_api import expect
 
 from giveway import Spec, load_world
 from giveway.console.headless import monitoring
+from giveway.worlds import parse_world
 
 
 @pytest.mark.long
@@ -29,3 +32,23 @@ def test_a_stop_in_mid_move_leaves_no_fault_and_step_goes_on(going, visit, press
         press(page, "Step")
         expect(page.locator(".clock")).to_have_text("Episode 1 of 1, tick 1")
         expect(page.locator(".mode")).to_contain_text("Paused")
+
+
+@pytest.mark.long
+def test_a_robot_is_drawn_on_its_way_home(going, visit, press, monkeypatch):
+    spec, was_seen = Spec(parse_world('map = "A..a"', "lane"), episodes=2), threading.Event()
+
+    def hold_on_the_way_home(positions):
+        if live.simulation.episode and positions == {0: (1, 0)}:
+            was_seen.wait(120)
+
+    with going(spec, on="emulated", chassis="xrp") as live, monitoring() as url, visit(url) as page:
+        monkeypatch.setattr(live.fleet.room, "check_arrivals", hold_on_the_way_home)
+        robot = page.locator("[data-robot='0']")
+        try:
+            press(page, "Resume")
+            expect(page.locator(".clock")).to_have_text("Episode 1 of 2, tick 3")
+            expect(robot).to_have_attribute("data-at", "1,0")
+            expect(robot.locator(".nose")).to_have_attribute("transform", "rotate(270)")
+        finally:
+            was_seen.set()

@@ -36,11 +36,12 @@ class Controls:
                 self._pace.props('dense outlined aria-label="Pace"').style("width: 10.5rem")
 
     def refresh(self) -> None:
-        if not (run := self._run) or self._shown == (run.mode, run.pace):
+        if not (run := self._run) or self._shown == (run.mode, run.pace, run.request):
             return
-        self._shown = run.mode, run.pace
+        self._shown = run.mode, run.pace, run.request
+        is_placing = run.request and run.request.poses
         for control in *self._buttons, self._pace:
-            control.set_enabled(run.is_live and run.mode != "stopped")
+            control.set_enabled(run.is_live and run.mode != "stopped" and not is_placing)
         self._save.set_enabled(run.is_live)
         paces = {
             pace: f"{pace:g} tick{'s' * (pace != 1)}/s"
@@ -73,7 +74,7 @@ class Controls:
 
     async def order(self, name: str, *arguments: object) -> None:
         if self._run and self._state.viewer:
-            if name in ("resume", "step"):
+            if name in ("resume", "step", "confirm"):
                 self._state.viewer.follow()
             with self._client:  # The page may be rebuilt meanwhile.
                 try:

@@ -86,10 +86,13 @@ class FloorView:
             frames = floor_svg.static_frames(
                 world.width, source.positions, [task.goal for task in world.tasks]
             )
+        if poses := viewer.poses:
+            frames = floor_svg.ending_at(world, frames, [(pose.x, pose.y) for pose in poses])
         stale = [robot.robot for robot in self._state.fleet if robot.state == "STALE"]
         style = {
             "chosen": viewer.robot,
             "stale": stale * source.is_live,
+            "headings": [pose.heading for pose in poses],
             "glides": viewer.is_slow,
         }
         style["trails"] = not viewer.is_fast

@@ -88,6 +88,7 @@ class Page:
         fleet, restarted = ([], []) if is_replay else (self._state.fleet, self._state.restarted)
         alerts = TEMPLATES.render("alerts", source=source, fleet=fleet, restarted=restarted)
         await self._stop_alert.show(html=TEMPLATES.render("stop_alert", source=source))
+        await self._request.show(html=TEMPLATES.render("request", source=source))
         await self._alerts.show(html=alerts)
 
     def _layout(self) -> object:
@@ -119,6 +120,7 @@ class Page:
             self._stop_alert = Panel(lambda numbers: self._controls.order("clear"))
             self._alerts = Panel(lambda numbers: self._state.dismiss_restarts(*numbers))
             self._alerts.classes("alerts")
+            self._request = Panel(lambda numbers: self._controls.order("confirm", *numbers))
             self._main = box("view", "main")
         self._controls.refresh()
         self._build_view()

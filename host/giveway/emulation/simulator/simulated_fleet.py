@@ -36,6 +36,10 @@ class SimulatedFleet(DrivenFleet):
         super().__init__(clients, chassis, SimulatedOperator(room), room)
         self.lab, self.room = lab, room
 
+    def load(self, state: State) -> None:
+        super().load(state)
+        self.bodies.set_up(state)  # At once, as there is no person to wait for.
+
     def require_calibration(self, state: State) -> None:
         for robot, drive_client in enumerate(self.drive_clients):
             if not drive_client.calibration():

@@ -9,10 +9,10 @@ from giveway.engine.state import State
 from giveway.errors import InputError, RunError
 from giveway.fleet.chassis import Chassis
 from giveway.fleet.client import Client
+from giveway.fleet.dialogue import HEADINGS, Pose
 from giveway.fleet.driving.drive_client import DriveClient, Report
 from giveway.fleet.driving.move_executor import GroundTruth, MoveExecutor, Order
 from giveway.fleet.driving.operator import Operator
-from giveway.fleet.driving.site import HEADINGS
 from giveway.fleet.emergency_stop import cause_name, stop_robots
 from giveway.fleet.fleet import Fleet, interleave
 from giveway.links.channel import Pending, awaited
@@ -45,11 +45,10 @@ class DrivenFleet(Fleet):
         }
         for robot, report in self.dispatch(state, inquiries, is_repeatable=True).items():
             if report.stop_cause:
-                self.bodies.operator.notify(
+                self.bodies.operator.advise(
                     f"{self.members[robot]} was stopped by {cause_name(report.stop_cause)}. "
                     "Going on clears that."
                 )
-        self.bodies.set_up(state)
 
     def require_calibration(self, state: State) -> None:
         for member, drive_client in zip(self.members, self.drive_clients, strict=True):
@@ -59,7 +58,10 @@ class DrivenFleet(Fleet):
 
     def obey(self, control: Control) -> None:
         super().obey(control)
-        self.bodies.operator.control, self.bodies.operator.presence = control, self.presence
+        self.bodies.operator.dialogue, self.bodies.operator.presence = self.dialogue, self.presence
+
+    def poses(self) -> list[Pose]:
+        return self.bodies.poses()
 
     def release(self, state: State) -> None:
         self._each(lambda each: self._surely(each, state, partial(each.client.call, CLEAR)))

@@ -8,9 +8,10 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from giveway.engine.state import BLOCKED, State
+from giveway.fleet.dialogue import Pose
 from giveway.fleet.driving.drive_client import DriveClient, Report
 from giveway.fleet.driving.homing import passages, wanted_cells, waves_home
-from giveway.fleet.driving.operator import Operator, Placements
+from giveway.fleet.driving.operator import Operator, Placements, poses_of
 from giveway.fleet.driving.outcomes import cause_of, remedy_for
 from giveway.fleet.driving.site import Site
 from giveway.links.channel import Pending
@@ -87,19 +88,25 @@ class MoveExecutor:
         self.cells = wanted_cells(self.site, state, self.cells)
         everyone = range(len(self.drive_clients))
         self.operator.set_up({robot: (self._position(robot), NORTH) for robot in everyone})
-        self._dispatcher.release(state)
+        self._release(state)
         self._recover(state, self._place(state, dict.fromkeys(everyone, NORTH)))
         self._check_poses(state)
 
+    def poses(self) -> list[Pose]:
+        """Return the cell in which each robot last stood, and its heading, after `set_up`."""
+        return [] if BLOCKED in self.cells else poses_of(self._placements(self._headings()))
+
     def gather(self, state: State) -> None:
         """Drive every robot to where the state has it, as at the start of an episode."""
-        wanted, control = wanted_cells(self.site, state, self.cells), self.operator.control
-        was_running = control and control.mode == "running"
+        if BLOCKED in self.cells:  # No sooner, so that the run's console is open by now.
+            self.set_up(state)
+        wanted = wanted_cells(self.site, state, self.cells)
+        was_running = self.operator.control.mode == "running"
         while self.cells != wanted:
             try:
                 waves = waves_home(passages(self.site, state, self.cells), self.cells, wanted)
             except NoPlan:
-                self.operator.notify("No way back was found, so the robots have to be carried.")
+                self.operator.advise("No way back was found, so the robots have to be carried.")
                 out_of_place = [
                     robot for robot, cell in enumerate(wanted) if cell != self.cells[robot]
                 ]
@@ -139,7 +146,7 @@ class MoveExecutor:
         self.incidents.append(Incident(int(clock.episode), int(clock.tick), robot, cause))
         self.faults[robot] = cause
         where = cell_name(self._position(robot))
-        self.operator.notify(f"Robot {robot_name(robot)} at {where}: {cause}. {remedy}".strip())
+        self.operator.advise(f"Robot {robot_name(robot)} at {where}: {cause}. {remedy}".strip())
 
     def _poll_after_idle(self, state: State) -> None:
         """After the fleet has stood for a while, recover any robot that was picked up."""
@@ -150,7 +157,9 @@ class MoveExecutor:
             orders = {
                 robot: drive_client.report for robot, drive_client in enumerate(self.drive_clients)
             }
+            self._wait_while_held(state)  # It may have been paused, to see to a stale robot.
             self._recover(state, self._dispatch(state, orders, is_repeatable=True))
+            self._wait_while_held(state)
             self._check_poses(state)
 
     def _recover(self, state: State, failures: dict[int, Report]) -> None:
@@ -175,17 +184,29 @@ class MoveExecutor:
                 for robot, report in failures.items()
                 if robot not in stuck and report.outcome != LATE
             }
+            self._wait_while_held(state)
             failures = failed_again | self._dispatch(state, orders)
         self.faults.clear()
+        self.operator.notes.clear()
 
     def _await_resume(self, state: State) -> None:
         self.operator.wait()
+        self._release(state)
+
+    def _release(self, state: State) -> None:
+        """Clear the robots' stops. That waits for stale robots, so a pause or stop may come."""
         self._dispatcher.release(state)
+        self._wait_while_held(state)
+
+    def _wait_while_held(self, state: State) -> None:
+        self.operator.wait_while_paused()
+        if self.operator.is_stopped:
+            self._await_resume(state)
 
     def _place_by_hand(self, state: State, robots: Collection[int]) -> dict[int, Report]:
         headings = {robot: self.drive_clients[robot].last.heading for robot in robots}
         self.operator.put(self._placements(headings))
-        self._dispatcher.release(state)
+        self._release(state)
         for robot in robots:
             self._failures_in_a_row[robot] = 0
         return self._place(state, headings)
@@ -193,11 +214,7 @@ class MoveExecutor:
     def _check_poses(self, state: State) -> None:
         """With a camera, correct robots that have drifted, and have distant ones put back."""
         while self.pose_checker:
-            headings = {
-                robot: drive_client.last.heading
-                for robot, drive_client in enumerate(self.drive_clients)
-            }
-            out_of_place, drifts = self.pose_checker.inspect(self._placements(headings))
+            out_of_place, drifts = self.pose_checker.inspect(self._placements(self._headings()))
             orders = {
                 robot: partial(self.drive_clients[robot].correct, *off)
                 for robot, off in drifts.items()
@@ -223,6 +240,9 @@ class MoveExecutor:
         with self.ground_truth.recording(orders.keys()):
             reports = self._dispatcher.dispatch(state, orders, is_repeatable)
         return {robot: report for robot, report in reports.items() if report.outcome != ARRIVED}
+
+    def _headings(self) -> dict[int, int]:
+        return {robot: client.last.heading for robot, client in enumerate(self.drive_clients)}
 
     def _position(self, robot: int) -> Position:
         return self.site.positions[self.cells[robot]]

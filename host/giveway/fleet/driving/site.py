@@ -15,7 +15,6 @@ from giveway.worlds.floor import STEPS
 from giveway.worlds.names import cell_name, robot_name
 from giveway.worlds.pursuit import Pursuit
 
-HEADINGS = ("north", "east", "south", "west")
 MARGIN_MM = 20  # Around a robot that turns in the middle of its cell.
 _ROUND_MM = 50
 
@@ -120,7 +119,7 @@ def _goals(world: World) -> Iterator[list[int]]:
 
 
 def _exit_heading(world: World, goal: Position) -> int:
-    for heading in range(len(HEADINGS)):
+    for heading in range(len(STEPS)):
         if not world.contains(beside(goal, heading)):
             return heading
     raise InputError(

@@ -71,7 +71,7 @@ export class Floor {
     return [(place % this.background.width) + 0.5, Math.floor(place / this.background.width) + 0.5];
   }
 
-  show(frames, at, { chosen = -1, stale = [], glides = false, trails = true } = {}) {
+  show(frames, at, { chosen = -1, stale = [], headings = [], glides = false, trails = true } = {}) {
     this.places = frames.places[at];
     this.sprites.forEach((sprite, index) => {
       const place = this.places[index], goal = frames.goals[at][index];
@@ -100,10 +100,10 @@ export class Floor {
         sprite.robot.dataset.at = `${x - 0.5},${y - 0.5}`;
       }
       sprite.place = place;
-      const heading = this.heading(frames, at, index) ?? (at ? sprite.heading : undefined);
+      const heading = headings[index] ?? this.heading(frames, at, index) ?? (at ? sprite.heading : undefined);
       sprite.heading = heading;
       set(sprite.nose, { transform: heading === undefined ? "scale(0)" : `rotate(${90 * heading})` });
-      set(sprite.veto, { transform: `rotate(${90 * (heading ?? 0)})` });
+      set(sprite.veto, { transform: `rotate(${90 * (STEPS[action] ? action : heading ?? 0)})` });
       set(sprite.trail, { points: trails ? this.trail(frames, at, index).join(" ") : "", class: `trail ${emphasis}` });
     });
   }

@@ -2,7 +2,6 @@
 
 import logging
 import socket
-import threading
 import time
 from concurrent.futures import Future
 from contextlib import suppress
@@ -21,7 +20,7 @@ from giveway.engine.state import NOBODY, Edit
 from giveway.errors import GivewayError, RunError, option
 from giveway.runs.curves import Curves
 from giveway.runs.edits import ListEdit, readable_edits
-from giveway.runs.live.view import RunView
+from giveway.runs.live.view import RunView, ServerState
 from giveway.runs.live.wire import packed, unpacked
 from giveway.runs.trajectories import Trajectory
 
@@ -31,9 +30,9 @@ MAX_EDITS_OF_A_CELL = 2048
 _log = logging.getLogger("giveway")
 
 
-def serve(client: socket.socket, run: RunView, key: bytes, closed: threading.Event) -> None:
+def serve(client: socket.socket, run: RunView, key: bytes, server: ServerState) -> None:
     """Answer one client until it leaves."""
-    handlers = Handlers(run, closed)
+    handlers = Handlers(run, server)
     with (
         suppress(OSError, EOFError, AuthenticationError),
         Connection(client.detach()) as connection,
@@ -42,7 +41,7 @@ def serve(client: socket.socket, run: RunView, key: bytes, closed: threading.Eve
         answer_challenge(connection, key)
         while True:
             name, *arguments = unpacked(connection.recv_bytes(MAX_CALL_BYTES))
-            if closed.is_set() and name in COMMANDS:
+            if server.is_closed and name in COMMANDS:
                 return
             try:
                 if name not in QUERIES + COMMANDS:
@@ -55,15 +54,15 @@ def serve(client: socket.socket, run: RunView, key: bytes, closed: threading.Eve
 
 
 QUERIES = "profile", "pulse", "curves", "health", "tables", "edits"
-COMMANDS = "pause", "resume", "step", "pace", "save", "stop", "clear"
+COMMANDS = "pause", "resume", "step", "confirm", "pace", "save", "stop", "clear"
 
 
 class Handlers:
     """A method for each call. Queries only read the run, while it goes on."""
 
-    def __init__(self, run: RunView, closed: threading.Event) -> None:
+    def __init__(self, run: RunView, server: ServerState) -> None:
         self._run = run
-        self._closed = closed
+        self._server = server
         self._curves = Curves(run.simulation.spec)
         self._parts_in_curves = 0
         self._journal_robot, self._journal_end = NOBODY, 0
@@ -85,8 +84,8 @@ class Handlers:
         run, trace_buffer = self._run, self._run.trace_buffer
         trace_buffer.seen_at = time.monotonic()
         # Read before the moves, so that a console which hears of a pause or an end has them all.
-        is_over, is_finished = self._closed.is_set(), run.simulation.is_finished
-        mode = run.control.mode
+        is_over, is_finished = self._server.is_closed, run.simulation.is_finished
+        mode, fleet = run.control.mode, run.fleet
         fresh = [traced for traced in list(trace_buffer.recent) if traced.ticks > ticks_seen]
         everyone = columns(run.simulation.state.robots)
         return {
@@ -96,6 +95,9 @@ class Handlers:
             "ticks": fresh[-1].ticks if fresh else ticks_seen,
             "films": self._trajectories([traced.progress for traced in fresh]),
             "cells": np.where(everyone["is_on_floor"], everyone["cell"], NOBODY).tolist(),
+            "poses": fleet.poses() if fleet else [],
+            "request": fleet and fleet.dialogue.pending,
+            "save_failure": self._server.save_failure,
             "is_over": is_over,
             "file": str(run.recorder.path.resolve()) if run.recorder else None,
         }
@@ -140,10 +142,17 @@ class Handlers:
         control.step() if is_sampled else control.pause()
 
     def resume(self) -> None:
+        self._require_robots_placed()
         self._run.control.resume()
 
     def step(self) -> None:
+        self._require_robots_placed()
         self._run.control.step()
+
+    def confirm(self, number: int) -> None:
+        """Take the operator's word that a request has been carried out."""
+        if self._run.fleet:
+            self._run.fleet.dialogue.confirm(number)
 
     def pace(self, ticks_a_second: float | None) -> None:
         self._run.control.set_pace(ticks_a_second)
@@ -157,15 +166,13 @@ class Handlers:
                 "This run has nowhere to save to.",
                 f"Next time, start it with {option('out', 'FILE')}.",
             )
-        saving = run.control.between_slices(run.save)
+        saving = run.control.between_slices(self._save)
+        saving.add_done_callback(self._note_save)
         try:
             saving.result(SAVE_TIMEOUT_S)
         except TimeoutError:
             saving.add_done_callback(_report_failed_save)
-            return (
-                "Not saved yet. The run will try when this tick has ended, and its terminal will "
-                "say if that fails."
-            )
+            return "Not saved yet. The run will try when this tick has ended, and say if it fails."
         return f"Saved to {' and '.join(places)}."
 
     def stop(self, cause: str) -> None:
@@ -181,6 +188,19 @@ class Handlers:
         if self._run.fleet:
             self._run.fleet.clear()
         self._run.control.clear()
+
+    def _require_robots_placed(self) -> None:
+        if self._run.fleet:
+            self._run.fleet.dialogue.require_robots_placed()
+
+    def _save(self) -> None:
+        self._run.save()
+        if self._run.fleet:
+            self._run.fleet.require_saved()
+
+    def _note_save(self, saving: Future[None]) -> None:
+        failure = saving.exception()
+        self._server.save_failure = str(failure) if failure else None
 
     def _trajectories(self, slices: list[Slice]) -> list[Trajectory]:
         """Return a trajectory for each stretch of consecutive ticks."""

@@ -3,25 +3,24 @@
 import os
 import secrets
 import socket
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from giveway.links.announcements import announced, loopback_server
 from giveway.runs.live.registry import Endpoint
-from giveway.runs.live.view import RunView
+from giveway.runs.live.view import RunView, ServerState
 
 
 @contextmanager
 def serving(run: RunView) -> Iterator[Endpoint]:
     """Serve and announce a run. Until a client connects, this costs it a sleeping thread."""
-    spec, key, closed = run.simulation.spec, secrets.token_hex(32), threading.Event()
+    spec, key, state = run.simulation.spec, secrets.token_hex(32), ServerState()
 
     def serve(connection: socket.socket) -> None:
         from giveway.runs.live import handlers  # Most runs never need it, and it loads slowly.
 
-        handlers.serve(connection, run, key.encode(), closed)
+        handlers.serve(connection, run, key.encode(), state)
 
     with loopback_server(serve) as port:
         title = f"{spec.method} on {spec.world.name}, {Path(run.on).name}"
@@ -31,4 +30,4 @@ def serving(run: RunView) -> Iterator[Endpoint]:
             with announced(endpoint._asdict()):
                 yield endpoint
         finally:
-            closed.set()
+            state.is_closed = True

@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from giveway.fleet.chassis import Chassis
+from giveway.fleet.dialogue import HEADINGS
 from giveway.fleet.driving.camera.detection import Detection, Image, MarkerDetector
 from giveway.fleet.driving.operator import Placements
-from giveway.fleet.driving.site import HEADINGS, MARGIN_MM, Site, bearing
+from giveway.fleet.driving.site import MARGIN_MM, Site, bearing
 from giveway.worlds import Position
 from giveway.worlds.names import cell_name
 
