@@ -1,6 +1,5 @@
 """What a console shows: a run, live or from its file. Any of these calls may block."""
 
-import shlex
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -17,6 +16,7 @@ from giveway.fleet.dialogue import Pose, Request
 from giveway.reports.health import RobotHealth, robot_health
 from giveway.runs.curves import Bound, bounds_of, curve_points
 from giveway.runs.edits import ListEdit
+from giveway.runs.storage import how_to_resume
 from giveway.runs.stored import read_run
 from giveway.runs.trajectories import Trajectory
 
@@ -39,7 +39,7 @@ class Source(ABC):
     is_live = False
     failure: str | None = None
     save_failure: str | None = None
-    resume_command: str | None = None  # For a run that ended early.
+    how_to_resume: str | None = None  # For a run that ended early.
     request: Request | None = None  # What the operator has to do.
     poses: Sequence[Pose] = ()  # Of robots that drive: where they stand, or are to be put.
     cause: str | None = None  # Of a stop.
@@ -104,7 +104,7 @@ class Replay(Source):
         self.file, self.traced_episodes = path.resolve(), run.traced_episodes
         self.failure = run.facts.get("failure")
         if run.status in ("failed", "interrupted"):
-            self.resume_command = f"giveway run --resume {shlex.quote(str(self.file))}"
+            self.how_to_resume = printable(how_to_resume(self.file, run.spec.method))
         self.edits_kept_until = run.edits_gap[0] if run.edits_gap else None
         self._trajectory = lru_cache(1024)(run.film)
         self._tables_after = lru_cache(4)(run.tables_after)

@@ -29,7 +29,7 @@ def screen_lines(viewer: Viewer, message: str, console: Console, height: int | N
     if source.mode == "stopped":
         alarms.insert(0, f"EMERGENCY STOP: {source.cause}. Press c to clear it.")
     alarms += [f"THE RUN FAILED: {source.failure}"] if source.failure else []
-    alarms += [f"To go on: {source.resume_command}"] if source.resume_command else []
+    alarms += [source.how_to_resume] if source.how_to_resume else []
     alarms += [f"THE SAVE FAILED: {source.save_failure}"] if source.save_failure else []
     wrapped = Text("\n".join(map(printable, alarms)), _ALARM).wrap(console, console.width)
     head = [

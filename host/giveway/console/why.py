@@ -17,6 +17,7 @@ from giveway_core.layout import LEARNER, ONE, ZERO
 from giveway_core.learners import prioritised, two_observe
 from giveway_core.viper import ptr16
 
+_POLICY_CODE = 5  # `methods.policy.CODE`. Importing that module would slow the console's start.
 MOST_ENTRIES = 8
 Values = NDArray[np.floating[Any]]
 
@@ -73,9 +74,10 @@ class _Explainer:
         self.spec, self.name = viewer.source.spec, robot_name(viewer.robot)
         self.episode = snapshot.trajectory.episode if snapshot else 0
         self.tables = self.source.tables(self.robot, self.episode)
-        # An entry of pcq adds_entries the local row. Those of the other methods stand in for it.
+        # An entry of pcq adds to the local row. Those of the other methods stand in for it.
         self.adds_entries = self.tables.words[LEARNER] == prioritised.CODE
-        self.is_centralised = self.spec.method.startswith("joint")
+        self.is_policy = self.tables.words[LEARNER] == _POLICY_CODE
+        self.is_centralised = self.is_policy or self.spec.method.startswith("joint")
 
     def of_cell(self, cell: int) -> Explanation:
         local = self.tables.points(self.tables.rows[cell])
@@ -129,6 +131,8 @@ class _Explainer:
 
     def _plain_cause(self, move: Any, used: Values, has_entries: bool) -> str:
         best = self._best(used)
+        if self.is_policy:
+            return "The policy chose this on the host."
         if self.is_centralised:
             return "The host chose for it, from a table of joint states."
         if move["phase"] and self.tables.words[LEARNER] == two_observe.CODE:

@@ -79,7 +79,8 @@ class Dialogue:
 
     def require_robots_placed(self) -> None:
         if (request := self.pending) and request.poses:
+            names = ", ".join(robot_name(pose.robot) for pose in request.poses)
             raise RunError(
-                " ".join(["The run waits for you.", *(pose.instruction for pose in request.poses)]),
+                f"The run waits for you to place {names}.",
                 "Then press Go in the console, or type go in the run's terminal.",
             )

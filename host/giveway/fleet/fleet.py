@@ -116,10 +116,9 @@ class Fleet:
             )
         )
 
-    def require_saved(self) -> None:
-        """Raise an error that names each robot whose last save failed."""
-        if faults := [f"{member}: {own.fault}" for member, own in self._saves.items() if own.fault]:
-            raise RunError("\n".join(faults))
+    def save_faults(self) -> dict[int, str]:
+        """Return what went wrong with each robot whose last save failed."""
+        return {member.robot: own.fault for member, own in self._saves.items() if own.fault}
 
     def saved_states(self, labels: Sequence[int]) -> list[Words]:
         return self._each(lambda member: self._saves[member].read(labels[member.robot]))

@@ -8,6 +8,7 @@ from typing import Any
 
 from giveway.engine.spec import Spec
 from giveway.files.text import printable
+from giveway.methods import METHODS
 from giveway.runs.stored import StoredRun
 from giveway.worlds import BUILT_IN, World, load_world
 from giveway.worlds.load import TRAINING_GRID
@@ -46,6 +47,7 @@ def needed_files(run: StoredRun) -> dict[str, str]:
     start, on = run.facts.get("started_from"), run.facts["on"]
     files = {start: "the run that this one started from"} if start else {}
     files |= {on: "the fleet file"} if on not in ("twin", "emulated") else {}
+    files |= {run.spec.method: "the method's code"} if run.spec.method not in METHODS else {}
     return {printable(file): purpose for file, purpose in files.items()}
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from giveway.engine import PLANNING_METHODS
 from giveway.engine.spec import Spec
 from giveway.engine.state import NOBODY, WAIT
 from giveway.runs.trajectories import Trajectory
@@ -35,7 +36,8 @@ def gave_way(trajectory: Trajectory, spec: Spec) -> NDArray[np.bool_]:
     alone = moves["values"][..., : spec.actions]
     used, rows = alone.copy(), entries["values"][:, : spec.actions]
     at = entries["tick"] - moves["tick"][0, 0], entries["robot"]
-    is_pcq = spec.method.startswith("pcq")  # It adds entries to its row, and picks none at random.
+    # It adds entries to its row, and picks none at random.
+    is_pcq = spec.method in PLANNING_METHODS
     if is_pcq:
         np.add.at(used, at, rows)
     else:

@@ -90,10 +90,8 @@ class Run:
             with self.diagnosed():
                 self.recorder.commit()
         self._save_robots()
-        health = self.fleet.health() if self.fleet else []
-        if faults := [
-            f"Robot {robot_name(r['robot'])}: {r['fault']}" for r in health if r["fault"]
-        ]:
+        failed = self.fleet.save_faults() if self.fleet else {}
+        if faults := [f"Robot {robot_name(robot)}: {fault}" for robot, fault in failed.items()]:
             kept = f" The run is saved in {self.recorder.path}." if self.recorder else ""
             raise RunError(f"Not every robot has saved.{kept}", " ".join(faults))
 

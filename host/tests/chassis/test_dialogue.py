@@ -19,7 +19,7 @@ def test_resuming_or_an_old_confirmation_places_no_robot():
     dialogue.confirm(old.number)
     request = dialogue.ask(["It was picked up."], POSES)
     assert Request.from_json(json.loads(json.dumps(request))).poses == POSES
-    with pytest.raises(RunError, match=r"Put robot B on \[-1, 2], facing west"):
+    with pytest.raises(RunError, match="waits for you to place B"):
         dialogue.require_robots_placed()
     for attempt in control.resume, control.step, lambda: dialogue.confirm(old.number):
         attempt()

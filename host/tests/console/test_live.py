@@ -10,9 +10,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from giveway import RunError, Spec, load_world, read_run, run
+from giveway import RunError, Spec, load_world, read_run, run, started
 from giveway.console.live_source import LiveSource
 from giveway.console.open_runs import OpenRuns
+from giveway.console.source import Replay
+from giveway.console.web.templates import TEMPLATES
 from giveway.runs.curves import curve_points
 from giveway.runs.live.client import GoneError, SilentError, order, stop_live_runs
 from giveway.runs.live.registry import endpoints
@@ -126,3 +128,11 @@ def test_run_and_demo_open_a_console(visit, arguments):
     assert process.returncode == 0
     assert "Traceback" not in complaints
     assert json.loads(output)
+
+
+def test_the_page_says_how_to_resume_a_failed_run(tmp_path):
+    with pytest.raises(RunError), started(SPEC, out=tmp_path / "a.run"):
+        raise RunError("Robot B is gone.")
+    page = TEMPLATES.render("alerts", source=Replay(tmp_path / "a.run"), fleet=[], restarted=[])
+    assert "Robot B is gone." in page
+    assert f"giveway run --resume {tmp_path / 'a.run'}" in page

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from giveway import Spec, load_world, read_run, run
+from giveway import RunError, Spec, load_world, read_run, run
 from giveway.console.headless import monitoring
 
 SPEC = Spec(load_world("tunnel-to-goal"), "cq", episodes=60)
@@ -197,6 +197,19 @@ def test_a_killed_board_is_stale_until_it_is_back(page, live, is_running, press)
         live.emulators[1].plug()
     expect(page.locator(".alert:not(.notice)")).to_have_count(0)
     expect(page.locator("td.ok")).to_have_count(2)
+
+
+def test_a_save_that_fails_says_so_until_one_succeeds(page, live, press, monkeypatch):
+    def fail():
+        raise RunError("The disk is full.")
+
+    alert = page.locator(".alert", has_text="THE SAVE FAILED")
+    with monkeypatch.context() as patch:
+        patch.setattr(live.recorder, "commit", fail)
+        press(page, "Save")
+        expect(alert).to_contain_text("The disk is full.")
+    press(page, "Save")
+    expect(alert).to_have_count(0)
 
 
 def test_save_reaches_the_file_and_the_robots(page, live, press):

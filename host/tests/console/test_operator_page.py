@@ -50,13 +50,13 @@ def running(folder, fleet_file):
     with subprocess.Popen(
         [sys.executable, "-m", "giveway", "run", *options.split(), "--on", fleet_file],
         stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
         cwd=folder,
         env=os.environ | {"BROWSER": "true"},
         text=True,
     ) as process:
         try:
-            url = process.stdout.readline().split()[-1]
+            url = next(line for line in process.stderr if "The console is at" in line).split()[-1]
             assert url.startswith(f"http://127.0.0.1:{port}/")
             yield process, url
         finally:
@@ -91,6 +91,11 @@ def test_from_placing_through_a_blocked_wheel_a_stop_and_dead_boards_to_the_end(
     def switches():
         return [len(room.switch_times(robot)) for robot in range(2)]
 
+    def set_pace_of_b(pace):
+        room.pace = pace
+        with room.recording([1]):  # This hands the board its scene.
+            pass
+
     calibrated = switches()
     with (
         running(tmp_path, boards.file) as (process, url),
@@ -101,23 +106,25 @@ def test_from_placing_through_a_blocked_wheel_a_stop_and_dead_boards_to_the_end(
         assert place_as_told(page, room) == ["A 0 0 north", "B 0 3 north"]
         expect(page.get_by_role("button", name="Resume")).to_be_disabled()
         page.keyboard.press("n")
-        expect(page.get_by_text("The run waits for you.")).to_be_visible()
+        expect(page.get_by_text("The run waits for you to place A, B.")).to_be_visible()
         room.befall(0, "blocked")
         assert switches() == calibrated
         go(page)
 
         expect(request).to_contain_text("Robot A at [0, 0]: a wheel is blocked.")
         expect(page.locator("[data-robot='1']")).to_have_attribute("data-at", "1,3")
-        room.pace, before = 0.01, switches()
         [told] = place_as_told(page, room)
         assert told.startswith("A 0 0 ")
+        set_pace_of_b(0.02)  # Its next move lasts until the stop.
+        before = switches()
         go(page)
 
-        until(lambda: switches()[0] > before[0])
+        until(lambda: switches()[1] > before[1])
         press(page, "Emergency stop")
         expect(request).to_contain_text("it was stopped by the console")
         expect(page.get_by_role("button", name="Go", exact=True)).to_be_disabled()
-        room.pace, stopped = None, switches()
+        set_pace_of_b(None)
+        stopped = switches()
         assert [count % 2 for count in stopped] == [0, 0]
         press(page, "Clear the stop")
         expect(page.locator(".mode")).to_contain_text("Paused")

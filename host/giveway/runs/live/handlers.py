@@ -166,7 +166,7 @@ class Handlers:
                 "This run has nowhere to save to.",
                 f"Next time, start it with {option('out', 'FILE')}.",
             )
-        saving = run.control.between_slices(self._save)
+        saving = run.control.between_slices(run.save)
         saving.add_done_callback(self._note_save)
         try:
             saving.result(SAVE_TIMEOUT_S)
@@ -192,11 +192,6 @@ class Handlers:
     def _require_robots_placed(self) -> None:
         if self._run.fleet:
             self._run.fleet.dialogue.require_robots_placed()
-
-    def _save(self) -> None:
-        self._run.save()
-        if self._run.fleet:
-            self._run.fleet.require_saved()
 
     def _note_save(self, saving: Future[None]) -> None:
         failure = saving.exception()
