@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from giveway import methods, run
+from giveway.methods.registry import method_class
 from giveway_core.layout import LEARNER, ROW, SCRATCH, WORD_MAX
 from giveway_core.learners import prioritised
 
@@ -54,7 +55,7 @@ def test_a_strained_scenario_saturates_a_value_and_fills_the_table(name):
 
 
 def test_every_method_that_runs_on_robots_has_a_strained_scenario():
-    on_robots = {name for name in methods.METHODS if not methods.method_class(name).is_twin_only}
+    on_robots = {name for name in methods.METHODS if not method_class(name).is_twin_only}
     assert not on_robots - {SCENARIOS[name].method for name in STRAINED}, "Add to scenarios.toml."
 
 

@@ -155,7 +155,9 @@ class Pcq(Method[PcqSettings]):
         monitor, replanner = self.memory.monitor, self._replanner
         fleet, edits = monitor.fleet[0], None
         fleet.is_start_ready = True
-        if self._may_plan:
+        # A change in the group is no reason to ask for a plan that was not found before.
+        is_regrouping = state.clock[0].tick and self.memory.learned.progress[0].needs_restart
+        if self._may_plan and not is_regrouping:
             replanner.seconds = 0.0
             edits = replanner.edits(state, monitor, self.memory.planned, self._guess)
             self.plan_seconds += replanner.seconds

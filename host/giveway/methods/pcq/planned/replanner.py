@@ -38,7 +38,7 @@ class Replanner:
         self.seconds = 0.0  # Spent on planning since the caller last set it to 0.
         self.failures = 0
         self.is_lasting = False  # The latest plan was made for the starts of every episode.
-        self.is_staged = False  # The latest plan's tables cover only its beginning.
+        self.is_staged = False  # This episode's plan has needed more than one set of tables.
         self._spec = spec
         self._belief = belief
         self._capacity = capacity
@@ -61,7 +61,7 @@ class Replanner:
         policy = self._plan_or_none(state, monitor, present.tolist(), order)
         if policy is None:
             return None
-        self.is_staged = policy.stage_end is not None
+        self.is_staged = policy.stage_end is not None or bool(self.is_staged and clock.tick)
         memory.stage_ends[:], memory.is_at_rest[:] = NOBODY, True
         memory.is_at_rest[present] = [len(path.cells) == 1 for path in policy.timed_paths]
         if policy.stage_end:
