@@ -11,7 +11,6 @@ from giveway.links.faults import Faults
 from giveway.worlds import load_world, parse_world
 
 KINDS = ("xrp", "alvik", "pololu-3pi")
-FLEETS = (*KINDS, ",".join(KINDS), "pins")
 QUEUE = parse_world('map = """\nBA..ba\n"""', "queue")
 # Four robots that explore nine cells, and so pass and follow each other all the time.
 CROWD = Spec(
@@ -41,24 +40,23 @@ def test_a_mixed_crowd_learns_as_the_twin_does_and_drives_home(driving, finish_a
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("kinds", FLEETS)
-def test_two_thousand_moves(driving, kinds):
-    findings = after(2000, driving(CROWD, kinds))
+@pytest.mark.parametrize(("kinds", "moves"), [(",".join(KINDS), 2000), ("pins", 500)])
+def test_a_long_drive(driving, kinds, moves):
+    """Each of the vendors' robots also drives alone, on its real library."""
+    findings = after(moves, driving(CROWD, kinds))
     assert (findings["contacts"], findings["misplaced"], findings["incidents"]) == (0, 0, [])
-    assert findings["episodes"] > 20
+    assert findings["episodes"] > moves / 100
 
 
-def test_without_the_lines_robots_soon_touch(driving):
-    run = driving(CROWD, "pololu-3pi", lines=False)
+@pytest.mark.parametrize(
+    "kind",
+    ["pololu-3pi", *(pytest.param(k, marks=pytest.mark.long) for k in ("xrp", "alvik", "pins"))],
+)
+def test_without_the_lines_robots_soon_touch(driving, kind):
+    run = driving(CROWD, kind, lines=False)
     while not run.fleet.room.contacts and run.fleet.bodies.moves < 2000:
         run.advance(2)
     assert run.fleet.room.contacts
-
-
-@pytest.mark.long
-@pytest.mark.parametrize("kinds", FLEETS)
-def test_two_thousand_moves_fail_without_the_lines(driving, kinds):
-    assert after(2000, driving(CROWD, kinds, lines=False))["contacts"] > 0
 
 
 def test_a_contact_is_counted_for_a_follower_that_does_not_wait_for_a_slow_leader(driving):

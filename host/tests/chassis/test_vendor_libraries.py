@@ -27,7 +27,7 @@ CROWD = Spec(
     settings={"epsilon": 0.5},
 )
 # An Alvik's move costs three times as much, for its library parses 7 KB a simulated second.
-LONG_DRIVES = {"xrp": 500, "alvik": 250, "pololu-3pi": 500}
+LONG_DRIVES = {"xrp": 500, "alvik": 500, "pololu-3pi": 500}
 CONTRACT = Path(__file__).with_name("on_board") / "contract.py"
 FLOOR_FULL_SCALE = {"xrp": 1000, "alvik": 1023, "pololu-3pi": 1024}
 
