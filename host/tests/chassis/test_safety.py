@@ -131,7 +131,7 @@ def test_a_library_that_hangs_in_mid_move_has_its_motors_stopped(until):
         robot.place(pace=1)
         robot.set_out(until)
         until(lambda: len(robot.switch_times()) == 2)
-        with pytest.raises(RunError, match="not answered"):
+        with pytest.raises(RunError, match="does not answer"):
             robot.client.hello(0.2)
 
 
