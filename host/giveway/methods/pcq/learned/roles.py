@@ -80,7 +80,7 @@ def swap_roles_if_too_costly(state: State, memory: LearningMemory, index: int, o
 
 @kernel
 def break_loop(state: State, memory: LearningMemory) -> None:
-    """Give one robot that is not yet home, drawn by lot, right of way over all."""
+    """Give one robot that is not yet home, chosen at random, right of way over all."""
     count = len(state.robots)
     chosen = below(state.stream, count)
     while state.robots[chosen].is_done or not state.robots[chosen].is_present:
