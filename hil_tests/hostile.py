@@ -33,7 +33,7 @@ class Hostile(random.Random):
         return usual if self.random() < 0.93 else self.word()
 
     def tables(self, code):
-        """Return tables of any shape and contents. Most pass `is_sound`, a robot's only check."""
+        """Return tables of any shape and contents. Most pass a robot's only check of them."""
         actions = self.choice((4, 5, 5, self.randint(1, layout.MAX_ACTIONS)))
         widest = layout.MAX_ENTRY_WIDTH
         width = self.choice(

@@ -11,7 +11,7 @@ from giveway.links.channel import Channel
 from giveway.links.codec import from_wire, to_wire
 from giveway_core.messages import EDIT, READ, TICK
 
-from .playing import finish, play, staged
+from .running import finish, loaded, run_scenario
 from .scenarios import SCENARIOS
 
 SCENARIO = "cq"
@@ -57,7 +57,7 @@ def cable_of(unit):
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_faulty_link_ends_with_the_twin_s_tables(unit, fault):
-    fleet = play(SCENARIO, {0: unit}, faults=FAULTS[fault])
+    fleet = run_scenario(SCENARIO, {0: unit}, faults=FAULTS[fault])
     assert fleet.retries or not (FAULTS[fault].loss or FAULTS[fault].corrupt)
 
 
@@ -69,7 +69,7 @@ def test_a_board_that_reboots_in_mid_request_is_restored(unit, kind, nth):
         else:
             restart_firmware(Channel(link))
 
-    with staged(SCENARIO, {0: unit}) as (simulation, fleet):
+    with loaded(SCENARIO, {0: unit}) as (simulation, fleet):
         FrameTrigger(fleet.members[0].client, kind, nth, reboot)
         finish(SCENARIO, simulation, fleet)
     assert fleet.members[0].restores == 1
@@ -77,14 +77,14 @@ def test_a_board_that_reboots_in_mid_request_is_restored(unit, kind, nth):
 
 def test_a_board_whose_port_vanishes_and_returns_is_restored(unit):
     cable = cable_of(unit)
-    with staged(SCENARIO, {0: unit}) as (simulation, fleet):
+    with loaded(SCENARIO, {0: unit}) as (simulation, fleet):
         FrameTrigger(fleet.members[0].client, TICK, 100, lambda _: (cable.unplug(), cable.plug()))
         finish(SCENARIO, simulation, fleet)
     assert fleet.members[0].restores == 1
 
 
 def test_a_board_outlasts_a_host_that_stops_reading(unit):
-    with staged(SCENARIO, {0: unit}) as (simulation, fleet):
+    with loaded(SCENARIO, {0: unit}) as (simulation, fleet):
         client = fleet.members[0].client
         wire = to_wire(client.next_frame(READ, (0, 0, 50)))
         for _ in range(40):
@@ -95,7 +95,7 @@ def test_a_board_outlasts_a_host_that_stops_reading(unit):
 
 
 def test_a_dead_board_is_named(unit, monkeypatch):
-    with staged(SCENARIO, {1: unit}) as (simulation, fleet):
+    with loaded(SCENARIO, {1: unit}) as (simulation, fleet):
         (robot,) = fleet.members
 
         def die(_link):

@@ -8,7 +8,7 @@ from giveway.engine.tables import Tables
 from giveway.fleet.repl import CTRL_C
 from giveway.links.channel import PROMPT
 from giveway_core.edits import apply_edit
-from giveway_core.layout import LIST_VERSION, SHAPE_WORDS, is_sound
+from giveway_core.layout import LIST_VERSION, SHAPE_WORDS, is_valid_state
 from giveway_core.messages import CELL, MESSAGE_WORDS
 from giveway_core.saving import SAVE
 
@@ -68,7 +68,7 @@ def test_a_learner_stays_inside_its_buffers(code, frames):
     for _ in range(frames // 20):
         tables = random.tables(code)
         state = CheckedMemory(tables.words.tolist())
-        for _ in range(12 if is_sound(state) else 0):
+        for _ in range(12 if is_valid_state(state) else 0):
             state.accesses = request.accesses = reply.accesses = 0
             tick = random.tick(tables)
             if tick[CELL] < tables.cells:
@@ -78,4 +78,4 @@ def test_a_learner_stays_inside_its_buffers(code, frames):
                 edit = [state[LIST_VERSION], *random.operation(tables)]
                 assert apply_edit(state, CheckedMemory(edit), len(edit)) == 0
             assert state.words[:SHAPE_WORDS] == tables.words[:SHAPE_WORDS].tolist()
-            assert is_sound(state)
+            assert is_valid_state(state)

@@ -6,7 +6,7 @@ import pytest
 
 from giveway import InputError
 from giveway.bench import mcu
-from giveway.bench.ticks.recording import listen, record
+from giveway.bench.ticks.recording import record, record_requests
 from giveway.bench.ticks.replay import MICROSECONDS, tick_cost
 from giveway.engine.tables import Tables
 from giveway.fleet.member import Member
@@ -16,8 +16,8 @@ from giveway_core.layout import MAX_ACTIONS, MAX_ENTRY_WIDTH, WORD_MAX
 from giveway_core.learners import augmented
 from giveway_core.messages import TICK
 
-from .playing import play
 from .requirements import require
+from .running import run_scenario
 from .scenarios import SCENARIOS
 
 
@@ -28,7 +28,7 @@ def test_ticks_run_with_the_heap_locked(unit):
             simulation = scenario.simulation()
             simulation.advance(100)
             simulation.collect()
-            recording = listen(simulation, 30)
+            recording = record_requests(simulation, 30)
             client.load(recording.tables.words)
             for request in recording.requests:
                 client.request(TICK, request)
@@ -82,5 +82,5 @@ def test_tables_that_do_not_fit_are_refused_with_the_figures(unit):
 
 
 def test_a_clean_link_needs_no_retries(unit):
-    channel = play("cq-ni", {0: unit}).members[0].client.channel
+    channel = run_scenario("cq-ni", {0: unit}).members[0].client.channel
     require("retries_per_thousand", 1000 * channel.retries // channel.requests)

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from giveway.emulation.simulator.builds import simulated_chassis
 from giveway.emulation.simulator.operator import SimulatedAssistant, SimulatedOperator
+from giveway.emulation.simulator.parameters import simulated_chassis
 from giveway.emulation.simulator.simulated_fleet import simulated_lab
 from giveway.engine.spec import Spec
 from giveway.fleet.driving.calibration import calibrate

@@ -10,7 +10,7 @@ from giveway.methods.registry import method_class
 from giveway_core.layout import LEARNER, ROW, SCRATCH, WORD_MAX
 from giveway_core.learners import prioritised
 
-from .playing import assignments, play
+from .running import assignments, run_scenario
 from .scenarios import SCENARIOS, golden_checksums, on_twin
 
 LONG_TARGETS = ("cortex-m4",)  # ARMv7 code, as an RP2350 runs it.
@@ -28,7 +28,7 @@ def values_of(tables):
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_boards_end_with_the_twin_s_tables(name, units):
     for assignment in assignments(units, on_twin(name).spec.robots):
-        fleet = play(name, assignment)
+        fleet = run_scenario(name, assignment)
         assert [member.restores for member in fleet.members] == [0] * len(assignment)
 
 

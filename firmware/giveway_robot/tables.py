@@ -14,7 +14,7 @@ from giveway_core.layout import (
     SHAPE_WORDS,
     TABLES,
     copy_words,
-    is_sound,
+    is_valid_state,
     state_words,
 )
 from giveway_core.messages import (
@@ -108,7 +108,7 @@ class Tables:
     def commit(self, words: int) -> int:
         self._require(len(self.state))
         checksum = self._request[0], self._request[1]
-        if words != 2 or checksum != halves(crc32(self.state)) or not is_sound(self.state):
+        if words != 2 or checksum != halves(crc32(self.state)) or not is_valid_state(self.state):
             raise RefusalError(BAD_STATE)
         self.cells = self.word(CELLS)
         return 0

@@ -4,7 +4,7 @@ from array import array
 
 import machine
 
-from giveway_core.layout import is_sound, state_words
+from giveway_core.layout import is_valid_state, state_words
 from giveway_robot import serial_link, session, storage, tables
 
 PATTERN = b"\xa5\x5a" * 1024
@@ -85,5 +85,7 @@ def serve_guarded():
 
 def check_tables(own):
     """A stray write may also land inside the buffer, on the words that others trust."""
-    if own.cells and not (2 * state_words(own.state) == len(own.state) and is_sound(own.state)):
+    if own.cells and not (
+        2 * state_words(own.state) == len(own.state) and is_valid_state(own.state)
+    ):
         raise AssertionError("the tables' shape or index was overwritten")

@@ -85,7 +85,7 @@ def state_words(shape: ptr16) -> int:
 
 
 @micropython.viper
-def is_sound(state: ptr16) -> bool:
+def is_valid_state(state: ptr16) -> bool:
     """Check that every word that kernels use as an index stays inside the buffer."""
     cells = state[CELLS]
     for cell in range(cells):

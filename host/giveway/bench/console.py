@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from giveway.bench import DEFAULTS, Options
-from giveway.console.headless import chromium, monitoring
+from giveway.console.headless import chromium, running_console
 from giveway.engine import DEFAULT_METHOD
 from giveway.engine.spec import MAX_EPISODES, Spec
 from giveway.runs.running import Run, run, started
@@ -66,7 +66,10 @@ def describe(figures: dict[str, Any]) -> str:
 def _measure_live_run(browser: "Browser", method: str, size: Size, file: Path) -> dict[str, Any]:
     spec = Spec(generate.warehouse(robots=size.robots), method, episodes=MAX_EPISODES)
     watched, unwatched, lags, settling_s = [], [], [], size.window_s / 3
-    with started(spec, "emulated", out=file, attachable=True) as running, monitoring(file) as url:
+    with (
+        started(spec, "emulated", out=file, attachable=True) as running,
+        running_console(file) as url,
+    ):
         for _ in range(size.rounds):
             page = _open_page(browser, url)
             page.evaluate(_FRAME_LOG)
@@ -108,7 +111,7 @@ def _measure_opening(browser: "Browser", method: str, size: Size, file: Path) ->
     for _ in range(size.openings):
         page = browser.new_page(viewport={"width": 1600, "height": 900})
         began = time.perf_counter()
-        with monitoring(file) as url:
+        with running_console(file) as url:
             page.goto(url, wait_until="commit")
             page.wait_for_function("document.querySelector('.tiles')")
             seconds.append(time.perf_counter() - began)

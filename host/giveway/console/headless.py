@@ -36,7 +36,7 @@ def chromium() -> Iterator["Browser"]:
 
 
 @contextmanager
-def monitoring(*arguments: str | Path, folder: Path | None = None) -> Iterator[str]:
+def running_console(*arguments: str | Path, folder: Path | None = None) -> Iterator[str]:
     """Run `giveway monitor`, and yield the address that it prints."""
     command = [sys.executable, "-m", "giveway", "monitor", "--no-browser", *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=folder, text=True) as process:

@@ -6,12 +6,10 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from functools import cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from giveway.console.address import LOOPBACK
+from giveway.runs.storage import default_file
 
 if TYPE_CHECKING:
     from giveway.runs.running import Run
@@ -31,13 +29,14 @@ class OpenConsole:
         self._timeout_s = BROWSER_TIMEOUT_S
         atexit.register(self.process.communicate)  # It ends when its input does.
 
-    def show(self, run: "Run", name: str = "unsaved") -> None:
+    def show(self, run: "Run", label: str = "") -> None:
         """Show a run, and wait a few seconds for a page to open, so that its first moves are seen.
 
-        Simulated robots that have no pace get one that can be watched.
+        A run without a file gets one in the data folder. Simulated robots that have no pace
+        get one that can be watched.
         """
         if not run.recorder:
-            run.record(Path(scratch_folder(), f"{name}.run"))
+            run.record(default_file(label))
         if not run.control.pace and not run.place.is_lab:
             run.control.set_pace(WATCHABLE_PACE)
         if run.fleet:
@@ -65,12 +64,3 @@ def open_console(run: "Run", host: str = LOOPBACK, port: int = 0) -> OpenConsole
     console = OpenConsole(host, port)
     console.show(run)
     return console
-
-
-@cache
-def scratch_folder() -> Path:
-    """Return a temporary folder that lasts as long as this process."""
-    # Windows cannot delete a file that the console still has open.
-    folder = TemporaryDirectory(prefix="giveway-", ignore_cleanup_errors=True)
-    atexit.register(folder.cleanup)
-    return Path(folder.name)

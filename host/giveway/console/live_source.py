@@ -20,7 +20,7 @@ from giveway.runs.live.client import GoneError, RunClient, SilentError, order
 from giveway.runs.live.registry import Endpoint
 from giveway.runs.trajectories import MOST_MOVES, Trajectory
 from giveway.worlds.load import restore_world
-from giveway_core.layout import is_sound
+from giveway_core.layout import is_valid_state
 from giveway_core.viper import ptr16
 
 MOST_TRAJECTORIES = 200
@@ -64,7 +64,7 @@ class LiveSource(Source):
             if self.is_live and time.monotonic() - self._asked_at >= POLL_S:
                 self._asked_at = time.monotonic()
                 try:
-                    self._apply_update(self._client.ask("pulse", self.ticks, timeout_s=SILENT_S))
+                    self._apply_update(self._client.ask("status", self.ticks, timeout_s=SILENT_S))
                 except SilentError:
                     self.mode = "silent"
                 except GoneError:
@@ -81,7 +81,7 @@ class LiveSource(Source):
 
     def tables(self, robot: int, episode: int) -> Tables:
         words = self._ask_cached(None, "tables", robot)
-        if words is not None and is_sound(ptr16(words)):
+        if words is not None and is_valid_state(ptr16(words)):
             self._tables[robot] = Tables(words, self._scale)
         return self._tables[robot]
 
@@ -104,24 +104,24 @@ class LiveSource(Source):
                 self._cache[name, *arguments] = time.monotonic(), answer
         return answer
 
-    def _apply_update(self, pulse: dict[str, Any]) -> None:
-        self.cause, self.pace = pulse["cause"], pulse["pace"]
+    def _apply_update(self, status: dict[str, Any]) -> None:
+        self.cause, self.pace = status["cause"], status["pace"]
         positions = self.spec.world.positions
-        self.positions = [positions[cell] if cell >= 0 else None for cell in pulse["cells"]]
-        self.save_failure = pulse["save_failure"]
-        is_asking = pulse["request"] and not pulse["is_over"]
-        self.request = request = Request.from_json(pulse["request"]) if is_asking else None
-        poses = [*map(Pose._make, pulse["poses"]), *(request.poses if request else ())]
+        self.positions = [positions[cell] if cell >= 0 else None for cell in status["cells"]]
+        self.save_failure = status["save_failure"]
+        is_asking = status["request"] and not status["is_over"]
+        self.request = request = Request.from_json(status["request"]) if is_asking else None
+        poses = [*map(Pose._make, status["poses"]), *(request.poses if request else ())]
         self.poses = list({pose.robot: pose for pose in poses}.values())
-        self.file = pulse["file"] and Path(pulse["file"])
-        self._add_trajectories([Trajectory(*parts) for parts in pulse["films"]])
-        self.ticks, self.mode = pulse["ticks"], pulse["mode"]
+        self.file = status["file"] and Path(status["file"])
+        self._add_trajectories([Trajectory(*parts) for parts in status["trajectories"]])
+        self.ticks, self.mode = status["ticks"], status["mode"]
         now, counts = time.monotonic(), self._tick_counts
         counts.append((now, self.ticks))
         while len(counts) > 2 and counts[1][0] < now - RATE_WINDOW_S:
             counts.popleft()
         self.rate = (self.ticks - counts[0][1]) / max(RATE_WINDOW_S, now - counts[0][0])
-        if pulse["is_over"]:
+        if status["is_over"]:
             for name in "curves", "health":
                 self._cache[name,] = 0, self._client.ask(name)
             self.mode = "finished" if self.mode == "finished" else "ended"

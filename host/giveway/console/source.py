@@ -106,7 +106,7 @@ class Replay(Source):
         if run.status in ("failed", "interrupted"):
             self.how_to_resume = printable(how_to_resume(self.file, run.spec.method))
         self.edits_kept_until = run.edits_gap[0] if run.edits_gap else None
-        self._trajectory = lru_cache(1024)(run.film)
+        self._trajectory = lru_cache(1024)(run.trajectory)
         self._tables_after = lru_cache(4)(run.tables_after)
         self._edits_where = lru_cache(256)(run.edits_where)
         self._curves = cache(lambda: curve_points(run.spec, run.episodes))

@@ -72,7 +72,7 @@ def examine(boards: Sequence[Board] = ()) -> Examination:
             subject = f"Robot {robot_name(place)} ({result.port if result else board})"
             found = [*_own_port(subject, board, result)]
             measured = None
-            if board.url.is_wireless or not any(each.level == "fault" for each in found):
+            if board.driver.is_wireless or not any(each.level == "fault" for each in found):
                 try:
                     moved = board.model_copy(update={"port": result.port if result else ""})
                     measured = pool.submit(_measure, subject, link_factory.client(moved, place))
@@ -117,7 +117,7 @@ def _plugged(boards: Sequence[Board]) -> list[ScanResult | None]:
 def _own_port(subject: str, board: Board, result: ScanResult | None) -> Iterator[Finding]:
     """Check a listed robot's USB port, and that it has the fleet file's settings."""
     is_other = result and board.id and result.id not in (None, board.id)
-    if board.url.is_wireless and (not result or is_other or result.state == PortState.MISSING):
+    if board.driver.is_wireless and (not result or is_other or result.state == PortState.MISSING):
         return  # It needs no cable.
     if not result or is_other:
         text = f"Its port holds the board {result.id}." if result else "It is not plugged in."
@@ -125,7 +125,7 @@ def _own_port(subject: str, board: Board, result: ScanResult | None) -> Iterator
         yield Finding(subject, "port", "fault", text, advice)
         return
     yield from _on_usb(subject, result)
-    if result.about and not board.url.is_flashed_for(result.about.role, result.about.channel):
+    if result.about and not board.driver.is_flashed_for(result.about.role, result.about.channel):
         text = "It was flashed for another link or channel."
         yield Finding(subject, "settings", "fault", text, "Run giveway flash.")
 
@@ -164,26 +164,26 @@ def _firmware_checks(subject: str, identity: Identity, about: About | None) -> I
 
 def _measure(subject: str, client: Client) -> list[Finding]:
     """Check a robot over the link that a run would use."""
-    url = client.channel.link.url
+    driver = client.channel.link.driver
     try:
         identity, about = client.hello(), client.about()
-        trips = [client.ping() for _ in range(url.pings)]
+        trips = [client.ping() for _ in range(driver.pings)]
     except SilenceError:
-        advice = f"Switch it on. {url.remedy_if_silent} "
+        advice = f"Switch it on. {driver.remedy_if_silent} "
         advice += "If it has another key, or an editor has replaced its main.py, run giveway flash."
-        return [Finding(subject, "link", "fault", f"It does not answer on {url}.", advice)]
+        return [Finding(subject, "link", "fault", f"It does not answer on {driver}.", advice)]
     except RunError as error:
-        return [_fault(subject, "link", error, url.remedy_if_poor)]
+        return [_fault(subject, "link", error, driver.remedy_if_poor)]
     answered = [seconds for seconds in trips if seconds is not None]
     loss, usual_s = 1 - len(answered) / len(trips), median(answered or [0])
-    text = f"{url}{f', channel {about.channel}' if about.channel else ''}: "
+    text = f"{driver}{f', channel {about.channel}' if about.channel else ''}: "
     text += f"{1000 * usual_s:.1f} ms a round trip, {loss:.0%} of {len(trips)} lost."
-    is_poor = loss > (_WARNING_LOSS if url.is_wireless else 0)
-    is_poor = is_poor or usual_s > deadlines.SLOW_ROUND_TRIP_S + url.exchange_s(0)
+    is_poor = loss > (_WARNING_LOSS if driver.is_wireless else 0)
+    is_poor = is_poor or usual_s > deadlines.SLOW_ROUND_TRIP_S + driver.exchange_s(0)
     link = Finding(subject, "link", "ok", text)
     if is_poor:
         level: Literal["warning", "fault"] = "fault" if loss > _FAULT_LOSS else "warning"
-        link = link._replace(level=level, remedy=url.remedy_if_poor)
+        link = link._replace(level=level, remedy=driver.remedy_if_poor)
     findings = [*_firmware_checks(subject, identity, about), link]
     if client.slot.board.chassis and identity.build == build_number():
         findings.append(_control_period(subject, client))

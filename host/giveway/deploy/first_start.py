@@ -54,5 +54,5 @@ def _why_silent(client: Client) -> RunError:
 
 
 def _output(client: Client) -> str:
-    last_words = client.channel.last_words
-    return last_words and f"{last_words}\n"
+    console_excerpt = client.channel.console_excerpt
+    return console_excerpt and f"{console_excerpt}\n"

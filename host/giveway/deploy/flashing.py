@@ -67,10 +67,12 @@ def flash(
     `sources` replace the firmware's usual modules.
     """
     jobs = [_Job(board, FlashResult(board.port, board.id)) for board in boards]
-    urls = dict.fromkeys(board.url for board in boards)
-    for url in (url for url in urls if url.gateway_settings() is not None):
-        result = FlashResult(url.host_port, is_gateway=True)
-        jobs.append(_Job(Board(port=url.host_port, baud=url.baud), result, gateway_settings(url)))
+    drivers = dict.fromkeys(board.driver for board in boards)
+    for driver in (driver for driver in drivers if driver.gateway_settings() is not None):
+        result = FlashResult(driver.host_port, is_gateway=True)
+        jobs.append(
+            _Job(Board(port=driver.host_port, baud=driver.baud), result, gateway_settings(driver))
+        )
     if unknown := set(only) - {name for job in jobs for name in (job.board.id, job.board.port)}:
         raise InputError(
             f"{option('only', min(unknown))}: the fleet file has no such id or port.",

@@ -16,14 +16,14 @@ def fleet_secrets(
     password_for: Callable[[str, str | None], str | None],
 ) -> Secrets | None:
     """Return a fleet's key and passwords, making and storing them first. USB needs none."""
-    wireless = [board for board in boards if board.url.is_wireless]
+    wireless = [board for board in boards if board.driver.is_wireless]
     if not wireless:
         return None
     path = wireless[0].secrets
     stored = read_secrets(path) if path.exists() else None
     key = new_key() if has_new_key or not stored else stored.key
     secrets = Secrets(key=key, wifi=dict(stored.wifi) if stored else {})
-    for network in dict.fromkeys(board.url.wifi for board in wireless if board.url.wifi):
+    for network in dict.fromkeys(board.driver.wifi for board in wireless if board.driver.wifi):
         password = password_for(network, secrets.wifi.get(network))
         if password is None:
             raise InputError(
@@ -38,7 +38,7 @@ def fleet_secrets(
 
 def robot_settings(board: Board, secrets: Secrets | None) -> dict[str, Any]:
     settings = {"chassis": board.chassis.for_board()} if board.chassis else {}
-    driver = board.url
+    driver = board.driver
     if not driver.is_wireless:
         return settings
     assert secrets

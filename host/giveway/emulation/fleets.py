@@ -61,7 +61,7 @@ def emulated_fleet(
                 own = {**robot_settings(board, fleet.secrets), **more}
                 jobs.append(pool.submit(install_firmware, board.port, sources, march, own, files))
             if fleet.gateway:
-                own = gateway_settings(fleet.boards[0].url)
+                own = gateway_settings(fleet.boards[0].driver)
                 jobs.append(pool.submit(install_firmware, fleet.gateway.port, None, march, own))
         for job in jobs:
             job.result()

@@ -53,8 +53,8 @@ class Transceiver:
 class RadioMedium:
     """What all kinds of radio share: the attached boards, their settings, and joining Wi-Fi."""
 
-    def __init__(self, url: LinkDriver, folder: Path) -> None:
-        self.url = url
+    def __init__(self, driver: LinkDriver, folder: Path) -> None:
+        self.driver = driver
         self.loop = asyncio.get_running_loop()
         self.transceivers: list[Transceiver] = []
         self._free_at = 0.0
@@ -67,10 +67,10 @@ class RadioMedium:
         self.transceivers.remove(transceiver)
 
     def receive(self, transceiver: Transceiver, kind: str, peer: bytes, data: bytes) -> None:
-        if kind == self.url.kind:
+        if kind == self.driver.kind:
             self.transmit(transceiver, peer, data)
         elif kind == "join":
-            is_known = peer.decode() == self.url.wifi
+            is_known = peer.decode() == self.driver.wifi
             is_right = is_known and data == WIFI_PASSWORD.encode()
             transceiver.settings["joined"] = b"1" * is_right
             transceiver.send(
@@ -101,10 +101,10 @@ class SerialRadioMedium(RadioMedium):
     """Half-duplex serial radios without carrier sensing: packets that overlap are lost."""
 
     BUFFER_BYTES = 400
-    url: RadioDriver
+    driver: RadioDriver
 
-    def __init__(self, url: LinkDriver, folder: Path) -> None:
-        super().__init__(url, folder)
+    def __init__(self, driver: LinkDriver, folder: Path) -> None:
+        super().__init__(driver, folder)
         self._modules: dict[Transceiver | None, _Module] = {None: _Module()}  # None is the host's.
         self._on_air: list[tuple[float, float, Transceiver | None]] = []
         self._line, self._far_end = open_pty(folder / "radio")
@@ -112,16 +112,16 @@ class SerialRadioMedium(RadioMedium):
         self.loop.add_reader(self._line, self._from_host)
 
     def transmit(self, transceiver: Transceiver | None, peer: bytes, data: bytes) -> None:
-        url, now = self.url, self.loop.time()
+        driver, now = self.driver, self.loop.time()
         module = self._modules.setdefault(transceiver, _Module())
         self._on_air = [span for span in self._on_air if span[1] > now - 1]
-        for at in range(0, len(data) if self._is_tuned(transceiver) else 0, url.packet_bytes):
-            packet = data[at : at + url.packet_bytes]
+        for at in range(0, len(data) if self._is_tuned(transceiver) else 0, driver.packet_bytes):
+            packet = data[at : at + driver.packet_bytes]
             module.input_at = max(module.input_at, now) + self._serial_s(packet)
-            ready = module.input_at + url.latency_ms / 1000
-            if (module.air_at - ready) * url.air / 8 + len(packet) <= self.BUFFER_BYTES:
+            ready = module.input_at + driver.latency_ms / 1000
+            if (module.air_at - ready) * driver.air / 8 + len(packet) <= self.BUFFER_BYTES:
                 start = max(ready, module.air_at)
-                module.air_at = start + 8 * len(packet) / url.air
+                module.air_at = start + 8 * len(packet) / driver.air
                 self._on_air.append((start, module.air_at, transceiver))
                 self.loop.call_at(module.air_at, self._arrive, self._on_air[-1], packet)
 
@@ -146,10 +146,10 @@ class SerialRadioMedium(RadioMedium):
                 os.write(self._line, packet)
 
     def _is_tuned(self, transceiver: Transceiver | None) -> bool:
-        return not transceiver or transceiver.settings.get("baud") == b"%d" % self.url.baud
+        return not transceiver or transceiver.settings.get("baud") == b"%d" % self.driver.baud
 
     def _serial_s(self, packet: bytes) -> float:
-        return 10 * len(packet) / self.url.baud
+        return 10 * len(packet) / self.driver.baud
 
 
 class EspNowMedium(RadioMedium):
@@ -186,8 +186,8 @@ class WifiMedium(RadioMedium):
     _LATENCY_S = 0.001
     _WAKES_EVERY_S = 0.2
 
-    def __init__(self, url: LinkDriver, folder: Path) -> None:
-        super().__init__(url, folder)
+    def __init__(self, driver: LinkDriver, folder: Path) -> None:
+        super().__init__(driver, folder)
         self._sockets: dict[Transceiver | None, socket.socket] = {}
         self._port = b"%d" % self._open(None).getsockname()[1]
         (folder / "udp").write_bytes(self._port)

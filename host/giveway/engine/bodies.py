@@ -18,7 +18,7 @@ from giveway.jit import compiled
 class Bodies(Protocol):
     """Robots that drive, and whose moves can fail."""
 
-    def gather(self, state: State) -> None:
+    def drive_to_state(self, state: State) -> None:
         """Bring every robot to where the state has it, as at the start of an episode."""
 
     def move(self, state: State, headings: Mapping[int, int]) -> Collection[int]:
@@ -41,7 +41,7 @@ class Replay:
         for episode, tick, robot in failures:
             self._failed[episode, tick].add(robot)
 
-    def gather(self, state: State) -> None:
+    def drive_to_state(self, state: State) -> None:
         pass
 
     def move(self, state: State, headings: Mapping[int, int]) -> Collection[int]:
@@ -51,7 +51,7 @@ class Replay:
 
 def drive(state: State, bodies: Bodies) -> list[Failure]:
     """Have the bodies make the moves that the guard permits, and return those that failed."""
-    bodies.gather(state)
+    bodies.drive_to_state(state)
     compiled(permit_moves)(state)
     robots = columns(state.robots)
     cells, targets, actions = (robots[field].tolist() for field in ("cell", "target", "action"))

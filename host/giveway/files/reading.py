@@ -10,7 +10,7 @@ from giveway.errors import InputError
 
 MAX_NESTING = 100  # Of lists and tables in a document.
 
-Subject = tuple[str | int, ...]  # The path to a key or table in a document.
+KeyPath = tuple[str | int, ...]  # The path to a key or table in a document.
 
 
 @dataclass(frozen=True)

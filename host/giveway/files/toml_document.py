@@ -8,7 +8,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 
 from giveway.errors import InputError
-from giveway.files.reading import MAX_NESTING, Location, Subject, pasted_symbol_hint
+from giveway.files.reading import MAX_NESTING, KeyPath, Location, pasted_symbol_hint
 from giveway.files.text import quoted, suggestion
 
 MAX_TOML_LINES = 200_000
@@ -50,10 +50,10 @@ class TomlDocument:
             # A misspelt key is also a missing one, and the spelling is the cause.
             fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
             if fault["type"] == "value_error":
-                raise self.place(fault["loc"]).error(f"{fault['ctx']['error']}.") from None
+                raise self.locate(fault["loc"]).error(f"{fault['ctx']['error']}.") from None
             raise self._explain(model, fault["loc"], fault["type"]) from None
 
-    def place(self, subject: Subject) -> Location:
+    def locate(self, subject: KeyPath) -> Location:
         """Where a key or table is written, or failing that, the nearest that holds it."""
         while subject and subject not in self._places:
             subject = subject[:-1]
@@ -77,9 +77,9 @@ class TomlDocument:
                 'text goes in "quotes", a map between two """, and true and false are lower case.',
             ) from None
 
-    def _lower_keys(self, value: object, path: Subject) -> object:
+    def _lower_keys(self, value: object, path: KeyPath) -> object:
         if len(path) > MAX_NESTING:
-            raise self.place(path).error(*_TOO_DEEP)
+            raise self.locate(path).error(*_TOO_DEEP)
         if isinstance(value, list):
             return [self._lower_keys(item, (*path, index)) for index, item in enumerate(value)]
         if not isinstance(value, dict):
@@ -89,16 +89,16 @@ class TomlDocument:
             subject = (*path, key.lower())
             if key.lower() in table:
                 cause = f"{quoted(key)} is written in two letter cases."
-                raise self.place(subject).error(cause, "Spell it one way.")
+                raise self.locate(subject).error(cause, "Spell it one way.")
             table[key.lower()] = self._lower_keys(item, subject)
         return table
 
     @cached_property
-    def _places(self) -> dict[Subject, Location]:
+    def _places(self) -> dict[KeyPath, Location]:
         """The location of each header and key. tomllib keeps none, so the lines are scanned."""
-        places: dict[Subject, Location] = {}
-        counts: dict[Subject, int] = {}
-        table: Subject = ()
+        places: dict[KeyPath, Location] = {}
+        counts: dict[KeyPath, int] = {}
+        table: KeyPath = ()
         for number, line in enumerate(self.lines, 1):
             if header := _HEADER.fullmatch(line):
                 table = _parts(header[2])
@@ -114,9 +114,9 @@ class TomlDocument:
                 places.setdefault(subject[:length], Location(self.file, number, column + 1))
         return places
 
-    def _explain(self, root: type[BaseModel], subject: Subject, kind: str) -> InputError:
+    def _explain(self, root: type[BaseModel], subject: KeyPath, kind: str) -> InputError:
         model, key = _innermost(root, subject)
-        place = self.place(subject)
+        place = self.locate(subject)
         if key not in model.model_fields:
             hint = suggestion(key, model.model_fields)
             remedy = f"The keys here are: {', '.join(model.model_fields)}."
@@ -129,11 +129,11 @@ class TomlDocument:
         return place.error(f"{key} must be {expected}.")
 
 
-def _parts(dotted_key: str) -> Subject:
+def _parts(dotted_key: str) -> KeyPath:
     return tuple(part.strip("\"'").lower() for part in re.findall(_KEY, dotted_key))
 
 
-def _innermost(model: type[BaseModel], subject: Subject) -> tuple[type[BaseModel], str]:
+def _innermost(model: type[BaseModel], subject: KeyPath) -> tuple[type[BaseModel], str]:
     """The table and key that a path ends in, following tables and arrays of them."""
     key = str(subject[0])
     rest = subject[2:] if len(subject) > 1 and isinstance(subject[1], int) else subject[1:]

@@ -37,8 +37,8 @@ class AuthenticatedLink:
     """
 
     def __init__(self, medium: Medium, slot: Slot, folder: Path) -> None:
-        self.url = medium.url
-        self.name = str(medium.url)
+        self.driver = medium.driver
+        self.name = str(medium.driver)
         self.medium = medium
         self._slot = slot
         self._folder = folder
@@ -127,4 +127,4 @@ class AuthenticatedLink:
         return bytes.fromhex(nonce), peer
 
     def _session_path(self) -> Path:
-        return self._folder / f"{self._slot.id}.{self.url.kind}.json"
+        return self._folder / f"{self._slot.id}.{self.driver.kind}.json"

@@ -39,7 +39,7 @@ def broadcast_request(
         try:
             client = connect(board)
         except GivewayError as error:  # No reason to leave the others running.
-            if board.url.is_wireless:
+            if board.driver.is_wireless:
                 reasons.add(str(error))
             return None
         with suppress(GivewayError):
@@ -52,7 +52,7 @@ def broadcast_request(
         ThreadPoolExecutor(len(boards) + 1) as pool,
     ):
         calls = [pool.submit(call, board) for board in boards]
-        wired = [at for at, board in enumerate(boards) if not board.url.is_wireless]
+        wired = [at for at, board in enumerate(boards) if not board.driver.is_wireless]
         missed = [at for at in wired if calls[at].result() is None]
         with suppress(GivewayError):  # They may be at other ports.
             found = located([boards[at] for at in missed], is_exclusive=False)

@@ -90,7 +90,7 @@ class Client:
         self.channel = Channel(link)
         self.address = address
         self.slot = slot or Slot(Board(port=link.name))
-        overhead = _PACKET_OVERHEAD_BYTES if link.url.is_wireless else OVERHEAD_BYTES
+        overhead = _PACKET_OVERHEAD_BYTES if link.driver.is_wireless else OVERHEAD_BYTES
         self._packet_words = (packet_bytes - overhead) // 2
         # Frames of an earlier session, still on their way, must not pass for ours.
         self.sequence = secrets.randbelow(0x10000)
@@ -129,7 +129,7 @@ class Client:
 
     def identify(self) -> Identity:
         """Say hello. On a wire, start the firmware first if the board is doing something else."""
-        if self.channel.link.url.is_wireless:
+        if self.channel.link.driver.is_wireless:
             return self.hello(self.start_up_s)
         with suppress(SilenceError):
             return self.hello(deadlines.HELLO_S)

@@ -19,7 +19,7 @@ def other_ports(board: Board, besides: Sequence[str] = ()) -> list[str]:
     """Return the ports that a board's fleet file names or allows, but for the host's own radios."""
     listed = listed_with(board)
     search = searchable_ports(board.origin.search) if board.origin else []
-    left_out = {canonical(port) for port in (*besides, *(each.url.host_port for each in listed))}
+    left_out = {canonical(port) for port in (*besides, *(each.driver.host_port for each in listed))}
     ports = {canonical(port): port for port in (*search, *(each.port for each in listed)) if port}
     return [port for real, port in ports.items() if real not in left_out]
 

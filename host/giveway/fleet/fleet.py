@@ -81,14 +81,14 @@ class Fleet:
         for member, failure in interleave({member: edit(member) for member in self.members}):
             self._recover(member, failure, state, lambda: None)  # Its shadow has them all.
 
-    def exchange(self, state: State, heard: Words) -> None:
-        """Send each robot its tick, and put the length and words of its reply in `heard`."""
+    def exchange(self, state: State, received: Words) -> None:
+        """Send each robot its tick, and put the length and words of its reply in `received`."""
         lengths = columns(state.robots)["request_words"].tolist()
 
         def tick(member: Member) -> Pending[None]:
             request = state.requests[member.robot, : lengths[member.robot]].tolist()
             reply = (yield from member.client.ask(TICK, request))[:MESSAGE_WORDS]
-            heard[member.robot, : 1 + len(reply)] = len(reply), *reply
+            received[member.robot, : 1 + len(reply)] = len(reply), *reply
 
         ticks = {member: tick(member) for member in self.members if lengths[member.robot]}
         for member, failure in interleave(ticks):
@@ -97,7 +97,9 @@ class Fleet:
 
     def verify(self, state: State) -> list[Status]:
         """Check each robot's checksum against its shadow's, and return the robots' reports."""
-        reports = self._each(lambda member: self._surely(member, state, member.client.status))
+        reports = self._each(
+            lambda member: self._with_recovery(member, state, member.client.status)
+        )
         self._reports = dict(zip(self.members, reports, strict=True))
         for member, status in zip(self.members, reports, strict=True):
             if status.state_crc != zlib.crc32(state.learners[member.robot].data):
@@ -109,7 +111,7 @@ class Fleet:
     ) -> None:
         """Have every robot write its tables to flash. It does not answer meanwhile."""
         self._each(
-            lambda member: self._surely(
+            lambda member: self._with_recovery(
                 member,
                 state,
                 partial(self._saves[member].write, labels[member.robot], host_needed_because),
@@ -136,7 +138,7 @@ class Fleet:
     def clear(self) -> None:
         self._require_answers(emergency_stop.clear_robots(self.boards))
 
-    def obey(self, control: Control) -> None:
+    def set_control(self, control: Control) -> None:
         """Take the run's control. A fleet that drives follows it in mid-tick too."""
         self.dialogue.control = control
 
@@ -167,7 +169,7 @@ class Fleet:
         """Return an error that says where a robot differs from its shadow."""
         member = next(member for member in self.members if member.robot == robot)
         shadow, clock = state.learners[robot], state.clock[0]
-        words = self._surely(member, state, partial(member.client.read, len(shadow)))
+        words = self._with_recovery(member, state, partial(member.client.read, len(shadow)))
         places = np.flatnonzero(words != shadow)
         found = "its answer is not its shadow's"
         if len(places):
@@ -194,7 +196,7 @@ class Fleet:
         return {
             "robot": member.robot,
             "port": channel.link.name,
-            "link": channel.link.url.kind,
+            "link": channel.link.driver.kind,
             "silent_s": channel.last_heard and time.monotonic() - channel.last_heard,
             "id": identity and identity.id,
             "firmware": identity and identity.release,
@@ -213,7 +215,7 @@ class Fleet:
             "console": channel.console,
         }
 
-    def _surely(self, member: Member, state: State, task: Callable[[], Answer]) -> Answer:
+    def _with_recovery(self, member: Member, state: State, task: Callable[[], Answer]) -> Answer:
         """Do a task with a robot, restoring the robot if need be."""
         try:
             return task()

@@ -7,7 +7,7 @@ from platformdirs import user_config_path
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
 from giveway.errors import InputError
-from giveway.files.reading import Subject, read_text
+from giveway.files.reading import KeyPath, read_text
 from giveway.files.toml_document import TomlDocument
 from giveway.fleet.chassis import Chassis
 from giveway.links.driver import DEFAULT_BAUD, LinkDriver
@@ -62,17 +62,17 @@ class Board(_Table):
     _origin: Origin | None = PrivateAttr(default=None)
 
     def __str__(self) -> str:
-        return self.port if self.port and not self.url.is_wireless else f"ID {self.id}"
+        return self.port if self.port and not self.driver.is_wireless else f"ID {self.id}"
 
     @property
-    def url(self) -> LinkDriver:
+    def driver(self) -> LinkDriver:
         """The driver for its link."""
         return parse_url(self.link)
 
     @property
     def route(self) -> LinkDriver:
-        """`url`, under the name that the manual gives it."""
-        return self.url
+        """`driver`, under the name that the manual gives it."""
+        return self.driver
 
     @property
     def origin(self) -> Origin | None:
@@ -107,7 +107,7 @@ class FleetFile(_Table):
 def read_fleet(path: Path) -> FleetFile:
     document = TomlDocument(read_text(path, MAX_FLEET_BYTES), str(path))
     fleet = document.read(FleetFile)
-    _url(document, ("link",), fleet.link)
+    _driver(document, ("link",), fleet.link)
     path = path.absolute()
     secrets = user_config_path("giveway") / "secrets" / f"{fleet.name or path.stem}.json"
     if fleet.secrets:
@@ -122,18 +122,18 @@ def read_fleet(path: Path) -> FleetFile:
     return fleet.model_copy(update={"robots": robots})
 
 
-def _url(document: TomlDocument, subject: Subject, url: str) -> LinkDriver:
+def _driver(document: TomlDocument, subject: KeyPath, url: str) -> LinkDriver:
     try:
         return parse_url(url)
     except InputError as error:
-        raise document.place(subject).error(error.cause, error.remedy) from None
+        raise document.locate(subject).error(error.cause, error.remedy) from None
 
 
-def _check(document: TomlDocument, subject: Subject, board: Board) -> None:
-    url, place = _url(document, (*subject, "link"), board.link), document.place(subject)
-    if not board.id and (url.is_wireless or not board.port):
+def _check(document: TomlDocument, subject: KeyPath, board: Board) -> None:
+    driver, place = _driver(document, (*subject, "link"), board.link), document.locate(subject)
+    if not board.id and (driver.is_wireless or not board.port):
         raise place.error("id is missing.", "Add the ID that giveway scan prints for this board.")
-    if url.needs_uart and not board.uart:
+    if driver.needs_uart and not board.uart:
         raise place.error(
             "uart is missing.",
             "Say how the radio is wired, as in uart = { id = 0, tx = 0, rx = 1 }.",
@@ -142,15 +142,15 @@ def _check(document: TomlDocument, subject: Subject, board: Board) -> None:
 
 def _refuse_duplicates(document: TomlDocument, robots: list[Board]) -> None:
     shared: dict[str, LinkDriver] = {}
-    for place, url in enumerate(board.url for board in robots):
-        if url.host_port and shared.setdefault(url.host_port, url) != url:
-            raise document.place(("robots", place, "link")).error(
+    for place, driver in enumerate(board.driver for board in robots):
+        if driver.host_port and shared.setdefault(driver.host_port, driver) != driver:
+            raise document.locate(("robots", place, "link")).error(
                 "this port has another URL elsewhere in the file.", "Write it one way."
             )
     for key, taken in ("port", set(shared)), ("id", set()):
         for place, value in enumerate(getattr(board, key) for board in robots):
             if value and value in taken:
-                raise document.place(("robots", place, key)).error(
+                raise document.locate(("robots", place, key)).error(
                     f"this {key} is listed twice.", "Give each board its own."
                 )
             taken.add(value)

@@ -40,16 +40,16 @@ class LinkFactory(ExitStack):
 
     def clients(self, boards: Sequence[Board]) -> list[Client]:
         """Return a client for each board, addressed in order, at the port where it is now."""
-        wired = iter(located([board for board in boards if not board.url.is_wireless]))
-        placed = [board if board.url.is_wireless else next(wired) for board in boards]
+        wired = iter(located([board for board in boards if not board.driver.is_wireless]))
+        placed = [board if board.driver.is_wireless else next(wired) for board in boards]
         return [self.client(board, address) for address, board in enumerate(placed)]
 
     def client(self, board: Board, address: int = 0) -> Client:
         slot = Slot(board, self._slots)
-        link = (self._wireless if board.url.is_wireless else self._wired)(slot, address)
+        link = (self._wireless if board.driver.is_wireless else self._wired)(slot, address)
         self.callback(link.close)
         self._slots.append(slot)
-        return Client(link, address, min(board.packet_bytes, link.url.packet_bytes), slot)
+        return Client(link, address, min(board.packet_bytes, link.driver.packet_bytes), slot)
 
     def _wired(self, slot: Slot, address: int) -> Link:
         if not self._is_exclusive:
@@ -59,7 +59,7 @@ class LinkFactory(ExitStack):
         return FaultyLink(link, self._faults, random) if self._faults else link
 
     def _wireless(self, slot: Slot, address: int) -> Link:
-        driver, folder = slot.board.url, slot.board.secrets.with_suffix(".robots")
+        driver, folder = slot.board.driver, slot.board.secrets.with_suffix(".robots")
         if driver not in self._media:
             key = bytes.fromhex(read_secrets(slot.board.secrets).key)
             carrier = driver.open_carrier(partial(self._open_host_port, driver))

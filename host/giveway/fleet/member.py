@@ -85,9 +85,9 @@ class Member:
             return RunError(cause, failure.remedy)
         is_alive = isinstance(failure, AtReplError)
         remedy = "Run giveway flash." if is_alive else "Check its power and cable, and the port."
-        if self.client.channel.link.url.is_wireless:
+        if self.client.channel.link.driver.is_wireless:
             remedy = "Check its power. Then plug it in, and run giveway doctor."
-        return RunError(cause, remedy + self.client.channel.last_words)
+        return RunError(cause, remedy + self.client.channel.console_excerpt)
 
     def _restore(self, failure: RunError, shadow: Words) -> None:
         client = self.client

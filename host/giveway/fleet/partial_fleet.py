@@ -16,12 +16,12 @@ class PartialFleet(Fleet):
         self._step = simulation.method.kernels.step
         self._absent = set(range(simulation.spec.robots)) - {client.address for client in clients}
 
-    def exchange(self, state: State, heard: Words) -> None:
-        super().exchange(state, heard)
+    def exchange(self, state: State, received: Words) -> None:
+        super().exchange(state, received)
         lengths = columns(state.robots)["request_words"].tolist()
         for robot in self._absent:
             if lengths[robot]:
-                learner, reply = ptr16(state.learners[robot].copy()), ptr16(heard[robot, 1:])
-                heard[robot, 0] = self._step(
+                learner, reply = ptr16(state.learners[robot].copy()), ptr16(received[robot, 1:])
+                received[robot, 0] = self._step(
                     learner, ptr16(state.requests[robot]), lengths[robot], reply
                 )

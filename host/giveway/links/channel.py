@@ -70,16 +70,16 @@ class Channel:
         return "\n".join(map(printable, text.replace("\r", "").split("\n")))
 
     @property
-    def last_words(self) -> str:
+    def console_excerpt(self) -> str:
         """A sentence to end an error message with, if the board has printed anything."""
         console = self.console.strip()[-600:]
         return console and f" It last printed:\n{console}"
 
     def ask(self, request: Frame, busy_s: float = 0) -> Pending[Frame]:
         """Repeat a request until it is answered. The first repeat waits for `busy_s`."""
-        wire, timer, url = self._encode_and_log(request), self.timer, self.link.url
-        copies = 1 if url.is_wireless else timer.copies
-        timeout_s = deadlines.ANSWER_S + _SLOW_TRIES * url.exchange_s(len(wire))
+        wire, timer, driver = self._encode_and_log(request), self.timer, self.link.driver
+        copies = 1 if driver.is_wireless else timer.copies
+        timeout_s = deadlines.ANSWER_S + _SLOW_TRIES * driver.exchange_s(len(wire))
         self.requests += 1
         self.retries += copies - 1
         self._waited_s = 0.0
@@ -109,7 +109,7 @@ class Channel:
         """
         wire = self._encode_and_log(request)
         self.requests += 1
-        yield from self._send(wire, self.link.url.transit_s(len(wire) + PACKET_EXTRA_BYTES))
+        yield from self._send(wire, self.link.driver.transit_s(len(wire) + PACKET_EXTRA_BYTES))
         while True:
             reply = (yield from self._await(request, quiet_s)) or (yield from self.ask(request))
             if is_final(reply):
@@ -124,7 +124,7 @@ class Channel:
         datagram, so of two calls that kept in step it would always lose the second.
         """
         wire = self._encode_and_log(request)
-        timeout_s += _SLOW_CALLS * self.link.url.exchange_s(len(wire))
+        timeout_s += _SLOW_CALLS * self.link.driver.exchange_s(len(wire))
         self._waited_s = 0.0
         while not (reply := awaited(self._try(wire, request, every_s * _jitter.uniform(0.5, 1.5)))):
             if self._waited_s > timeout_s:
@@ -155,7 +155,7 @@ class Channel:
         return to_wire(request)
 
     def _try(self, wire: bytes, request: Frame, timeout_s: float) -> Pending[Frame | None]:
-        timeout_s = max(timeout_s, self.link.url.exchange_s(len(wire)))
+        timeout_s = max(timeout_s, self.link.driver.exchange_s(len(wire)))
         yield from self._send(wire, timeout_s)
         return (yield from self._await(request, timeout_s))
 

@@ -121,7 +121,7 @@ class FaultyLink:
     """Injects faults into the frames on a cable. Text to and from the REPL is left alone."""
 
     def __init__(self, link: Link, faults: Faults, random: np.random.Generator) -> None:
-        self.url = link.url
+        self.driver = link.driver
         self.name = link.name
         self._link = link
         self._outward, self._inward = (_Direction(faults, child) for child in random.spawn(2))

@@ -26,7 +26,7 @@ class Link(Protocol):
     """Carries frames to and from one robot."""
 
     name: str
-    url: LinkDriver
+    driver: LinkDriver
 
     def claim(self, length: int, seconds: float) -> bool:
         """Whether a request may be sent now, and occupy the medium for so long. Does not block."""
@@ -54,7 +54,7 @@ class SerialLink:
     ) -> None:
         self.is_exclusive = is_exclusive
         self.name = port
-        self.url = parse_url("serial")
+        self.driver = parse_url("serial")
         self.bytes_moved = 0
         self._baud = baud
         self._open(timeout_s)

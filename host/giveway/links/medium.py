@@ -45,8 +45,8 @@ class _Turn:
 class Medium:
     """Gives robots turns to send. A turn ends with its reply or its timeout. Thread-safe."""
 
-    def __init__(self, url: LinkDriver, carrier: Carrier, key: bytes) -> None:
-        self.url = url
+    def __init__(self, driver: LinkDriver, carrier: Carrier, key: bytes) -> None:
+        self.driver = driver
         self.carrier = carrier
         self.rejected = 0  # Packets that were no new, authentic reply.
         self._key = key

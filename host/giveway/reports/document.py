@@ -58,7 +58,7 @@ def _as_text(settings: dict[str, object]) -> dict[str, str]:
 
 
 def _trajectory(run: StoredRun, title: str, episode: int) -> dict[str, object]:
-    world, moves = run.spec.world, run.film(episode).moves
+    world, moves = run.spec.world, run.trajectory(episode).moves
     ticks, conflicts = int(moves["tick"][-1, 0]), int(moves["is_vetoed"].any(axis=1).sum())
     is_cut = episode < len(run.episodes) and ticks < run.episodes["makespan"][episode]
     length = "its first " * bool(is_cut) + counted(ticks, "tick")

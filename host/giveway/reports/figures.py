@@ -76,7 +76,10 @@ def lookout_map(run: Trained) -> Figure:
 
 def conflict_map(run: StoredRun) -> Figure:
     """Map the cells that vetoed moves led to, in the episodes that the file keeps move by move."""
-    world, counts = run.spec.world, contested_cells(map(run.film, run.traced_episodes), run.spec)
+    world, counts = (
+        run.spec.world,
+        contested_cells(map(run.trajectory, run.traced_episodes), run.spec),
+    )
     axes = _count_map(world, counts, "Reds", "Vetoed moves")
     for cell in np.flatnonzero(counts * has_room_for_labels(world)):
         axes.text(*world.positions[cell], f"{counts[cell]:,}", ha="center", va="center", size=9)

@@ -9,7 +9,7 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from giveway.emulation.simulator.builds import simulated_chassis
+from giveway.emulation.simulator.parameters import simulated_chassis
 from giveway.engine.spec import Spec
 from giveway.errors import InputError, MissingExtraError
 from giveway.fleet.driving.opening import chassis_of

@@ -64,7 +64,7 @@ def _choose_episode(run: StoredRun, episode: int | None) -> int:
 
 def _paths(run: StoredRun, episode: int) -> list[_Path]:
     """Return the paths of the robots that take part. One that has left stays at its goal."""
-    world, moves = run.spec.world, run.film(episode).moves
+    world, moves = run.spec.world, run.trajectory(episode).moves
     present = list(world.present_at_first)
     for change in world.changes:
         if change.episode <= episode and change.robot is not None and change.present is not None:

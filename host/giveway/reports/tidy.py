@@ -113,7 +113,7 @@ def _edits(run: StoredRun) -> Columns:
 
 
 def _moves(run: StoredRun) -> Columns:
-    trajectories = [run.film(episode) for episode in run.traced_episodes]
+    trajectories = [run.trajectory(episode) for episode in run.traced_episodes]
     if not trajectories:
         raise InputError(f"{run.name} holds no move yet.", "Continue it with giveway run --resume.")
     moves = np.concatenate([trajectory.moves.ravel() for trajectory in trajectories])

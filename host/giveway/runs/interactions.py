@@ -68,7 +68,7 @@ def find_interactions(trajectory: Trajectory, spec: Spec) -> list[Interaction]:
             pair = sorted({robot, int(move["rival"])} - {NOBODY})
             text = f"{' and '.join(map(robot_name, pair))} in conflict"
         elif was_asked[at, robot]:
-            text = f"{name} gave way by lot"
+            text = f"{name} gave way at random"
         else:
             verb = "waited for" if move["action"] == WAIT else "made way for"
             text = f"{name} {verb} {robot_name(seen[at, robot])}"

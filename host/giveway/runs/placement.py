@@ -72,7 +72,7 @@ class Placement:
             yield None
             return
         if self.chassis:
-            from giveway.emulation.simulator.builds import simulated_chassis
+            from giveway.emulation.simulator.parameters import simulated_chassis
             from giveway.emulation.simulator.simulated_fleet import simulated_fleet
             from giveway.runs.own_learners import firmware_sources
 

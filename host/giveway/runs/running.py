@@ -74,7 +74,7 @@ class Run:
         self._result: Result | None = None
         if fleet:
             fleet.load(simulation.state)
-            fleet.obey(self.control)
+            fleet.set_control(self.control)
 
     def record(self, path: Path) -> None:
         """Keep the run in a new file, with its episodes and latest edits so far."""

@@ -39,7 +39,10 @@ def clear(boards: Sequence[Board] = (), resume: bool = False) -> StopResult:
     runs, failures = [], _failures(robots)
     for endpoint in endpoints():
         try:
-            if endpoint.has_boards and order(endpoint, "pulse", 0)["mode"] in ("stopped", "paused"):
+            if endpoint.has_boards and order(endpoint, "status", 0)["mode"] in (
+                "stopped",
+                "paused",
+            ):
                 order(endpoint, "clear")
                 if resume:
                     order(endpoint, "resume")

@@ -14,7 +14,6 @@ from platformdirs import user_data_path
 
 from giveway.engine.method_name import BoundName
 from giveway.engine.simulation import Simulation
-from giveway.errors import option
 from giveway.links.faults import Faults
 from giveway.methods import METHODS
 from giveway.runs.placement import Placement
@@ -22,13 +21,14 @@ from giveway.runs.placement import Placement
 _log = logging.getLogger(__name__)
 
 
-def default_file() -> Path:
+def default_file(label: str = "") -> Path:
     """Return a new path in the user's data folder, for a run that must be kept and has no file."""
     folder = user_data_path("giveway", ensure_exists=True)
     stem, number = time.strftime("%Y-%m-%d-%H%M%S"), 1
-    while (path := folder / f"{stem}-{number}.run").exists():
+    suffix = f"-{label}.run" if label else ".run"
+    while (path := folder / f"{stem}-{number}{suffix}").exists():
         number += 1
-    _log.warning(f"Recording to {path}. Choose another file with the option {option('out')}.")
+    _log.warning(f"Recording to {path}.")
     return path
 
 

@@ -26,7 +26,7 @@ from giveway.runs.edits import ListEdit
 from giveway.runs.recorder import APPLICATION_ID, SCHEMA_VERSION
 from giveway.runs.trajectories import Trajectory
 from giveway.worlds.load import restore_world
-from giveway_core.layout import SHAPE_WORDS, is_sound, state_words
+from giveway_core.layout import SHAPE_WORDS, is_valid_state, state_words
 from giveway_core.viper import ptr16
 
 DAMAGE = sqlite3.Error, zlib.error, BadZipFile, EOFError, LookupError, TypeError, ValueError
@@ -73,7 +73,7 @@ class StoredRun(Trained):
                 for e in edits
             ]
 
-    def film(self, episode: int) -> Trajectory:
+    def trajectory(self, episode: int) -> Trajectory:
         """Return the trajectory of one of `traced_episodes`."""
         with _opened(self.path) as database:
             return Trajectory.from_bytes(episode, self._traced(database, "film", episode))
@@ -201,6 +201,6 @@ def _trained(name: str, facts: dict[str, Any], database: sqlite3.Connection, tab
 def _checked_words(state: bytes) -> NDArray[np.uint16]:
     words = np.frombuffer(state, "<u2").astype(np.uint16)
     is_whole = len(words) >= SHAPE_WORDS and len(words) == state_words(ptr16(words))
-    if not is_whole or not is_sound(ptr16(words)):
+    if not is_whole or not is_valid_state(ptr16(words)):
         raise ValueError("a robot's tables are inconsistent")
     return words

@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from giveway.files.reading import Subject
+from giveway.files.reading import KeyPath
 from giveway.files.text import quoted
 from giveway.worlds.floor import Floor, Position, WorldError
 from giveway.worlds.limits import MAX_CHANGES, MAX_ROBOTS, MAX_STATIONS
@@ -87,7 +87,7 @@ def _cells_of(task: Task) -> list[tuple[str, str, Position]]:
     return cells if task.start is None else [("start", "start", task.start), *cells]
 
 
-def _check_free(floor: Floor, position: Position, what: str, subject: Subject) -> None:
+def _check_free(floor: Floor, position: Position, what: str, subject: KeyPath) -> None:
     if floor.is_free(position):
         return
     outside = f"outside the {floor.width} x {floor.height} map"
@@ -147,7 +147,7 @@ def _check_reachable(
         raise WorldError(cause, "Use fewer.", ("robots",))
 
 
-def _check_form(change: Change, previous_episode: int, subject: Subject) -> None:
+def _check_form(change: Change, previous_episode: int, subject: KeyPath) -> None:
     if change.episode < previous_episode:
         cause = "episodes count from 0, and changes come in order of episode."
         raise WorldError(cause, subject=(*subject, "episode"))
@@ -160,7 +160,7 @@ def _check_form(change: Change, previous_episode: int, subject: Subject) -> None
         raise WorldError("this change does nothing.", "Add close, open, goal or present.", subject)
 
 
-def _change_floor(floor: Floor, change: Change, subject: Subject, closed: set[Position]) -> None:
+def _change_floor(floor: Floor, change: Change, subject: KeyPath, closed: set[Position]) -> None:
     for position in change.open:
         if position not in closed:
             raise WorldError(
@@ -178,7 +178,7 @@ def _change_floor(floor: Floor, change: Change, subject: Subject, closed: set[Po
 
 
 def _change_robot(
-    floor: Floor, change: Change, subject: Subject, tasks: list[Task], present: list[bool]
+    floor: Floor, change: Change, subject: KeyPath, tasks: list[Task], present: list[bool]
 ) -> None:
     robot = change.robot
     if robot is None:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from giveway.errors import InputError
-from giveway.files.reading import Location, Subject
+from giveway.files.reading import KeyPath, Location
 from giveway.jit import compiled, kernel
 from giveway.worlds.limits import MAX_CELL_SIZE, MAX_CELLS, MAX_NAME_LENGTH, MAX_SIDE
 from giveway.worlds.names import cell_name
@@ -28,7 +28,7 @@ _VISITS_WORTH_COMPILING = 500_000
 class WorldError(InputError):
     """An impossible world. `subject` is the key at fault, as a world file would name it."""
 
-    def __init__(self, cause: str, remedy: str = "", subject: Subject = ()) -> None:
+    def __init__(self, cause: str, remedy: str = "", subject: KeyPath = ()) -> None:
         super().__init__(cause, remedy)
         self.subject = subject
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from giveway.errors import option
-from giveway.files.reading import Location, Subject
+from giveway.files.reading import KeyPath, Location
 from giveway.files.text import quoted
 from giveway.files.toml_document import TomlDocument
 from giveway.worlds.ascii_map import read_ascii_map
@@ -70,7 +70,7 @@ class WorldFile:
         changes = self._table.changes
         self._change_order = sorted(range(len(changes)), key=lambda index: changes[index].episode)
         with self._located():
-            key = self._document.place(("map",))
+            key = self._document.locate(("map",))
             self._map = read_ascii_map(self._table.map, self._document.lines, key)
             self._add_robots()
         self._rows = tuple(self._map.rows)
@@ -78,7 +78,7 @@ class WorldFile:
 
     def world(self) -> World:
         if not self._robots:
-            raise self._document.place(("map",)).error(
+            raise self._document.locate(("map",)).error(
                 "there are no robots.",
                 "Draw a start A and its goal a, add a [[robots]] table, "
                 f"or ask for random tasks with {option('robots')}.",
@@ -105,16 +105,16 @@ class WorldFile:
         if self._table.robots:
             check_robot_count(len(self._table.robots))
         for index, table in enumerate(self._table.robots):
-            location = self._document.place(("robots", index))
+            location = self._document.locate(("robots", index))
             robot = drawn.get((table.name or "").upper()) or self._new_robot(location)
             if table.name is not None and table.name.upper() != robot.name:
-                raise self._document.place(("robots", index, "name")).error(
+                raise self._document.locate(("robots", index, "name")).error(
                     f"no start {quoted(table.name)} is drawn in the map, and the next robot is "
                     f"{robot.name}.",
                     "Use the letter of a drawn start, or leave name out.",
                 )
             for key, value in table.model_dump(exclude_unset=True, exclude={"name"}).items():
-                robot.give(key, value, self._document.place(("robots", index, key)))
+                robot.give(key, value, self._document.locate(("robots", index, key)))
         self._add_drawn_goals()
         self._add_swapped_goals()
 
@@ -166,7 +166,7 @@ class WorldFile:
         if isinstance(name := values["robot"], str):
             names = [robot.name for robot in self._robots]
             if name.upper() not in names:
-                raise self._document.place(("changes", index, "robot")).error(
+                raise self._document.locate(("changes", index, "robot")).error(
                     f"there is no robot {quoted(name)}.", f"They are {names[0]} to {names[-1]}."
                 )
             values["robot"] = names.index(name.upper())
@@ -180,10 +180,10 @@ class WorldFile:
         except WorldError as error:
             raise error.at(self._locate(error.subject)) from None
 
-    def _locate(self, subject: Subject) -> Location:
+    def _locate(self, subject: KeyPath) -> Location:
         match subject:
             case ("robots", int(robot), str(key)):
                 return self._robots[robot].locations[key]
             case ("changes", int(index), *rest):
-                return self._document.place(("changes", self._change_order[index], *rest))
-        return self._document.place(subject)
+                return self._document.locate(("changes", self._change_order[index], *rest))
+        return self._document.locate(subject)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from giveway.emulation.simulator.builds import simulated_chassis
+from giveway.emulation.simulator.parameters import simulated_chassis
 from giveway.emulation.simulator.simulated_fleet import simulated_fleet
 from giveway.engine.bodies import Replay
 from giveway.engine.simulation import Simulation

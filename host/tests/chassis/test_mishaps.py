@@ -80,7 +80,7 @@ def test_an_operator_pauses_picks_one_up_puts_it_back_and_goes_on(
     run = driving(QUEUE, "alvik")
     room, executor = run.fleet.room, run.fleet.bodies
     executor.operator = Operator(room.site)  # The real one, at a terminal.
-    run.fleet.obey(run.control)
+    run.fleet.set_control(run.control)
     reading, writing = os.pipe()
     with os.fdopen(reading) as terminal, os.fdopen(writing, "w", buffering=1) as keyboard:
         monkeypatch.setattr("sys.stdin", terminal)

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 import pytest
 
 from giveway.emulation.fleets import emulated_fleet
-from giveway.emulation.simulator.builds import simulated_chassis
 from giveway.emulation.simulator.operator import SimulatedAssistant
+from giveway.emulation.simulator.parameters import simulated_chassis
 from giveway.emulation.simulator.simulated_fleet import simulated_lab
 from giveway.engine.spec import Spec
 from giveway.errors import RunError

@@ -4,8 +4,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from giveway.emulation.simulator.builds import simulated_chassis
 from giveway.emulation.simulator.operator import SimulatedAssistant
+from giveway.emulation.simulator.parameters import simulated_chassis
 from giveway.emulation.simulator.simulated_fleet import simulated_lab
 from giveway.engine.spec import Spec
 from giveway.fleet.driving.calibration import calibrate

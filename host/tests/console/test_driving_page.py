@@ -6,14 +6,18 @@ import pytest
 from playwright.sync_api import expect
 
 from giveway import Spec, load_world
-from giveway.console.headless import monitoring
+from giveway.console.headless import running_console
 from giveway.worlds import parse_world
 
 
 @pytest.mark.long
 def test_a_stop_in_mid_move_leaves_no_fault_and_step_goes_on(going, visit, press, until):
     spec = Spec(load_world("tunnel-to-goal"), "cq", episodes=1)
-    with going(spec, on="emulated", chassis="xrp") as live, monitoring() as url, visit(url) as page:
+    with (
+        going(spec, on="emulated", chassis="xrp") as live,
+        running_console() as url,
+        visit(url) as page,
+    ):
         room = live.fleet.room
         expect(page.locator(".mode")).to_contain_text("Paused")
         room.pace, before = 0.02, len(room.switch_times(0))
@@ -42,7 +46,11 @@ def test_a_robot_is_drawn_on_its_way_home(going, visit, press, monkeypatch):
         if live.simulation.episode and positions == {0: (1, 0)}:
             was_seen.wait(120)
 
-    with going(spec, on="emulated", chassis="xrp") as live, monitoring() as url, visit(url) as page:
+    with (
+        going(spec, on="emulated", chassis="xrp") as live,
+        running_console() as url,
+        visit(url) as page,
+    ):
         monkeypatch.setattr(live.fleet.room, "check_arrivals", hold_on_the_way_home)
         robot = page.locator("[data-robot='0']")
         try:

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from giveway import Spec, load_world, run
-from giveway.console.headless import monitoring
+from giveway.console.headless import running_console
 from giveway.worlds import parse_world
 
 ROUTE = """
@@ -30,7 +30,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def url(folder):
-    with monitoring("loop.run", folder=folder) as url:
+    with running_console("loop.run", folder=folder) as url:
         yield url
 
 

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from giveway import Spec, load_world, run
-from giveway.console.headless import monitoring
+from giveway.console.headless import running_console
 
 LESSON = " ".join((Path(__file__).parents[3] / "docs/lesson.md").read_text("utf-8").split())
 
@@ -24,7 +24,7 @@ def test_the_lessons_answers_are_on_the_page(visit, press, point_of, tmp_path):
         spec = Spec(load_world("tunnel-to-goal"), method, episodes=2000)
         run(spec, out=tmp_path / f"{method}.run")
     assert "Ctrl-C" in LESSON
-    with monitoring("independent.run", "cq.run", folder=tmp_path) as url, visit(url) as page:
+    with running_console("independent.run", "cq.run", folder=tmp_path) as url, visit(url) as page:
         clock, why = page.locator(".clock"), page.locator(".why")
         expect(clock).to_contain_text("Episode 1 of")
         *earlier, last = answer(r"play episodes ([\d,]+), ([\d,]+) and ([\d,]+)\.")

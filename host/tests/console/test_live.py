@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -35,7 +36,7 @@ def test_a_watched_twin_gives_the_same_result_curves_and_moves(going, until, tmp
         assert live.ended.wait(60)
     stored = read_run(tmp_path / "a.run")
     assert stored.summary["tables_crc"] == run(SPEC).summary["tables_crc"]
-    assert first_moves.tobytes() == stored.film(0).moves[:5].tobytes()
+    assert first_moves.tobytes() == stored.trajectory(0).moves[:5].tobytes()
     source.refresh()
     assert not source.is_live
     assert np.allclose(source.curves().tolist(), curve_points(SPEC, stored.episodes).tolist())
@@ -59,8 +60,8 @@ def test_a_stop_holds_whatever_is_asked_and_keeps_its_first_cause(going):
         [endpoint] = endpoints()
         for question in ("stop", "first"), ("stop", "second"), ("resume",), ("step",), ("pause",):
             order(endpoint, *question)
-        pulse = order(endpoint, "pulse", 0)
-        assert (pulse["mode"], pulse["cause"], live.trace_buffer.ticks) == ("stopped", "first", 0)
+        status = order(endpoint, "status", 0)
+        assert (status["mode"], status["cause"], live.trace_buffer.ticks) == ("stopped", "first", 0)
         order(endpoint, "clear")
         assert live.control.mode == "paused"
 
@@ -128,6 +129,8 @@ def test_run_and_demo_open_a_console(visit, arguments):
     assert process.returncode == 0
     assert "Traceback" not in complaints
     assert json.loads(output)
+    kept = re.findall(r"Recording to (.*)\.$", complaints, re.MULTILINE)
+    assert {read_run(path).status for path in kept} == {"finished"}
 
 
 def test_the_page_says_how_to_resume_a_failed_run(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from giveway import RunError, Spec, load_world, read_run, run
-from giveway.console.headless import monitoring
+from giveway.console.headless import running_console
 
 SPEC = Spec(load_world("tunnel-to-goal"), "cq", episodes=60)
 
@@ -19,7 +19,7 @@ def live(going, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def page(live, visit):
-    with monitoring() as url, visit(url) as page:
+    with running_console() as url, visit(url) as page:
         expect(page.locator(".mode")).to_contain_text("Paused")
         yield page
 

@@ -11,8 +11,8 @@ import pytest
 from playwright.sync_api import expect
 
 from giveway import Spec, read_run
-from giveway.emulation.simulator.builds import simulated_chassis
 from giveway.emulation.simulator.operator import SimulatedAssistant
+from giveway.emulation.simulator.parameters import simulated_chassis
 from giveway.emulation.simulator.simulated_fleet import simulated_lab
 from giveway.fleet.dialogue import HEADINGS
 from giveway.fleet.driving.calibration import calibrate

@@ -15,7 +15,7 @@ import pytest
 from playwright.sync_api import expect
 
 from giveway import Faults, Spec, load_world, read_run, reports, run
-from giveway.console.headless import monitoring
+from giveway.console.headless import running_console
 from giveway.worlds import parse_world
 
 NAME = '=1+1 <img src=x onerror="document.title=1"> `${7}` {{7*7}} $x^$ </script>'
@@ -46,7 +46,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def url(folder):
-    with monitoring("planned.run", folder=folder) as url:
+    with running_console("planned.run", folder=folder) as url:
         yield url
 
 
@@ -63,7 +63,7 @@ def test_a_replay_is_scrubbed_and_explains_a_planned_wait(page, folder, press, p
     expect(page.locator(".clock")).to_have_text("Episode 120 of 120, tick 0")
     page.get_by_role("slider", name="Tick").press("ArrowRight")
     expect(page.locator(".clock")).to_have_text("Episode 120 of 120, tick 1")
-    x, y = stored.spec.world.positions[stored.film(119).moves["cell"][0, 1]]
+    x, y = stored.spec.world.positions[stored.trajectory(119).moves["cell"][0, 1]]
     expect(page.locator("[data-robot='1']")).to_have_attribute("data-at", f"{x},{y}")
 
     page.get_by_role("button", name=re.compile("waited for")).first.click()
@@ -178,7 +178,7 @@ def test_runs_of_one_long_name_are_told_apart_and_evaluation_is_counted_one_way(
     for file in files:
         file.parent.mkdir()
         run(Spec(load_world("bottleneck"), episodes=3, evaluate=2), out=file)
-    with monitoring(*files) as url, visit(url, 360, 640) as page:
+    with running_console(*files) as url, visit(url, 360, 640) as page:
         expect(page.locator(".clock")).to_contain_text("Episode 1 of 3")
         page.get_by_role("slider", name="Episode").press("End")
         expect(page.locator(".clock")).to_contain_text("Evaluation 2 of 2")

@@ -37,13 +37,13 @@ def test_trajectories_thin_out_but_keep_both_ends(recorded):
         1236,
     ]
     with pytest.raises(InputError, match="no trajectory of episode 101"):
-        stored.film(101)
+        stored.trajectory(101)
 
 
 def test_each_trajectory_agrees_with_its_episode(recorded):
     result, stored = recorded
     for number in stored.traced_episodes:
-        moves, episode = stored.film(number).moves, result.episodes[number]
+        moves, episode = stored.trajectory(number).moves, result.episodes[number]
         assert moves["tick"][:, 0].tolist() == list(range(1, episode["makespan"] + 1))
         assert moves["is_vetoed"].any(axis=1).sum() == episode["conflicts"]
         assert (moves["action"] >= 0).sum() == episode["decisions"]
@@ -60,7 +60,7 @@ def test_the_last_trajectory_has_the_final_tables(recorded):
 @pytest.mark.parametrize("plan", [True, False])
 def test_a_trajectory_holds_what_each_choice_was_made_from(tmp_path, plan):
     run(Spec(load_world("bottleneck"), episodes=30, plan=plan), out=tmp_path / "a.run")
-    trajectory = read_run(tmp_path / "a.run").film(29)
+    trajectory = read_run(tmp_path / "a.run").trajectory(29)
     values = trajectory.moves["values"].copy()
     alone = values.argmax(axis=2)
     np.add.at(

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from giveway import Spec, load_world, run
 from giveway.console.evidence import evidence
-from giveway.console.headless import monitoring
+from giveway.console.headless import running_console
 from giveway.console.overlays import OVERLAYS, overlay
 from giveway.console.source import Replay
 from giveway.console.viewer import Viewer
@@ -87,7 +87,7 @@ def test_a_random_or_tied_move_is_not_called_giving_way(tmp_path, visit):
                 ties += [(episode, tick, viewer.robot)] * bool(move["hit_wall"])
     assert claims
     episode, tick, robot = ties[0]
-    with monitoring(source.file) as url, visit(url) as page:
+    with running_console(source.file) as url, visit(url) as page:
         expect(page.locator(".clock")).to_contain_text("tick 0")
         for number in range(episode):
             page.get_by_role("slider", name="Episode").press("ArrowRight")

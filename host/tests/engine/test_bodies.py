@@ -17,7 +17,7 @@ class Clumsy:
         self.failures = []
         self.followed = 0
 
-    def gather(self, state):
+    def drive_to_state(self, state):
         self.cells = [int(robot.cell) for robot in state.robots]
         self.at_first = set(self.cells)
 

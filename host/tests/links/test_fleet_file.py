@@ -29,9 +29,9 @@ def test_a_robot_takes_the_file_s_link_unless_it_has_its_own(tmp_path):
         port = "COM5"
         """,
     )
-    assert (first.url.wifi, first.url.target) == ("Lab & Co", "255.255.255.255")
-    assert (second.url.target, second.url.baud) == ("socket://localhost:7000", 57600)
-    assert (second.url.packet_bytes, third.url.is_wireless) == (66, False)
+    assert (first.driver.wifi, first.driver.target) == ("Lab & Co", "255.255.255.255")
+    assert (second.driver.target, second.driver.baud) == ("socket://localhost:7000", 57600)
+    assert (second.driver.packet_bytes, third.driver.is_wireless) == (66, False)
     assert str(first.route) == "udp://255.255.255.255"
     assert tmp_path not in first.secrets.parents  # Where it might be committed with the file.
 

@@ -188,7 +188,7 @@ def test_a_radio_keeps_more_memory_free_than_a_cable(lab):
         except InputError as error:
             refusal = str(error)
     is_for_the_reserve = "bytes, a reserve" in refusal and "not in one piece" not in refusal
-    assert is_for_the_reserve == lab.boards[0].url.is_wireless
+    assert is_for_the_reserve == lab.boards[0].driver.is_wireless
 
 
 def test_a_robot_whose_radio_falls_silent_is_marked_stale(monkeypatch):

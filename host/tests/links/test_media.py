@@ -47,7 +47,7 @@ def test_espnow_has_its_documented_errors_and_acknowledges_what_it_drops(enter):
 
 def test_wifi_queues_one_datagram(enter):
     lab = enter(blank_fleet(1, "udp"))
-    board, port = repl(enter, lab.emulators[0]), lab.boards[0].url.port
+    board, port = repl(enter, lab.emulators[0]), lab.boards[0].driver.port
     board(f"{STATION}; w.config(pm=w.PM_NONE); w.connect('emulated', {WIFI_PASSWORD!r})")
     board(f"s = socket.socket(2, 2); s.bind(('0.0.0.0', {port})); s.setblocking(False); {SETTLE}")
     host = enter(socket.socket(type=socket.SOCK_DGRAM))
@@ -61,7 +61,7 @@ def test_wifi_queues_one_datagram(enter):
 def test_serial_radios_collide_and_overflow(enter):
     lab = enter(blank_fleet(1, "radio?baud=115200&air=4000&latency_ms=0"))
     board = repl(enter, lab.emulators[0])
-    host = enter(serial.Serial(lab.boards[0].url.target, timeout=1.5))
+    host = enter(serial.Serial(lab.boards[0].driver.target, timeout=1.5))
     board("import machine, time; u = machine.UART(0, 115200, rxbuf=2000)")
     host.write(b"h" * 1000)
     assert 300 < int(board("time.sleep(1.5); len(u.read())")) < 500

@@ -207,7 +207,7 @@ def test_a_session_on_usb_ends_the_nonce(lab):
 
 
 def test_whoever_forwards_a_reply_does_not_become_the_robot(lab, monkeypatch):
-    forwarder = {"udp": "127.0.0.2:9", "espnow": "02" * 6}.get(lab.boards[0].url.kind)
+    forwarder = {"udp": "127.0.0.2:9", "espnow": "02" * 6}.get(lab.boards[0].driver.kind)
     if not forwarder:
         pytest.skip("A serial radio has no addresses.")
     with open_client(lab.boards[0]) as client:

@@ -78,7 +78,7 @@ def test_starvation_shows_in_episodes_shorter_than_its_limit():
     assert run(spec).episodes["is_finished"].all()
 
     class Stuck:
-        def gather(self, state):
+        def drive_to_state(self, state):
             pass
 
         def move(self, state, headings):

@@ -21,7 +21,7 @@ def test_a_finished_run():
     assert (run.spec.method, run.spec.world.name) == ("cq", "tunnel-to-goal")
     assert [tables.checksum for tables in run.tables] == [0xE39785ED, 0x28F35F54]
     assert (len(run.episodes), len(run.edits), run.summary["tables_crc"]) == (13, 2, "e1655a84")
-    assert len(run.film(0).moves) == run.episodes["makespan"][0]
+    assert len(run.trajectory(0).moves) == run.episodes["makespan"][0]
     assert run.tables_after(12)[0].checksum == run.tables[0].checksum
 
 
@@ -82,7 +82,7 @@ def test_a_world():
 
 def test_a_fleet():
     boards = read_fleet(FIRST / "fleet.toml").robots
-    assert [(board.id, board.url.kind, board.chassis.kind) for board in boards] == [
+    assert [(board.id, board.driver.kind, board.chassis.kind) for board in boards] == [
         ("e6614103e7452d2f", "udp", "xrp"),
         ("3485187a1c400000", "espnow", "alvik"),
         ("e66138935f4b8a2c", "radio", "pololu-3pi"),

@@ -44,10 +44,10 @@ class _RequestRecorder(PartialFleet):
         self.robot = robot
         self.requests: list[list[int]] = []
 
-    def exchange(self, state: State, heard: Words) -> None:
+    def exchange(self, state: State, received: Words) -> None:
         if words := state.robots[self.robot].request_words:
             self.requests.append(state.requests[self.robot, :words].tolist())
-        super().exchange(state, heard)
+        super().exchange(state, received)
 
 
 def record(method: str, requests: int) -> Recording:
@@ -57,10 +57,10 @@ def record(method: str, requests: int) -> Recording:
         _fill(tables, robot, simulation.spec.robots)
     simulation.advance(_TRAINING_TICKS)
     simulation.collect()
-    return listen(simulation, requests)
+    return record_requests(simulation, requests)
 
 
-def listen(simulation: Simulation, requests: int) -> Recording:
+def record_requests(simulation: Simulation, requests: int) -> Recording:
     """Record the next so many requests, or a few more, to the robot with the most entries."""
     robot = int(np.argmax([tables.entry_count for tables in simulation.tables]))
     before = Tables(simulation.state.learners[robot].copy(), simulation.method.scale)

@@ -47,10 +47,10 @@ class Traffic:
     def exchanges(self) -> int:
         return self._totals()[1] - self._before[1]
 
-    def _counted(self, state: State, heard: Words) -> None:
+    def _counted(self, state: State, received: Words) -> None:
         is_first = state.requests[:, FLAGS] >> PHASE_SHIFT == 0
         self.ticks += int((is_first & (columns(state.robots)["request_words"] > 0)).sum())
-        self._exchange(state, heard)
+        self._exchange(state, received)
 
     def _totals(self) -> tuple[int, int]:
         channels = [member.client.channel for member in self._fleet.members]

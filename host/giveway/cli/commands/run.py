@@ -151,7 +151,6 @@ def run(
     from giveway.console.address import LOOPBACK, check_address
     from giveway.console.launch import open_console
     from giveway.runs.resuming import finished_result
-    from giveway.runs.storage import default_file
 
     if not monitor and (host is not None or port):
         raise InputError("--host and --port say where the console listens.", "Add --monitor.")
@@ -190,8 +189,6 @@ def run(
     try:
         with progress_bar("Episodes") as show, opening as running:
             if monitor:
-                if not running.recorder:
-                    running.record(default_file())
                 console = open_console(running, host, port)
             spec = running.simulation.spec
             total = spec.episodes + spec.evaluate

@@ -9,8 +9,8 @@ from typing import Literal
 
 import numpy as np
 
-from giveway.emulation.simulator.builds import Parameters
 from giveway.emulation.simulator.contacts import Floats, least_gaps, walls_near
+from giveway.emulation.simulator.parameters import Parameters
 from giveway.fleet.driving.move_executor import GroundTruth
 from giveway.fleet.driving.site import Site, bearing
 from giveway.worlds import Position

@@ -7,8 +7,8 @@ from typing import Any
 
 from giveway.emulation.fleets import EmulatedFleet, emulated_fleet
 from giveway.emulation.simulator.board_files import board_files, wiring
-from giveway.emulation.simulator.builds import Parameters, draw_parameters
 from giveway.emulation.simulator.operator import SimulatedAssistant, SimulatedOperator
+from giveway.emulation.simulator.parameters import Parameters, draw_parameters
 from giveway.emulation.simulator.room import Room
 from giveway.engine import streams
 from giveway.engine.spec import Spec

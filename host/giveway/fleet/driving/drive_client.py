@@ -49,7 +49,7 @@ class DriveClient:
 
     def __init__(self, client: Client, chassis: Chassis) -> None:
         self.client, self.chassis = client, chassis
-        is_wireless = client.channel.link.url.is_wireless
+        is_wireless = client.channel.link.driver.is_wireless
         # On a radio, heartbeats would take more air time than all other traffic.
         self.silence_s = chassis.silence_s or (None if is_wireless else WIRED_SILENCE_S)
         self.last = Report.read(

@@ -52,19 +52,19 @@ class DrivenFleet(Fleet):
 
     def require_calibration(self, state: State) -> None:
         for member, drive_client in zip(self.members, self.drive_clients, strict=True):
-            words = self._surely(member, state, drive_client.calibration)
+            words = self._with_recovery(member, state, drive_client.calibration)
             if len(words) < READINGS + drive_client.chassis.lines:
                 raise InputError(f"{member} has not been calibrated.", "Run giveway calibrate.")
 
-    def obey(self, control: Control) -> None:
-        super().obey(control)
+    def set_control(self, control: Control) -> None:
+        super().set_control(control)
         self.bodies.operator.dialogue, self.bodies.operator.presence = self.dialogue, self.presence
 
     def poses(self) -> list[Pose]:
         return self.bodies.poses()
 
     def release(self, state: State) -> None:
-        self._each(lambda each: self._surely(each, state, partial(each.client.call, CLEAR)))
+        self._each(lambda each: self._with_recovery(each, state, partial(each.client.call, CLEAR)))
 
     def dispatch(
         self, state: State, orders: Mapping[int, Order], is_repeatable: bool

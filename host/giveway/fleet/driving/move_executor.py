@@ -96,7 +96,7 @@ class MoveExecutor:
         """Return the cell in which each robot last stood, and its heading, after `set_up`."""
         return [] if BLOCKED in self.cells else poses_of(self._placements(self._headings()))
 
-    def gather(self, state: State) -> None:
+    def drive_to_state(self, state: State) -> None:
         """Drive every robot to where the state has it, as at the start of an episode."""
         if BLOCKED in self.cells:  # No sooner, so that the run's console is open by now.
             self.set_up(state)

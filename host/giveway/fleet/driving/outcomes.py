@@ -34,5 +34,5 @@ def cause_of(report: Report) -> str:
 def remedy_for(drive_client: DriveClient) -> str:
     """Return what to do about the robot's last failure, or an empty string."""
     if drive_client.last.stop_cause == driving.BY_EXCEPTION:
-        return f"Check its wiring.{drive_client.client.channel.last_words}\n"
+        return f"Check its wiring.{drive_client.client.channel.console_excerpt}\n"
     return _FAILURES.get(drive_client.last.outcome, ("", ""))[1]

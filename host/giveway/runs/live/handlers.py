@@ -53,7 +53,7 @@ def serve(client: socket.socket, run: RunView, key: bytes, server: ServerState) 
                 connection.send_bytes(packed([None, [error.cause, error.remedy]]))
 
 
-QUERIES = "profile", "pulse", "curves", "health", "tables", "edits"
+QUERIES = "profile", "status", "curves", "health", "tables", "edits"
 COMMANDS = "pause", "resume", "step", "confirm", "pace", "save", "stop", "clear"
 
 
@@ -79,7 +79,7 @@ class Handlers:
         learners = simulation.state.learners
         return {"options": options, "on": self._run.on, "scale": method.scale, "learners": learners}
 
-    def pulse(self, ticks_seen: int) -> dict[str, Any]:
+    def status(self, ticks_seen: int) -> dict[str, Any]:
         """Return the run's status, and the moves that were traced after so many ticks."""
         run, trace_buffer = self._run, self._run.trace_buffer
         trace_buffer.seen_at = time.monotonic()
@@ -93,7 +93,7 @@ class Handlers:
             "cause": run.control.cause,
             "pace": run.control.pace,
             "ticks": fresh[-1].ticks if fresh else ticks_seen,
-            "films": self._trajectories([traced.progress for traced in fresh]),
+            "trajectories": self._trajectories([traced.progress for traced in fresh]),
             "cells": np.where(everyone["is_on_floor"], everyone["cell"], NOBODY).tolist(),
             "poses": fleet.poses() if fleet else [],
             "request": fleet and fleet.dialogue.pending,

@@ -20,7 +20,7 @@ def assignments(units, robots):
 
 
 @contextmanager
-def staged(name, assignment, **options):
+def loaded(name, assignment, **options):
     """The scenario's simulation, and a fleet that has its first states."""
     simulation = SCENARIOS[name].simulation()
     with ExitStack() as stack:
@@ -42,14 +42,14 @@ def finish(name, simulation, fleet, slice_ticks=SLICE_TICKS):
     assert [status.tables_crc for status in reports] == expected
 
 
-def play(name, assignment, **options):
+def run_scenario(name, assignment, **options):
     """Return the fleet, closed. A difference is traced to the first tick that shows it."""
     try:
-        with staged(name, assignment, **options) as (simulation, fleet):
+        with loaded(name, assignment, **options) as (simulation, fleet):
             finish(name, simulation, fleet)
             return fleet
     except DivergenceError as error:
         found = error
-    with staged(name, assignment, **options) as (simulation, fleet):
+    with loaded(name, assignment, **options) as (simulation, fleet):
         finish(name, simulation, fleet, slice_ticks=1)
     raise found
