@@ -4,6 +4,7 @@ import fnmatch
 import os
 import string
 from collections.abc import Callable
+from contextlib import suppress
 from glob import glob
 from os.path import realpath
 from pathlib import Path
@@ -47,7 +48,9 @@ def canonical(port: str) -> str:
         return port
     if IS_WINDOWS:  # `realpath` would open the port, which can reset a board.
         return port.removeprefix("\\\\.\\").upper()
-    return realpath(port).replace("/dev/tty.", "/dev/cu.")  # macOS has both for each port.
+    with suppress(OSError):  # A symlink can vanish midway, as its board is unplugged.
+        port = realpath(port)
+    return port.replace("/dev/tty.", "/dev/cu.")  # macOS has both for each port.
 
 
 def is_cp210x(port: str) -> bool:
