@@ -14,7 +14,7 @@ test: .venv/installed-dev
 
 test-docs test-long: test-%: .venv/installed-dev
 	scripts/install-system-packages
-	$(BIN)/pytest --numprocesses 2 -m $*
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m $*
 
 test-windows: .venv/installed-dev
 	$(BIN)/python scripts/windows/check.py
