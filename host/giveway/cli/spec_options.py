@@ -54,14 +54,26 @@ class SpecOptions:
     cell_size: CellSizeOption = None
     map_name: MapOption = None
 
-    def spec(self, source: str, seed: int, **others: Any) -> "Spec":
-        """Load the world, and return its `Spec` with these options and any other fields."""
+    def spec(self, source: str | None, seed: int, **others: Any) -> "Spec":
+        """Load the world, and return its `Spec` with these options and any other fields.
+
+        Without a source, the world is that of the run that it starts from.
+        """
         from giveway.engine.spec import Spec
         from giveway.worlds import load_world
 
         fields: dict[str, Any] = vars(self) | {"order": _robot_order(self.order)}
         choice = {name: fields.pop(name) for name in ("scen", "robots", "cell_size", "map_name")}
-        return Spec(load_world(source, seed=seed, **choice), seed=seed, **fields, **others)
+        if source:
+            world = load_world(source, seed=seed, **choice)
+        elif others.get("start") and not any(choice.values()):
+            world = others["start"].spec.world
+        else:
+            raise InputError(
+                "No world is named.",
+                "Name one, as in giveway run bottleneck, or give --resume RUN.",
+            )
+        return Spec(world, seed=seed, **fields, **others)
 
 
 def with_spec_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -24,9 +24,10 @@ def test_evaluation_judges_the_stored_tables(giveway, tmp_path, world, options):
     path = tmp_path / "a.run"
     giveway("run", world, *options.split(), "--episodes", 50, "--out", path)
     stored = read_run(path).summary
-    judged = json.loads(giveway("run", world, "--from", path, *JUDGE)[1])
-    for key in "method", "plan", "tables_crc":
-        assert judged.get(key) == stored.get(key)
+    for named in [world], []:
+        judged = json.loads(giveway("run", *named, "--from", path, *JUDGE)[1])
+        for key in "world", "method", "plan", "tables_crc":
+            assert judged.get(key) == stored.get(key)
 
 
 def test_what_is_given_wins_and_the_rest_is_inherited(giveway, tmp_path, monkeypatch):

@@ -167,7 +167,7 @@ def run(
             _require_all_served(result)
             return
         opening = giveway.resumed(resume, on, method=method, attachable=True, **place)
-    elif source:
+    else:
         is_fleet = start and start.suffix.lower() == ".toml"
         spec = shared.spec(
             source,
@@ -180,10 +180,6 @@ def run(
         if start and is_fleet:
             spec = replace(spec, start=giveway.read_robots(start, spec))
         opening = giveway.started(spec, on or "twin", out=out, attachable=True, **place)
-    else:
-        raise InputError(
-            "No world is named.", "Name one, as in giveway run bottleneck, or give --resume RUN."
-        )
 
     console = None
     try:
