@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -108,7 +107,8 @@ def test_a_suspended_run_is_silent_and_a_killed_one_is_forgotten(until, tmp_path
         pytest.param(["demo"], marks=pytest.mark.long),
     ],
 )
-def test_run_and_demo_open_a_console(visit, arguments):
+def test_run_and_demo_open_a_console(visit, arguments, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
     command = [sys.executable, "-m", "giveway", *arguments, "--monitor", "--json"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, env=os.environ | {"BROWSER": "echo %s"}, **pipes) as process:
@@ -129,8 +129,7 @@ def test_run_and_demo_open_a_console(visit, arguments):
     assert process.returncode == 0
     assert "Traceback" not in complaints
     assert json.loads(output)
-    kept = re.findall(r"Recording to (.*)\.$", complaints, re.MULTILINE)
-    assert {read_run(path).status for path in kept} == {"finished"}
+    assert {read_run(path).status for path in tmp_path.glob("giveway/*.run")} == {"finished"}
 
 
 def test_the_page_says_how_to_resume_a_failed_run(tmp_path):
