@@ -181,7 +181,9 @@ class Pcq(Method[PcqSettings]):
         clock, monitor = state.clock[0], self.memory.monitor
         fleet = monitor.fleet[0]
         if clock.episode == fleet.retry_episode and clock.tick == 0:
-            self._retry_after *= 1 + self._belief.forget_walls(clock.episode)
+            waited = int(clock.episode) - max(self._belief.found_walls.values(), default=0)
+            if self._belief.forget_walls(clock.episode):
+                self._retry_after = 2 * max(self._retry_after, waited)
         for robot, status in zip(state.robots, monitor.robots, strict=True):
             status.goal = robot.goal if robot.is_present else NOBODY
             if status.blocked_action != NOBODY:
