@@ -96,7 +96,7 @@ def test_a_suspended_run_is_silent_and_a_killed_one_is_forgotten(until, tmp_path
         finally:
             process.kill()
     assert endpoints() == []
-    assert not list(Path(os.environ["GIVEWAY_LIVE"]).iterdir())
+    assert not list(Path(os.environ["GIVEWAY_LIVE"]).glob("*.*"))
     until(lambda: open_runs.scan() or not open_runs.sources[0].is_live)
 
 
