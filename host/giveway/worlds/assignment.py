@@ -33,7 +33,9 @@ def with_tasks(world: Floor, tasks: tuple[Task, ...]) -> World:
     """The same floor with other robots. Changes to the floor stay; those to old robots go."""
     if isinstance(world, World):
         return replace(world, tasks=tasks, changes=_floor_changes(world))
-    return World(world.name, world.rows, world.walls, tasks, cell_size=world.cell_size)
+    return World(
+        world.name, world.rows, world.walls, tasks, cell_size=world.cell_size, one_way=world.one_way
+    )
 
 
 def with_first_tasks(

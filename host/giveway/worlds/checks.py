@@ -28,8 +28,9 @@ def check_tasks(floor: Floor, tasks: Sequence[Task]) -> None:
     owners: dict[Position, int] = {}
     for robot, task in enumerate(tasks):
         _check_route(robot, task)
+        check_probability(task.slip, ("robots", robot, "slip"))
         for key, role, position in _cells_of(task):
-            _check_free(floor, position, f"{_who(robot)}'s {role}", ("robots", robot, key))
+            check_free(floor, position, f"{_who(robot)}'s {role}", ("robots", robot, key))
         if task.start is not None and owners.setdefault(task.start, robot) != robot:
             raise WorldError(
                 f"robots {robot_name(owners[task.start])} and {robot_name(robot)} both start on "
@@ -75,6 +76,12 @@ def check_settings(by_method: Mapping[str, Mapping[str, float]]) -> None:
                 raise WorldError(cause, subject=("settings", method, name))
 
 
+def check_probability(value: float, subject: KeyPath) -> None:
+    if not 0 <= value < 1:
+        cause = f"{subject[-1]} must be a probability: at least 0, and below 1."
+        raise WorldError(cause, "For 80%, write 0.8.", subject)
+
+
 def _who(robot: int) -> str:
     return f"robot {robot_name(robot)}"
 
@@ -87,7 +94,7 @@ def _cells_of(task: Task) -> list[tuple[str, str, Position]]:
     return cells if task.start is None else [("start", "start", task.start), *cells]
 
 
-def _check_free(floor: Floor, position: Position, what: str, subject: KeyPath) -> None:
+def check_free(floor: Floor, position: Position, what: str, subject: KeyPath) -> None:
     if floor.is_free(position):
         return
     outside = f"outside the {floor.width} x {floor.height} map"
@@ -141,6 +148,8 @@ def _check_reachable(
                     cause = f"{what} cannot be reached from {origin}, where it may start at random."
                     raise WorldError(cause, "Open a way, or block that part.", subject)
                 cause = f"{what} cannot be reached from its start {origin}."
+                if floor.distances(floor.cell(position), closed)[cut_off[0]] >= 0:
+                    cause = f"no way leads back from {what} to its start {origin}."
                 raise WorldError(cause, "Open a way between them, or move one.", subject)
     if len(tasks) > (room := len(regions) - len(closed)):
         cause = f"{len(tasks)} robots do not fit on {room} free cells."
@@ -169,7 +178,7 @@ def _change_floor(floor: Floor, change: Change, subject: KeyPath, closed: set[Po
                 (*subject, "open"),
             )
     for position in change.close:
-        _check_free(floor, position, "the cell to close", (*subject, "close"))
+        check_free(floor, position, "the cell to close", (*subject, "close"))
         if position in closed:
             cause = f"{cell_name(position)} is closed already."
             raise WorldError(cause, "Remove it from this change.", (*subject, "close"))
@@ -190,7 +199,7 @@ def _change_robot(
         if tasks[robot].route or tasks[robot].goal is None:
             cause = f"{_who(robot)} has no single goal to move."
             raise WorldError(cause, "Give it one, and no route.", (*subject, "goal"))
-        _check_free(floor, change.goal, f"{_who(robot)}'s new goal", (*subject, "goal"))
+        check_free(floor, change.goal, f"{_who(robot)}'s new goal", (*subject, "goal"))
         tasks[robot] = replace(tasks[robot], goal=change.goal)
     if change.present is not None:
         if change.present == present[robot]:

@@ -16,6 +16,7 @@ from giveway.worlds.names import cell_name
 
 Position = tuple[int, int]
 Wall = tuple[Position, Position]
+Move = tuple[Position, Position]
 
 FREE, BLOCKED = ".", "#"
 NORTH, EAST, SOUTH, WEST = range(4)
@@ -39,12 +40,16 @@ class WorldError(InputError):
 
 @dataclass(frozen=True)
 class Floor:
-    """A world without its robots. A thin wall is a pair of adjacent free cells, the lower first."""
+    """A world without its robots. A thin wall is a pair of adjacent free cells, the lower first.
+
+    `one_way` holds moves, from a cell to the next, whose reverse is forbidden.
+    """
 
     name: str
     rows: tuple[str, ...]
     walls: frozenset[Wall]
     cell_size: float | None = field(default=None, kw_only=True)  # Metres, for robots that drive.
+    one_way: frozenset[Move] = field(default=frozenset(), kw_only=True)
 
     def __post_init__(self) -> None:
         if not (0 < len(self.name) <= MAX_NAME_LENGTH and self.name.isprintable()):
@@ -58,6 +63,8 @@ class Floor:
             self._check_wall(wall)
         walls = (sorted(wall) for wall in self.walls if all(map(self.is_free, wall)))
         object.__setattr__(self, "walls", frozenset((near, far) for near, far in walls))
+        for move in sorted(self.one_way):
+            self._check_one_way(move)
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave cached properties out of pickles."""
@@ -91,7 +98,12 @@ class Floor:
 
     @cached_property
     def neighbours(self) -> NDArray[np.int32]:
-        """For each cell, the cell to its north, east, south and west; -1 where blocked."""
+        """For each cell, where a move north, east, south or west leads; -1 where none may."""
+        return self._without((target, origin) for origin, target in self.one_way)
+
+    @cached_property
+    def two_way_neighbours(self) -> NDArray[np.int32]:
+        """The same as `neighbours`, as if no passage were one-way: -1 only at a wall."""
         ys, xs = np.nonzero(self._numbers >= 0)
         padded = np.pad(self._numbers, 1, constant_values=-1)
         table = np.stack([padded[ys + 1 + dy, xs + 1 + dx] for dx, dy in STEPS], axis=1)
@@ -100,15 +112,35 @@ class Floor:
             table[self.cell(near), forth] = table[self.cell(far), back] = -1
         return np.ascontiguousarray(table, dtype=np.int32)
 
-    def distances(self, cell: int, closed: Iterable[Position] = ()) -> NDArray[np.int32]:
-        """The fewest moves between this cell and every cell; -1 where there is no way."""
+    def distances(
+        self, cell: int, closed: Iterable[Position] = (), *, is_two_way: bool = False
+    ) -> NDArray[np.int32]:
+        """The fewest moves from every cell to this one; -1 where there is no way.
+
+        `is_two_way` ignores one-way passages, as a visitor does.
+        """
         if not 0 <= cell < len(self.neighbours):
             raise IndexError(f"{self.name} has no cell {cell}")
-        return self._search(np.array([cell], np.int32), closed)[0]
+        table = self.two_way_neighbours if is_two_way else self._predecessors
+        return self._search(table, np.array([cell], np.int32), closed)[0]
 
     def regions(self, closed: Iterable[Position] = ()) -> NDArray[np.int32]:
-        """For each cell, the lowest-numbered cell that it can reach; -1 for a closed one."""
-        return self._search(np.arange(len(self.neighbours), dtype=np.int32), closed)[1]
+        """For each cell, the lowest cell that it can reach and return from; -1 if closed."""
+        if self.one_way:
+            return _strong_components(self.neighbours, [self.cell(at) for at in closed])
+        cells = np.arange(len(self.neighbours), dtype=np.int32)
+        return self._search(self.neighbours, cells, closed)[1]
+
+    @cached_property
+    def _predecessors(self) -> NDArray[np.int32]:
+        """For each cell, the neighbours from which a robot may enter it."""
+        return self._without(self.one_way)
+
+    def _without(self, moves: Iterable[Move]) -> NDArray[np.int32]:
+        table = self.two_way_neighbours.copy()
+        for (x, y), (to_x, to_y) in moves:
+            table[self.cell((x, y)), STEPS.index((to_x - x, to_y - y))] = -1
+        return table
 
     @cached_property
     def _numbers(self) -> NDArray[np.int32]:
@@ -123,14 +155,14 @@ class Floor:
         return 1
 
     def _search(
-        self, sources: NDArray[np.int32], closed: Iterable[Position]
+        self, table: NDArray[np.int32], sources: NDArray[np.int32], closed: Iterable[Position]
     ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """Return each cell's distance from the first source that reaches it, and that source."""
-        cells = len(self.neighbours)
+        cells = len(table)
         distance, origin, queue = (np.full(cells, -1, np.int32) for _ in range(3))
         closed_cells = [self.cell(position) for position in closed]
         distance[closed_cells] = 0  # Marked as visited, so that the search skips them.
-        arrays = (self.neighbours.ravel(), sources, distance, origin, queue)
+        arrays = (table.ravel(), sources, distance, origin, queue)
         if cells * self._expected_searches > _VISITS_WORTH_COMPILING:
             compiled(breadth_first)(*arrays)
         else:
@@ -146,6 +178,34 @@ class Floor:
                 f"Name two cells that share a side, on the {self.width} x {self.height} map.",
                 ("walls",),
             )
+
+    def _check_one_way(self, move: Move) -> None:
+        (x, y), (to_x, to_y) = origin, target = move
+        names, subject = (
+            f"{cell_name(origin)} to {cell_name(target)}",
+            ("one_way", x, y, to_x, to_y),
+        )
+        is_open = all(map(self.is_free, move)) and (min(move), max(move)) not in self.walls
+        if (to_x - x, to_y - y) not in STEPS or not is_open:
+            cause = f"no robot can drive from {names}, as this one-way passage asks."
+            raise WorldError(cause, "Lead it over free cells, and through no wall.", subject)
+        if (target, origin) in self.one_way:
+            cause = f"one-way passages lead from {names}, and also the other way."
+            raise WorldError(cause, "Remove one of them, or both.", subject)
+
+
+def _strong_components(neighbours: NDArray[np.int32], closed: list[int]) -> NDArray[np.int32]:
+    """Return the lowest cell of each cell's strongly connected component; -1 for a closed one."""
+    from scipy.sparse import coo_array  # Slow to import, and most floors have no one-way passage.
+    from scipy.sparse.csgraph import connected_components
+
+    cells, moves = np.nonzero((neighbours >= 0) & ~np.isin(neighbours, closed))
+    edges = np.ones(len(cells)), (cells, neighbours[cells, moves])
+    graph = coo_array(edges, shape=(len(neighbours),) * 2)
+    labels = connected_components(graph, connection="strong")[1]
+    regions: NDArray[np.int32] = np.unique(labels, return_index=True)[1][labels].astype(np.int32)
+    regions[closed] = -1
+    return regions
 
 
 @kernel

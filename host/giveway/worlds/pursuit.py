@@ -23,7 +23,7 @@ class Pursuit(World):
     """A torus whose one blocked cell is the prey. When the prey moves, the predators shift."""
 
     @cached_property
-    def neighbours(self) -> NDArray[np.int32]:
+    def two_way_neighbours(self) -> NDArray[np.int32]:
         ys, xs = np.nonzero(self._numbers >= 0)
         table = [self._numbers[(ys + dy) % SIDE, (xs + dx) % SIDE] for dx, dy in STEPS]
         return np.ascontiguousarray(np.stack(table, axis=1), dtype=np.int32)

@@ -1,7 +1,7 @@
 """What a robot has to do, and the changes that a world schedules between episodes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from giveway.worlds.floor import Position
 
@@ -11,11 +11,13 @@ class Task:
     """One robot's start, and its goal or route. No start means a random free cell each episode.
 
     A route is a loop of stations that is visited for ever. Its first station is the goal.
+    Each move of this robot fails with probability `slip`, which no learner or planner reads.
     """
 
     start: Position | None
     goal: Position | None
     route: tuple[Position, ...] = ()
+    slip: float = field(default=0.0, kw_only=True)
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,20 @@
 """Makes a world from a world file, joining what is drawn in its map with what its tables say."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 from giveway.errors import option
 from giveway.files.reading import KeyPath, Location
-from giveway.files.text import quoted
+from giveway.files.text import quoted, suggestion
 from giveway.files.toml_document import TomlDocument
 from giveway.worlds.ascii_map import read_ascii_map
-from giveway.worlds.checks import check_robot_count
-from giveway.worlds.floor import Floor, WorldError
-from giveway.worlds.names import ROBOT_LETTERS, SHARED_GOAL, robot_name, world_name
+from giveway.worlds.checks import check_free, check_robot_count
+from giveway.worlds.floor import Floor, Move, Position, WorldError
+from giveway.worlds.names import ROBOT_LETTERS, SHARED_GOAL, cell_name, robot_name, world_name
+from giveway.worlds.one_way import moves_along
+from giveway.worlds.places import Station, Visitor, Zone
 from giveway.worlds.tasks import Change, Task
 from giveway.worlds.toml_schema import WorldTable
 from giveway.worlds.world import World
@@ -20,7 +22,7 @@ from giveway.worlds.world import World
 
 @dataclass
 class _Robot:
-    """What the file says of one robot, under "start", "goal" and "route", and where it says so."""
+    """What the file says of one robot, by the keys of its table, and where it says so."""
 
     name: str
     location: Location
@@ -51,7 +53,8 @@ class _Robot:
             raise self.location.error(f"robot {self.name} has no goal.", remedy)
         start, route = self.values["start"], self.values.get("route", ())
         goal = self.values["goal"] if "goal" in self.values else route[0]
-        return Task(None if start == "random" else start, None if goal == "none" else goal, route)
+        start, goal = None if start == "random" else start, None if goal == "none" else goal
+        return Task(start, goal, route, slip=float(self.values.get("slip", 0)))
 
 
 def parse_world(text: str, source_name: str) -> World:
@@ -67,6 +70,8 @@ class WorldFile:
         self._table = self._document.read(WorldTable)
         self._name = world_name(source_name) if self._table.name is None else self._table.name
         self._robots: list[_Robot] = []
+        self._stations = {each.name.casefold(): each.cell for each in self._table.stations}
+        self._passages: dict[Move, int] = {}  # The table that each one-way move comes from.
         changes = self._table.changes
         self._change_order = sorted(range(len(changes)), key=lambda index: changes[index].episode)
         with self._located():
@@ -85,10 +90,29 @@ class WorldFile:
             )
         tasks = tuple(robot.task() for robot in self._robots)
         changes = tuple(self._change(index) for index in self._change_order)
-        exchange, settings = self._table.thesis_exchange, self._table.settings
+        table = self._table
         with self._located():
-            floor, size = (self._name, self._rows, self._walls), self._table.cell_size
-            return World(*floor, tasks, changes, exchange, settings, cell_size=size)
+            return World(
+                self._name,
+                self._rows,
+                self._walls,
+                tasks,
+                changes,
+                table.thesis_exchange,
+                table.settings,
+                cell_size=table.cell_size,
+                one_way=self._one_way(),
+                stations=tuple(Station(s.name, s.cell, float(s.load_s)) for s in table.stations),
+                parking=table.parking,
+                zones=tuple(
+                    Zone(zone.cells, float(zone.slip), float(zone.shared_slip), zone.episodes)
+                    for zone in table.zones
+                ),
+                visitors=tuple(
+                    Visitor(self._cells(each.loop, ("visitors", index, "loop")), float(each.dawdle))
+                    for index, each in enumerate(table.visitors)
+                ),
+            )
 
     def floor(self) -> Floor:
         """Return the world for a caller that replaces its robots. The file need not have any."""
@@ -114,7 +138,13 @@ class WorldFile:
                     "Use the letter of a drawn start, or leave name out.",
                 )
             for key, value in table.model_dump(exclude_unset=True, exclude={"name"}).items():
-                robot.give(key, value, self._document.locate(("robots", index, key)))
+                subject = ("robots", index, key)
+                if key == "route":
+                    value = self._cells(value, subject)
+                elif key == "goal" and isinstance(value, str):
+                    is_none = value.strip().lower() == "none"
+                    value = "none" if is_none else self._cell(value, subject)
+                robot.give(key, value, self._document.locate(subject))
         self._add_drawn_goals()
         self._add_swapped_goals()
 
@@ -170,7 +200,44 @@ class WorldFile:
                     f"there is no robot {quoted(name)}.", f"They are {names[0]} to {names[-1]}."
                 )
             values["robot"] = names.index(name.upper())
+        if values["goal"] is not None:
+            values["goal"] = self._cell(values["goal"], ("changes", index, "goal"))
         return Change(**values)
+
+    def _cell(self, place: Position | str, subject: KeyPath) -> Position:
+        """Return the cell that the file gives, or that of the station which it names."""
+        if not isinstance(place, str):
+            return place
+        if (cell := self._stations.get(place.strip().casefold())) is None:
+            hint = suggestion(place, [station.name for station in self._table.stations])
+            keyword = ' or "none"' if subject[0] == "robots" and subject[-1] == "goal" else ""
+            raise self._document.locate(subject).error(
+                f"there is no station {quoted(place)}.{hint}",
+                f"Write a cell such as [2, 0]{keyword}, or add a [[stations]] table of that name.",
+            )
+        return cell
+
+    def _cells(self, places: Iterable[Position | str], subject: KeyPath) -> tuple[Position, ...]:
+        return tuple(self._cell(place, subject) for place in places)
+
+    def _one_way(self) -> frozenset[Move]:
+        if not self._table.one_way:
+            return frozenset()
+        floor = Floor(self._name, self._rows, self._walls)
+        for index, passage in enumerate(self._table.one_way):
+            subject = ("one_way", index, "cells")
+            for corner in passage.cells:
+                check_free(floor, corner, "the passage's cell", subject)
+            for move in moves_along(passage.cells, subject):
+                if move in self._passages:  # Also keeps the work within the size of the floor.
+                    raise WorldError(
+                        f"the move from {cell_name(move[0])} to {cell_name(move[1])} is in a "
+                        "one-way passage already.",
+                        "List it once.",
+                        subject,
+                    )
+                self._passages[move] = index
+        return frozenset(self._passages)
 
     @contextmanager
     def _located(self) -> Iterator[None]:
@@ -184,6 +251,8 @@ class WorldFile:
         match subject:
             case ("robots", int(robot), str(key)):
                 return self._robots[robot].locations[key]
+            case ("one_way", int(x), int(y), int(to_x), int(to_y)):
+                subject = ("one_way", self._passages[(x, y), (to_x, to_y)], "cells")
             case ("changes", int(index), *rest):
                 return self._document.locate(("changes", self._change_order[index], *rest))
         return self._document.locate(subject)

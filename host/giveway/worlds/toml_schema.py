@@ -19,9 +19,13 @@ Number = Whole | Annotated[float, Field(strict=True)]
 Cell = tuple[Whole, Whole]
 Cells = Annotated[tuple[Cell, ...], Field(fail_fast=True), BeforeValidator(_listed)]
 Keyword = BeforeValidator(_keyword)
+Place = Cell | StrictStr  # A cell, or the name of a station.
+Places = Annotated[tuple[Place, ...], Field(fail_fast=True), BeforeValidator(_listed)]
 
 _CELL = "a cell [x, y], such as [2, 0]"
 _CELLS = "a list of cells, such as [[2, 0], [2, 1]]"
+_PLACE = f"{_CELL}, or a station's name"
+_PROBABILITY = "a probability without quotes, such as 0.8"
 
 
 class _Table(BaseModel):
@@ -33,10 +37,35 @@ class RobotTable(_Table):
     start: Annotated[Cell | Literal["random"] | None, Keyword] = Field(
         None, description=f'{_CELL}, or "random"'
     )
-    goal: Annotated[Cell | Literal["none"] | None, Keyword] = Field(
-        None, description=f'{_CELL}, or "none"'
+    goal: Place | None = Field(None, description=f'{_CELL}, or "none", or a station\'s name')
+    route: Places = Field((), min_length=1, description=f"{_CELLS}, or of stations' names")
+    slip: Number = Field(0.0, description=_PROBABILITY)
+
+
+class StationTable(_Table):
+    name: StrictStr = Field(description='text in quotes, such as "counter"')
+    cell: Cell = Field(description=_CELL)
+    load_s: Number = Field(0.0, description="seconds without quotes, such as 5")
+
+
+class OneWayTable(_Table):
+    cells: Cells = Field(
+        min_length=2, description="two or more cells in driving order, such as [[1, 0], [5, 0]]"
     )
-    route: Cells = Field((), min_length=1, description=_CELLS)
+
+
+class ZoneTable(_Table):
+    cells: Cells = Field(description=_CELLS)
+    slip: Number = Field(0.0, description=_PROBABILITY)
+    shared_slip: Number = Field(0.0, description=_PROBABILITY)
+    episodes: tuple[Whole, Whole] | None = Field(
+        None, description="its first episode and the one after its last, such as [0, 100]"
+    )
+
+
+class VisitorTable(_Table):
+    loop: Places = Field((), description=f"{_CELLS}, or of stations' names")
+    dawdle: Number = Field(0.0, description=_PROBABILITY)
 
 
 class ChangeTable(_Table):
@@ -46,7 +75,7 @@ class ChangeTable(_Table):
     robot: Whole | StrictStr | None = Field(
         None, description='a letter such as "A", or a number counted from 0'
     )
-    goal: Cell | None = Field(None, description=_CELL)
+    goal: Place | None = Field(None, description=_PLACE)
     present: StrictBool | None = Field(None, description="true (it joins) or false (it leaves)")
 
 
@@ -60,6 +89,15 @@ class WorldTable(_Table):
     thesis_exchange: StrictBool = Field(True, description="true or false")
     robots: list[RobotTable] = Field([], fail_fast=True, description="tables headed [[robots]]")
     changes: list[ChangeTable] = Field([], fail_fast=True, description="tables headed [[changes]]")
+    parking: Cells = Field((), description=_CELLS)
+    stations: list[StationTable] = Field(
+        [], fail_fast=True, description="tables headed [[stations]]"
+    )
+    one_way: list[OneWayTable] = Field([], fail_fast=True, description="tables headed [[one_way]]")
+    zones: list[ZoneTable] = Field([], fail_fast=True, description="tables headed [[zones]]")
+    visitors: list[VisitorTable] = Field(
+        [], fail_fast=True, description="tables headed [[visitors]]"
+    )
     settings: dict[str, dict[str, Number]] = Field(
         {}, description="numbers under a method's name, such as [settings.cq] and epsilon = 0.2"
     )

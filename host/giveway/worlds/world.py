@@ -1,36 +1,45 @@
 """A world: a floor, what each robot has to do on it, and what changes when."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from statistics import fmean
 
 from giveway.worlds.checks import check_changes, check_settings, check_tasks
-from giveway.worlds.floor import Floor
-from giveway.worlds.tasks import Change, Task, initially_present
+from giveway.worlds.parts import WorldParts
+from giveway.worlds.place_checks import (
+    check_parking,
+    check_stations,
+    check_visitors,
+    check_way_back,
+    check_zones,
+)
+from giveway.worlds.places import Station
+from giveway.worlds.tasks import initially_present
 from giveway.worlds.toml_writer import world_text
 
 
 @dataclass(frozen=True)
-class World(Floor):
+class World(WorldParts):
     """A floor with a task for each robot, and scheduled changes.
 
     It is checked when it is made: every robot can do its task, before and after every change.
-    `thesis_exchange` says whether thesis rules let two robots exchange cells here. `settings`
-    holds this world's own defaults for methods. `changes` are in order of episode.
     """
-
-    tasks: tuple[Task, ...]
-    changes: tuple[Change, ...] = ()
-    thesis_exchange: bool = True
-    settings: Mapping[str, Mapping[str, float]] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        check_way_back(self)
+        check_stations(self, self.stations)
+        check_parking(self, self.parking, self.stations)
         check_tasks(self, self.tasks)
         check_changes(self, self.tasks, self.changes)
+        check_zones(self, self.zones)
+        check_visitors(self, self.visitors, len(self.tasks))
         check_settings(self.settings)
+
+    def station(self, name: str) -> Station | None:
+        """The station of this name, in any letter case."""
+        return self._stations_by_name.get(name.strip().casefold())
 
     @cached_property
     def present_at_first(self) -> tuple[bool, ...]:
@@ -51,7 +60,11 @@ class World(Floor):
 
     def to_toml(self) -> str:
         """The text of a world file, from which `parse_world` makes an equal world."""
-        return world_text(self, self.tasks, self.changes, self.thesis_exchange, self.settings)
+        return world_text(self)
+
+    @cached_property
+    def _stations_by_name(self) -> dict[str, Station]:
+        return {station.name.casefold(): station for station in self.stations}
 
     @cached_property
     def _path_lengths(self) -> list[tuple[float, int]]:

@@ -58,11 +58,16 @@ def _require_plain_floor(world: World, form: str) -> None:
     for is_present, feature in (
         (isinstance(world, Pursuit), "edges that wrap round"),
         (bool(world.walls), "thin walls"),
+        (bool(world.one_way), "one-way passages"),
+        (bool(world.zones), "zones"),
+        (bool(world.visitors), "visitors"),
+        (bool(world.stations), "named stations"),
+        (bool(world.parking), "parking places"),
         (any(change.close for change in world.changes), "cells that close"),
     ):
         if is_present:
             cause = f"{form} cannot hold the {feature} of {world.name}."
-            raise InputError(cause, "Use a floor of free and blocked cells only.")
+            raise InputError(cause, "Write a .toml file, or use free and blocked cells only.")
 
 
 def _starts_and_goals(world: World) -> list[tuple[Position, Position]]:
@@ -74,6 +79,8 @@ def _starts_and_goals(world: World) -> list[tuple[Position, Position]]:
         if task.start is None or task.goal is None or task.route:
             kind = "a route" if task.route else "no goal" if task.start else "a random start"
             raise InputError(f"robot {robot_name(robot)} of {world.name} has {kind}.", remedy)
+        if task.slip:
+            raise InputError(f"robot {robot_name(robot)} of {world.name} has a slip.", remedy)
         pairs.append((task.start, task.goal))
     return pairs
 
