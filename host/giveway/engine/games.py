@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from giveway.engine import grid, pursuit
+from giveway.engine import grid, pursuit, visitors
 from giveway.engine.state import State
 from giveway.worlds import World
 from giveway.worlds.pursuit import Pursuit
@@ -21,6 +21,7 @@ class Game(NamedTuple):
 
 
 GRID_GAME = Game(grid.begin, grid.play, grid.GOAL_REWARD, 0, settings={}, methods=None)
+VISITOR_GAME = GRID_GAME._replace(begin=visitors.begin, play=visitors.play)
 PURSUIT_GAME = Game(
     pursuit.begin,
     pursuit.play,
@@ -32,4 +33,6 @@ PURSUIT_GAME = Game(
 
 
 def game_of(world: World) -> Game:
-    return PURSUIT_GAME if isinstance(world, Pursuit) else GRID_GAME
+    if isinstance(world, Pursuit):
+        return PURSUIT_GAME
+    return VISITOR_GAME if world.visitors else GRID_GAME

@@ -1,6 +1,8 @@
 """The grid game: placing robots, moving them as far as the guard allows, and rewarding them."""
 
-from giveway.engine.guard import drop_claims, hold, veto_conflicts
+from giveway.engine.guard import drop_claims, hold, hold_behind_busy, veto_conflicts
+from giveway.engine.hidden import success_chance
+from giveway.engine.loading import begin_loading, count_loading
 from giveway.engine.service import begin_trip, count_wait
 from giveway.engine.state import BLOCKED, NOBODY, Robot, State
 from giveway.engine.streams import below, uniform
@@ -20,7 +22,7 @@ def begin(state: State) -> None:
     for index in range(len(state.robots)):
         robot = state.robots[index]
         robot.goal_worth = robot.arrival_tick = robot.deliveries = 0
-        robot.is_deciding = robot.is_present
+        robot.is_deciding = robot.is_present and not robot.is_retired
         if robot.is_on_floor and not (rules.is_continuous and robot.is_present):
             state.occupants[robot.cell] = NOBODY
             robot.is_on_floor = False
@@ -55,7 +57,9 @@ def permit_moves(state: State) -> None:
     for index in range(len(robots)):
         _aim(state, robots[index])
     veto_conflicts(robots, state.occupants, state.claims, rules.may_exchange)
-    if rules.slip > 0 or rules.stall_ticks:
+    if rules.is_continuous or state.clock[0].has_bodies:
+        hold_behind_busy(robots, state.claims)
+    if rules.slip > 0 or rules.stall_ticks or rules.has_hidden_slip:
         for index in range(len(robots)):
             robot = robots[index]
             if robot.target != robot.cell and not robot.is_held and _fails(state, index):
@@ -116,21 +120,40 @@ def _fails(state: State, index: int) -> bool:
     rules, clock = state.rules[0], state.clock[0]
     if index == clock.stalled_robot and 0 <= clock.tick - clock.stall_tick < rules.stall_ticks:
         return True
-    return rules.slip > 0 and uniform(state.stream) < rules.slip
+    if rules.slip > 0 and uniform(state.stream) < rules.slip:
+        return True
+    if not rules.has_hidden_slip or clock.has_bodies:
+        return False
+    return uniform(state.stream) >= success_chance(state, index, state.robots[index].cell)
 
 
 @kernel
 def _deliver(state: State, index: int) -> None:
-    """Reward a robot that has reached a station, and send it on to the next."""
+    """Reward a robot that has reached a station, and have it load. A route leads on from there."""
     robot, clock = state.robots[index], state.clock[0]
-    robot.station = (robot.station + 1) % robot.stations
-    robot.goal = state.routes[index, robot.station]
+    if robot.stations:
+        robot.station = (robot.station + 1) % robot.stations
+        robot.goal = state.routes[index, robot.station]
+        robot.load_ms = state.load_ms[robot.cell]
+    begin_loading(state, index)
     if clock.tick:
         episode = state.episodes[clock.episodes_logged]
         robot.deliveries += 1
         episode.deliveries += 1
         episode.reward += GOAL_REWARD
         robot.signal += GOAL_REWARD * state.rules[0].scale
+
+
+@kernel
+def _work(state: State, index: int) -> None:
+    """Count a tick of a robot that works on from episode to episode."""
+    robot = state.robots[index]
+    if robot.is_loading:
+        count_loading(state, index)
+    elif robot.goal != NOBODY:
+        count_wait(state, index)
+        if robot.cell == robot.goal and (robot.stations or robot.takes_jobs):
+            _deliver(state, index)
 
 
 @kernel
@@ -161,11 +184,9 @@ def _settle(state: State) -> None:
     is_next = True
     for index in state.order:
         robot = state.robots[index]
-        if rules.is_continuous and robot.is_on_floor:
-            count_wait(state, index)
-            if robot.stations and robot.cell == robot.goal:
-                _deliver(state, index)
-        robot.is_done = robot.cell == robot.goal
+        if rules.is_continuous and robot.is_on_floor and not robot.is_retired:
+            _work(state, index)
+        robot.is_done = robot.cell == robot.goal and not (robot.takes_jobs or robot.stations)
         if robot.is_on_floor and robot.is_done:
             if robot.goal_worth == 0:
                 clock.is_in_order &= is_next or not rules.is_ordered
@@ -174,7 +195,7 @@ def _settle(state: State) -> None:
             # The goal pays once, but it keeps its worth to the learner, which would else leave it.
             robot.signal += robot.goal_worth * rules.scale
             robot.is_on_floor = robot.stays
-            robot.is_deciding = robot.stays and rules.may_wait
+            robot.is_deciding = robot.stays and rules.may_wait and not robot.is_retired
             if not robot.stays:
                 state.occupants[robot.cell] = NOBODY
         is_next &= robot.goal_worth > 0 or not robot.is_present

@@ -11,11 +11,12 @@ def veto_conflicts(
 ) -> None:
     """Given each robot's `target`, set `is_vetoed`, `is_held` and `rival`.
 
-    The claims stay in place for `hold`, until `drop_claims`.
+    A busy robot makes no claim: whoever would follow it is held, as if it had slipped. The claims
+    stay in place for `hold`, until `drop_claims`.
     """
     for index in range(len(robots)):
         robot = robots[index]
-        if robot.is_on_floor:
+        if robot.is_on_floor and not robot.is_busy:
             rival = claims[robot.target]
             if rival == NOBODY:
                 claims[robot.target] = index
@@ -29,6 +30,15 @@ def veto_conflicts(
     for index in range(len(robots)):
         if robots[index].is_vetoed:
             hold(robots, claims, index)
+
+
+@kernel
+def hold_behind_busy(robots: Records[Robot], claims: Ints) -> None:
+    """Hold the robots that would follow a busy one."""
+    for index in range(len(robots)):
+        robot = robots[index]
+        if robot.is_on_floor and robot.is_busy and claims[robot.cell] != NOBODY:
+            hold(robots, claims, claims[robot.cell])
 
 
 @kernel
@@ -64,6 +74,8 @@ def _is_in_cycle(robots: Records[Robot], occupants: Ints, index: int) -> bool:
     ahead = occupants[robots[index].target]
     if ahead == index or robots[index].is_vetoed:
         return False
-    while ahead != NOBODY and ahead != index and not robots[ahead].is_vetoed:
+    while ahead != NOBODY and ahead != index:
+        if robots[ahead].is_vetoed or robots[ahead].is_busy:
+            return False
         ahead = occupants[robots[ahead].target]
     return bool(ahead == index)

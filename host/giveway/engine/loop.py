@@ -8,7 +8,7 @@ from giveway.engine.journal import EDITS_PER_TICK
 from giveway.engine.observations import open_request, show_watched_robots
 from giveway.engine.records import Words
 from giveway.engine.service import close_service
-from giveway.engine.state import State
+from giveway.engine.state import TICK_MS, State
 from giveway.engine.trace import is_trace_full, trace_choices, trace_outcomes
 from giveway.jit import kernel
 from giveway_core.layout import CELLS, INDEX
@@ -73,7 +73,9 @@ def tick_loop(
                     return PAUSED
                 clock.phase = 0
                 for index in range(len(state.robots)):
-                    if state.robots[index].is_deciding or state.robots[index].awaits_reward:
+                    robot = state.robots[index]
+                    is_free = clock.is_closing or not robot.is_busy
+                    if is_free and (robot.is_deciding or robot.awaits_reward):
                         open_request(state, index)
                         sense(state, memory, index)
                 clock.awaits_answers = True
@@ -105,6 +107,7 @@ def tick_loop(
                 _count_decisions(state)
                 if clock.has_bodies:
                     return AWAITS_MOVES
+                clock.floor_ms += TICK_MS
                 play(state)
                 if clock.is_traced:
                     trace_outcomes(state)
@@ -126,7 +129,8 @@ def _must_pause(state: State) -> bool:
     clock = state.clock[0]
     is_full = clock.edits_logged + EDITS_PER_TICK >= len(state.edits)
     is_full = is_full or (clock.is_traced and is_trace_full(state))
-    return not clock.is_running or clock.ticks_left <= 0 or clock.wants_host or is_full
+    is_wanted = clock.wants_host or clock.wants_dispatch or clock.floor_ms >= clock.dispatch_ms
+    return not clock.is_running or clock.ticks_left <= 0 or is_wanted or is_full
 
 
 @kernel
@@ -169,7 +173,7 @@ def _count_decisions(state: State) -> None:
     clock.edits_this_tick = 0
     for index in range(len(state.robots)):
         robot = state.robots[index]
-        robot.has_acted = robot.awaits_reward
+        robot.has_acted = robot.awaits_reward and not robot.is_busy
         is_travelling = robot.has_acted and robot.cell != robot.goal
         episode.decisions += robot.has_acted
         episode.travelling_decisions += is_travelling
@@ -192,6 +196,7 @@ def _close_episode(state: State) -> None:
             episode.entries += learner[INDEX + learner[CELLS]]
         else:
             state.service[index].is_unserved &= clock.is_frozen
+    present = max(present, 1)
     episode.steps /= present
     episode.reward /= present
     episode.entries /= present

@@ -21,6 +21,7 @@ class AbstractMethod(ABC):
     # The reasons for edits: each a name and, for a statistical test, its p-value function.
     tests: ClassVar[tuple[tuple[str, Callable[[float, int], float] | None], ...]] = ()
     is_twin_only: ClassVar[bool] = False  # It keeps tables on the host that no robot could hold.
+    tolerates_delay: ClassVar[bool] = False  # Robots may be busy while others decide.
     is_cacheable: ClassVar[bool] = True  # Its spec and its source code alone decide its result.
 
     settings: BaseModel

@@ -32,12 +32,12 @@ def count_wait(state: State, index: int) -> None:
     robot, service = state.robots[index], state.service[index]
     if clock.tick:
         service.wait += 1
-        service.is_starved |= service.wait > rules.longest_tolerated_wait
+        service.is_starved |= service.wait > rules.longest_tolerated_wait and not robot.takes_jobs
         is_parked = robot.is_done and robot.cell == robot.goal
         if clock.episode >= rules.first_summarised_episode and not is_parked:
             service.longest_wait = max(service.longest_wait, service.wait)
     if robot.cell == robot.goal:
-        if robot.stations or not service.has_arrived:
+        if robot.stations or robot.takes_jobs or not service.has_arrived:
             service.last_leg = service.wait
             service.legs += clock.tick > 0
             service.leg_ticks += service.wait
@@ -50,10 +50,11 @@ def close_service(state: State, index: int) -> float:
     rules, clock = state.rules[0], state.clock[0]
     robot, service = state.robots[index], state.service[index]
     if rules.is_continuous:
-        if robot.stations:
+        if robot.stations and not robot.is_retired:
             is_long = clock.tick >= rules.shortest_serving_episode
             service.is_starved |= is_long and robot.deliveries == 0
-        is_unserved = service.is_starved or not (robot.stations or service.has_arrived)
+        has_fixed_goal = robot.goal != NOBODY and not (robot.stations or robot.takes_jobs)
+        is_unserved = service.is_starved or (has_fixed_goal and not service.has_arrived)
         state.episodes[clock.episodes_logged].is_finished &= not is_unserved
         steps = _ticks_per_leg(robot, service)
         service.legs = service.leg_ticks = 0
@@ -72,7 +73,7 @@ def close_service(state: State, index: int) -> float:
 @kernel
 def _ticks_per_leg(robot: Robot, service: Service) -> float:
     """Return the mean of the legs that ended in this episode, or the trip to a fixed goal."""
-    if not robot.stations:
+    if not (robot.stations or robot.takes_jobs):
         return service.last_leg if service.has_arrived else service.wait
     if service.legs == 0:
         return max(service.last_leg, service.wait)

@@ -5,14 +5,17 @@ from collections.abc import Iterable
 import numpy as np
 
 from giveway.engine import streams
+from giveway.engine.hidden import zones_of
 from giveway.engine.journal import EDITS_PER_TICK
 from giveway.engine.records import Ints, Words, columns
 from giveway.engine.service import begin_trip, starvation_limits
 from giveway.engine.spec import Spec
 from giveway.engine.state import (
     BLOCKED,
+    NEVER,
     NOBODY,
     WAIT,
+    Body,
     Clock,
     Edit,
     Episode,
@@ -22,7 +25,9 @@ from giveway.engine.state import (
     State,
     TracedEntry,
     TracedMove,
+    TracedVisitor,
 )
+from giveway.engine.visitors import new_visitors
 from giveway.worlds import Position, World
 from giveway_core.layout import RANDOM
 from giveway_core.messages import MESSAGE_WORDS
@@ -47,15 +52,24 @@ def initial_state(spec: Spec, learners: Words, scale: int) -> State:
     world, cells = spec.world, len(spec.world.positions)
     for robot, learner in enumerate(learners):
         learner[RANDOM : RANDOM + 2] = streams.seed_words(spec.seed, streams.ROBOT, robot)
+    zones, zone_cells = zones_of(world)
+    visitors, loops = new_visitors(world)
     state = State(
         rules=Rules.zeros(1),
         clock=Clock.zeros(1),
         robots=Robot.zeros(spec.robots),
+        bodies=Body.zeros(spec.robots),
         service=Service.zeros(spec.robots),
         moves=move_table(world),
         regions=world.regions(),
         order=np.array(spec.order or range(spec.robots), np.int32),
         routes=np.zeros((spec.robots, max(len(task.route) for task in world.tasks)), np.int32),
+        load_ms=np.zeros(cells, np.int32),
+        closures=np.zeros(cells, np.int32),
+        zones=zones,
+        zone_cells=zone_cells,
+        visitors=visitors,
+        loops=loops,
         occupants=np.full(cells, NOBODY, np.int32),
         claims=np.full(cells, NOBODY, np.int32),
         stream=streams.world_stream(spec.seed),
@@ -66,17 +80,25 @@ def initial_state(spec: Spec, learners: Words, scale: int) -> State:
         edits=Edit.zeros(4 * EDITS_PER_TICK),
         traced_moves=TracedMove.zeros(TRACED_PER_SLICE),
         traced_entries=TracedEntry.zeros(TRACED_PER_SLICE + spec.robots**2),
+        traced_visitors=TracedVisitor.zeros(TRACED_PER_SLICE // spec.robots * len(visitors)),
     )
     rules = state.rules[0]
     rules.max_ticks, rules.slip, rules.scale = spec.tick_limit, spec.slip, scale
     rules.may_exchange, rules.may_wait = spec.may_exchange, spec.may_wait
+    rules.has_hidden_slip = bool(world.zones) or any(task.slip for task in world.tasks)
     rules.is_ordered = spec.order is not None
     rules.is_continuous = spec.is_continuous
     rules.stall_ticks, rules.stall_window = spec.stall, max(1, int(world.lower_bound or 0))
     rules.learning_episodes = spec.episodes
     rules.first_summarised_episode = spec.summarised_episodes.start
     rules.longest_tolerated_wait, rules.shortest_serving_episode = starvation_limits(spec)
+    state.clock[0].wants_dispatch, state.clock[0].dispatch_ms = spec.takes_jobs, NEVER
+    for station in world.stations:
+        state.load_ms[world.cell(station.cell)] = round(1000 * station.load_s)
+    columns(state.bodies)["timed_cell"] = NOBODY
     robots = columns(state.robots)
+    robots["slip"] = [task.slip for task in world.tasks]
+    robots["takes_jobs"] = [spec.takes_jobs and task.goal is None for task in world.tasks]
     robots["start"] = [_cell(world, task.start) for task in world.tasks]
     robots["goal"] = [_cell(world, task.goal) for task in world.tasks]
     robots["stations"] = [len(task.route) for task in world.tasks]
@@ -107,7 +129,13 @@ def apply_changes(spec: Spec, state: State) -> None:
             begin_trip(state.service[change.robot])
     robots = columns(state.robots)
     robots["stays"] = spec.stays(robots["goal"].tolist())
-    closed = closed_cells(world, episode)
+    update_moves(world, state)
+
+
+def update_moves(world: World, state: State) -> None:
+    """Block the moves into cells that a change of the world, or an order, has closed."""
+    closed = closed_cells(world, state.clock[0].episode)
+    closed |= {world.positions[cell] for cell in np.flatnonzero(state.closures)}
     state.moves[:] = move_table(world, closed)
     state.regions[:] = world.regions(closed)
 

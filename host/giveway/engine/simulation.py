@@ -14,7 +14,7 @@ from giveway.engine.loop import AWAITS_ANSWERS, AWAITS_MOVES, PAUSED, tick_loop
 from giveway.engine.method import AbstractMethod
 from giveway.engine.records import Words, columns
 from giveway.engine.setup import apply_changes, initial_state
-from giveway.engine.state import Edit, State
+from giveway.engine.state import NEVER, Edit, State
 from giveway.engine.tables import Tables
 from giveway.errors import RunError
 from giveway.jit import compiled, working_time
@@ -33,6 +33,13 @@ class Remote(Protocol):
     def divergence(self, state: State, robot: int) -> RunError: ...
 
 
+class Dispatcher(Protocol):
+    """Gives robots their goals while they run, through `engine.orders`."""
+
+    def attend(self, state: State) -> None:
+        """Act between two ticks. Set the clock's `dispatch_ms` to be called at a certain time."""
+
+
 class Slice(NamedTuple):
     """What happened in a slice, as structured arrays of the engine's records."""
 
@@ -40,8 +47,9 @@ class Slice(NamedTuple):
     episodes: NDArray[Any]
     edits: NDArray[Any]
     ticks: int
-    moves: NDArray[Any]  # These two are empty unless the slice was traced.
+    moves: NDArray[Any]  # These three are empty unless the slice was traced.
     entries: NDArray[Any]
+    visitors: NDArray[Any]  # By tick, and then by visitor.
 
 
 class Simulation:
@@ -50,9 +58,12 @@ class Simulation:
     It holds only arrays and settings, so a pickled copy continues exactly as it would.
     """
 
-    def __init__(self, method: AbstractMethod, is_compiled: bool = True) -> None:
+    def __init__(
+        self, method: AbstractMethod, is_compiled: bool = True, dispatcher: Dispatcher | None = None
+    ) -> None:
         """Uncompiled kernels are slow, but Python checks their indices."""
         self.method = method
+        self.dispatcher = dispatcher
         self._is_compiled = is_compiled
         self.spec = spec = method.spec
         tables = [
@@ -121,6 +132,10 @@ class Simulation:
                 self.failures += drive(self.state, bodies)
             elif remote and outcome != PAUSED:
                 raise remote.divergence(self.state, outcome)
+            elif clock.wants_dispatch or clock.floor_ms >= clock.dispatch_ms:
+                clock.wants_dispatch, clock.dispatch_ms = False, NEVER
+                if self.dispatcher:
+                    self.dispatcher.attend(self.state)
             elif clock.wants_host:
                 self._attend(remote)
                 if time.monotonic() > deadline:
@@ -141,10 +156,12 @@ class Simulation:
             log[1 : count + 1] = 0
             clock.episodes_logged = 0
         edits = np.concatenate([columns(Edit.zeros(0)), *self._edits], dtype=Edit.dtype())
+        visitors = clock.moves_traced // len(self.state.robots) * len(self.state.visitors)
         collected = Slice(
             *(self.episode - count, episodes, edits, self._ticks - int(clock.ticks_left)),
             moves=columns(self.state.traced_moves)[: clock.moves_traced].copy(),
             entries=columns(self.state.traced_entries)[: clock.entries_traced].copy(),
+            visitors=columns(self.state.traced_visitors)[:visitors].copy(),
         )
         clock.moves_traced = clock.entries_traced = 0
         self._edits = []

@@ -77,6 +77,7 @@ class Spec:
     start: Trained | None = None
     plan: bool = _LEFT_OUT
     stall: int = 0  # In each episode one robot, chosen at random, cannot move for so many ticks.
+    takes_jobs: bool = False  # Robots without a goal get theirs from a dispatcher.
 
     def __post_init__(self) -> None:
         _require(isinstance(self.world, World), "world", self.world, "a World, from load_world")
@@ -92,8 +93,8 @@ class Spec:
 
     @property
     def is_continuous(self) -> bool:
-        """Whether robots loop over routes. Each episode then goes on from where the last ended."""
-        return any(task.route for task in self.world.tasks)
+        """Whether robots have routes or jobs, so that each episode goes on from the last."""
+        return self.takes_jobs or any(task.route for task in self.world.tasks)
 
     @property
     def repeats_starts(self) -> bool:
@@ -138,7 +139,10 @@ class Spec:
             goal for goal, task in zip(goals, self.world.tasks, strict=True) if not task.route
         )
         tasks = zip(goals, self.world.tasks, strict=True)
-        return [stay and users[goal] == 1 and not task.route for goal, task in tasks]
+        return [
+            (stay and users[goal] == 1 and not task.route) or (self.takes_jobs and not task.goal)
+            for goal, task in tasks
+        ]
 
     def _set(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)

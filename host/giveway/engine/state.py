@@ -3,13 +3,17 @@
 from typing import Annotated, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from giveway.engine.records import Ints, Record, Records, Words
 from giveway_core.layout import MAX_ACTIONS, MAX_ENTRY_WIDTH, ROW
 
 NOBODY = -1
 BLOCKED = -1
+VISITOR = -2  # As a robot's `rival`.
 WAIT = 4
+NEVER = 2**62
+TICK_MS = 1000  # The floor time of a tick, for robots without bodies.
 ACTION_NAMES = ("north", "east", "south", "west", "wait")
 
 
@@ -22,6 +26,7 @@ class Rules(Record):
     is_ordered: bool
     is_continuous: bool
     slip: float
+    has_hidden_slip: bool  # In a zone, or of a single robot.
     stall_ticks: int
     stall_window: int  # A stall begins within so many ticks of the start.
     scale: int  # Value units in one point of reward.
@@ -43,11 +48,14 @@ class Clock(Record):
     awaits_answers: bool
     has_bodies: bool  # Then the host, not the loop, carries out the moves.
     was_driven: bool  # It has just done so.
+    floor_ms: int  # Since the run began.
 
     ticks_left: int  # In this slice.
     pause_episode: int  # The next at which the world changes, or learning or the run ends.
     cut_episode: int  # This slice does not begin it.
     wants_host: bool  # A kernel needs Python before the next tick.
+    wants_dispatch: bool  # The dispatcher is due before the next tick.
+    dispatch_ms: int  # The floor time at which it is due anyway, or NEVER.
     episodes_logged: int
     edits_logged: int
     edits_this_tick: int
@@ -69,10 +77,16 @@ class Robot(Record):
     is_present: bool
     stations: int  # On its route, if it has one.
     station: int  # The one that is its goal.
+    takes_jobs: bool  # Its goals come from the dispatcher, and it is idle without one.
+    slip: float  # Its own, which no learner may read.
 
     cell: int
     is_on_floor: bool
     is_deciding: bool
+    is_busy: bool  # It holds its cell, and is neither asked nor moved in this tick.
+    is_retired: bool
+    is_loading: bool
+    load_ms: int  # What is left of its loading, or what awaits it at a job's goal.
     awaits_reward: bool
     request_words: int
     answered_words: int  # Of the last request that it answered.
@@ -94,6 +108,48 @@ class Robot(Record):
     goal_worth: int  # 0 until the goal has paid.
     arrival_tick: int
     deliveries: int
+
+
+class Body(Record):
+    """A robot that drives. Its body may be some cells behind the one that it was last granted."""
+
+    # The times that its chassis promises: for a cell at cruising speed, and what the others add.
+    cell_ms: int
+    stop_ms: int
+    turn_ms: int
+    about_turn_ms: int
+
+    cell: int  # The last that it has reached.
+    heading: int  # After the moves that it has been granted.
+    ready_ms: int  # The expected time until it has made those.
+
+    # A finished move that the learners have not been told of.
+    timed_cell: int  # Where it began, or NOBODY.
+    timed_action: int
+    timed_ms: int
+    promised_ms: int
+
+
+class Zone(Record):
+    """A slippery part of the floor, which no learner may read."""
+
+    slip: float
+    shared_slip: float
+    first_episode: int
+    end_episode: int
+
+
+class Visitor(Record):
+    """One visitor. Learners may read only `origin` and `cell`: the rest is hidden from them."""
+
+    origin: int  # Where it began the last tick.
+    cell: int  # NOBODY while it is off the floor.
+    target: int
+    is_held: bool
+    dawdle: float
+    first_place: int  # Of its loop, in `State.loops`.
+    places: int  # 0 if it moves only when the host is told of it.
+    place: int
 
 
 class Service(Record):
@@ -177,17 +233,32 @@ class TracedEntry(Record):
     words: Annotated[Words, (np.uint16, ROW + MAX_ENTRY_WIDTH)]
 
 
+class TracedVisitor(Record):
+    """One visitor in one tick."""
+
+    origin: int
+    cell: int
+    is_held: bool
+
+
 class State(NamedTuple):
     """The arrays that the tick loop works on."""
 
     rules: Records[Rules]
     clock: Records[Clock]
     robots: Records[Robot]
+    bodies: Records[Body]  # In use if the clock says that there are any.
     service: Records[Service]
     moves: Ints  # For each cell and action: where it leads, or BLOCKED.
     regions: Ints  # Equal for cells that are connected.
     order: Ints  # The robots, in their required order of arrival.
     routes: Ints  # For each robot, the cells of its stations.
+    load_ms: Ints  # For each cell: the time to load at its station.
+    closures: Ints  # For each cell: a bit for each reason why it is known to be closed.
+    zones: Records[Zone]
+    zone_cells: NDArray[np.bool_]  # By zone and cell.
+    visitors: Records[Visitor]
+    loops: Ints  # The cells of the visitors' loops, end to end.
     occupants: Ints  # For each cell: its robot, or NOBODY.
     claims: Ints  # For each cell: who is heading there. All NOBODY between ticks.
     stream: Words  # The world's own random numbers.
@@ -198,3 +269,4 @@ class State(NamedTuple):
     edits: Records[Edit]
     traced_moves: Records[TracedMove]  # For each tick of this slice, one for every robot.
     traced_entries: Records[TracedEntry]
+    traced_visitors: Records[TracedVisitor]  # For each tick of this slice, one for every visitor.

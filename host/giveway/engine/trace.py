@@ -34,10 +34,11 @@ def trace_choices(state: State) -> None:
         robot, move = state.robots[index], state.traced_moves[clock.moves_traced + index]
         move.episode, move.tick = clock.episode, clock.tick + 1
         move.origin, move.goal = robot.cell, robot.goal
-        move.is_on_floor, move.has_acted = robot.is_on_floor, robot.awaits_reward
+        move.is_on_floor = robot.is_on_floor
+        move.has_acted = robot.awaits_reward and not robot.is_busy
         move.action, move.has_looked = robot.action, robot.has_looked
         move.phase = state.requests[index, FLAGS] >> PHASE_SHIFT
-        if robot.awaits_reward:
+        if move.has_acted:
             learner = ptr16(state.learners[index])
             row = local_row(learner, robot.cell)
             for action in range(learner[ACTIONS]):

@@ -15,6 +15,7 @@ from giveway.runs.json_values import to_json
 
 _METHOD_STATE = "deliberations"  # The key that released run files use.
 _STATE, _MEMORY = "run.0", "run.1"
+_LOGS = "edits", "traced_moves", "traced_entries", "traced_visitors"
 
 
 def capture(simulation: Simulation) -> bytes:
@@ -38,8 +39,8 @@ def restore(simulation: Simulation, archive: bytes) -> None:
     simulation.collect()  # What it did to prepare the first episode is on record already.
     with np.load(io.BytesIO(archive), allow_pickle=False) as arrays:
         state = _lasting(simulation.state)
-        added = {f"{_STATE}.service": np.asarray(state.service)}  # The first release had none.
-        _filled(_STATE, state, {**added, **arrays}, may_grow=False)
+        # Arrays that were added since the checkpoint's release keep their initial values.
+        _filled(_STATE, state, {**dict(_arrays(_STATE, state)), **arrays}, may_grow=False)
         prefix = f"{_MEMORY}."
         memory = {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
         method.migrate_memory(memory)
@@ -53,7 +54,7 @@ def restore(simulation: Simulation, archive: bytes) -> None:
 
 def _lasting(state: State) -> State:
     """Leave out the logs that every slice empties. The first episode is the one under way."""
-    logs: dict[str, Any] = dict.fromkeys(["edits", "traced_moves", "traced_entries"], ())
+    logs: dict[str, Any] = dict.fromkeys(_LOGS, ())
     return state._replace(episodes=np.asarray(state.episodes)[:1], **logs)
 
 

@@ -134,9 +134,9 @@ class Recorder:
         """Take in what happened before the recording began."""
         first = 0
         for part in episodes:
-            self._waiting.append(Slice(first, part, _NOTHING, 0, _NOTHING, _NOTHING))
+            self._waiting.append(Slice(first, part, _NOTHING, 0, *[_NOTHING] * 3))
             first += len(part)
-        self._waiting += [Slice(first, _NOTHING, part, 0, _NOTHING, _NOTHING) for part in edits]
+        self._waiting += [Slice(first, _NOTHING, part, 0, *[_NOTHING] * 3) for part in edits]
 
     def commit(self, **facts: object) -> None:
         """Write everything so far, with a checkpoint. Call it between slices only."""

@@ -50,7 +50,7 @@ class Pcq(Method[PcqSettings]):
     settings_class = PcqSettings
     kernels = PLANNED_KERNELS
     tests = REASONS
-    follows_routes = True
+    follows_routes = tolerates_delay = True
     knows_walls: ClassVar[bool] = True
     scale = 1
     memory: Memory
