@@ -3,5 +3,6 @@
 from giveway.planning.planner import find_paths, optimum, plan
 from giveway.planning.policy import Policy, Table
 from giveway.planning.problem import NoPlan, Problem
+from giveway.planning.timing import Timing
 
-__all__ = ["NoPlan", "Policy", "Problem", "Table", "find_paths", "optimum", "plan"]
+__all__ = ["NoPlan", "Policy", "Problem", "Table", "Timing", "find_paths", "optimum", "plan"]

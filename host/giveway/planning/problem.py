@@ -1,5 +1,6 @@
 """A multi-agent path finding (MAPF) problem, and the checked form that the searches work on."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from giveway.errors import InputError, RunError
 from giveway.jit import compiled
+from giveway.planning.timing import Timing
 from giveway.worlds.floor import breadth_first
 
 Ints = NDArray[np.int32]
@@ -34,6 +36,8 @@ class Problem:
     goals: ArrayLike
     stays: ArrayLike
     order: tuple[int, ...] | None = None
+    timing: Timing | None = None
+    exclusive: Sequence[Collection[int]] = ()
 
 
 class NoPlan(RunError):  # noqa: N818
