@@ -112,7 +112,7 @@ class _Explainer:
         alone = self._best(local)
         last_tick = self.snapshot.trajectory.cut(self.snapshot.played - 1, self.snapshot.played)
         blamed = [e for e in entries if not self.adds_entries or min(np.array(e.values)[alone]) < 0]
-        verb = "run_trial to go" if move["is_held"] or move["hit_wall"] else "went"
+        verb = "tried to go" if move["is_held"] or move["hit_wall"] else "went"
         what_it_did = "waited" if action == WAIT else f"{verb} {ACTION_NAMES[action]}"
         what_it_did = (
             "rests on its goal" if action == WAIT and cell == move["goal"] else what_it_did
@@ -136,7 +136,7 @@ class _Explainer:
         if self.is_centralised:
             return "The host chose for it, from a table of joint states."
         if move["phase"] and self.tables.words[LEARNER] == two_observe.CODE:
-            return "It would have met another robot. Both coordinated, and the lot fell on it."
+            return "It would have met another robot. Both coordinated, and it gave way at random."
         if len(used) > len(move["values"]):
             return "The robots chose their moves together from joint values, unless it explored."
         if not best[move["action"]]:

@@ -10,11 +10,13 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from giveway.files.text import printable
-from giveway.worlds.floor import FREE, Position
+from giveway.worlds.floor import FREE, STEPS, Position
 from giveway.worlds.names import SHARED_GOAL, robot_name
 from giveway.worlds.world import World
 
 __all__ = ["draw", "robot_colour", "robot_name"]
+
+ZONE, PARKING, STATION, VISITOR, ARROWS = "~", "○", "◆", "&", "↑→↓←"
 
 _COLOURS = ("deep_sky_blue1", "dark_orange", "green3", "orchid", "gold3", "medium_purple1")
 _WALL_STYLE = "grey50"
@@ -53,20 +55,34 @@ def draw(
     terminal's), cells get narrower, and then the floor is cut into strips, one below the other.
     """
     positions = [task.start for task in world.tasks] if robots is None else robots
-    labels = _goal_labels(world) | _mark_labels(marks) | _robot_labels(positions)
+    labels = _place_labels(world) | _goal_labels(world)
+    labels |= _mark_labels(marks) | _robot_labels(positions)
     picture = _Picture(world, labels, width or get_terminal_size().columns)
     return Text("\n", no_wrap=True, overflow="crop").join(picture.lines())
 
 
+def _place_labels(world: World) -> dict[Position, _Label]:
+    """Label zones, one-way passages, visitors' loops, parking and stations. Later ones cover."""
+    arrows: dict[Position, str] = {}
+    for (x, y), (to_x, to_y) in sorted(world.one_way):
+        arrows[x, y] = arrows.get((x, y), "") + ARROWS[STEPS.index((to_x - x, to_y - y))]
+    texts = {cell: ZONE for zone in world.zones for cell in zone.cells}
+    texts |= {cell: texts.get(cell, "") + ways for cell, ways in arrows.items()}
+    texts |= {cell: VISITOR for visitor in world.visitors for cell in visitor.loop}
+    texts |= dict.fromkeys(world.parking, PARKING)
+    texts |= {station.cell: STATION for station in world.stations}
+    return {cell: _Label(text, text[-1], "") for cell, text in texts.items()}
+
+
 def _goal_labels(world: World) -> dict[Position, _Label]:
     targets = [set(task.route or filter(None, [task.goal])) for task in world.tasks]
-    visitors = Counter(position for positions in targets for position in positions)
+    sharing = Counter(position for positions in targets for position in positions)
     labels = {}
     for robot, positions in enumerate(targets):
         name = robot_name(robot)
         own = _Label(name.lower() if name.isalpha() else f"*{name}", "*", robot_colour(robot))
         for position in positions:
-            shared = visitors[position] > 1
+            shared = sharing[position] > 1
             labels[position] = _Label(SHARED_GOAL, SHARED_GOAL, "bold") if shared else own
     return labels
 

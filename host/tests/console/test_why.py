@@ -41,7 +41,7 @@ def replayed(folder, world, method, episodes, **options):
         ("tunnel-to-goal", "cq-ni", 900, "Two-sample t test"),
         ("tunnel-to-goal", "fcq", 900, "Friedman test"),
         ("tunnel-to-goal", "loc", 300, "the robot chose to look"),
-        ("tunnel-to-goal", "2observe", 300, "the lot fell on it"),
+        ("tunnel-to-goal", "2observe", 300, "it gave way at random"),
         ("tunnel-to-goal", "independent", 50, "It was exploring"),
         ("grid-game-2", "joint-state", 20, "The host chose for it"),
         ("pursuit", "scq", 50, "chose their moves together"),

@@ -28,12 +28,25 @@ A..#b
 B...G
 """
 walls = [[[1, 0], [2, 0]]]
+parking = [[0, 1]]
 [[robots]]
 start = "random"
 goal = "none"
 [[robots]]
 start = [1, 1]
-route = [[2, 1], [3, 1]]
+route = [[2, 1], "dock"]
+slip = 0.1
+[[stations]]
+name = "dock"
+cell = [3, 1]
+load_s = 2
+[[zones]]
+cells = [[1, 1]]
+shared_slip = 0.5
+episodes = [1, 4]
+[[visitors]]
+loop = [[0, 1], [4, 0]]
+dawdle = 0.5
 [[changes]]
 episode = 3
 close = [[2, 0]]
