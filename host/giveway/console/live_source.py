@@ -16,8 +16,10 @@ from giveway.engine.tables import Tables
 from giveway.fleet.dialogue import Pose, Request
 from giveway.runs.curves import Curves
 from giveway.runs.edits import ListEdit
-from giveway.runs.live.client import GoneError, RunClient, SilentError, order
+from giveway.runs.live.arrays import unpacked
+from giveway.runs.live.failures import BusyError, GoneError, SilentError
 from giveway.runs.live.registry import Endpoint
+from giveway.runs.live.transport import TIMEOUT_S
 from giveway.runs.trajectories import MOST_MOVES, Trajectory
 from giveway.worlds.load import restore_world
 from giveway_core.layout import is_valid_state
@@ -38,8 +40,8 @@ class LiveSource(Source):
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
-        self._client = RunClient(endpoint)
-        profile = self._client.ask("profile")
+        self.client = endpoint.client()
+        profile = self._ask("profile", TIMEOUT_S)
         options = profile["options"]
         options["world"] = restore_world(options["world"], endpoint.title)
         options["order"] = options["order"] and tuple(options["order"])
@@ -64,29 +66,30 @@ class LiveSource(Source):
             if self.is_live and time.monotonic() - self._asked_at >= POLL_S:
                 self._asked_at = time.monotonic()
                 try:
-                    self._apply_update(self._client.ask("status", self.ticks, timeout_s=SILENT_S))
-                except SilentError:
+                    self._apply_update(self._ask("status", ticks_seen=self.ticks))
+                except (SilentError, BusyError):
                     self.mode = "silent"
                 except GoneError:
                     self.mode, self.is_live = "ended", False
                     self.request = None
 
-    def order(self, name: str, *arguments: object) -> Any:
-        """Send a command: pause, resume, step, confirm, pace, save, stop or clear."""
-        return order(self.endpoint, name, *arguments)
+    def order(self, name: str, *arguments: object) -> str | None:
+        """Call a method of the run's client, and return its message for a person, if it has one."""
+        answer = getattr(self.client, name)(*arguments)
+        return answer if isinstance(answer, str) else None
 
     def trajectory(self, episode: int) -> Trajectory:
         trajectories = self._trajectories
         return trajectories.get(episode) or trajectories[min(trajectories)]
 
     def tables(self, robot: int, episode: int) -> Tables:
-        words = self._ask_cached(None, "tables", robot)
+        words = self._ask_cached(None, "tables", robot=robot)
         if words is not None and is_valid_state(ptr16(words)):
             self._tables[robot] = Tables(words, self._scale)
         return self._tables[robot]
 
     def edits(self, robot: int, cell: int) -> list[ListEdit]:
-        return list(map(ListEdit._make, self._ask_cached([], "edits", robot, cell)))
+        return list(map(ListEdit._make, self._ask_cached([], "edits", robot=robot, cell=cell)))
 
     def curves(self) -> NDArray[Any]:
         points: NDArray[Any] = self._ask_cached(self._no_curves, "curves")
@@ -95,13 +98,19 @@ class LiveSource(Source):
     def health(self) -> list[dict[str, Any]]:
         return list(self._ask_cached([], "health"))
 
-    def _ask_cached(self, default: object, name: str, *arguments: int) -> Any:
+    def _ask(self, name: str, timeout_s: float = SILENT_S, **query: int) -> Any:
+        """Call a method of the run's `ConsoleFeed`."""
+        path = f"/console/{name}"
+        return unpacked(self.client.transport.request("GET", path, None, query, timeout_s))
+
+    def _ask_cached(self, default: object, name: str, **query: int) -> Any:
         """Return the run's answer, or its last one if that is recent or the run is silent."""
-        asked_at, answer = self._cache.get((name, *arguments), (-CACHE_S, default))
+        key = name, *query.values()
+        asked_at, answer = self._cache.get(key, (-CACHE_S, default))
         if self.is_live and self.mode != "silent" and time.monotonic() - asked_at >= CACHE_S:
-            with suppress(GoneError, SilentError):
-                answer = self._client.ask(name, *arguments, timeout_s=SILENT_S)
-                self._cache[name, *arguments] = time.monotonic(), answer
+            with suppress(GoneError, SilentError, BusyError):
+                answer = self._ask(name, SILENT_S, **query)
+                self._cache[key] = time.monotonic(), answer
         return answer
 
     def _apply_update(self, status: dict[str, Any]) -> None:
@@ -123,10 +132,10 @@ class LiveSource(Source):
         self.rate = (self.ticks - counts[0][1]) / max(RATE_WINDOW_S, now - counts[0][0])
         if status["is_over"]:
             for name in "curves", "health":
-                self._cache[name,] = 0, self._client.ask(name)
+                self._cache[name,] = 0, self._ask(name, TIMEOUT_S)
             self.mode = "finished" if self.mode == "finished" else "ended"
             self.is_live = False
-            self._client.close()
+            self.client.close()
 
     def _add_trajectories(self, fresh: list[Trajectory]) -> None:
         trajectories = dict(self._trajectories)  # Pages read the old one meanwhile.

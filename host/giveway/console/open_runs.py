@@ -9,8 +9,8 @@ from giveway.console.live_source import LiveSource
 from giveway.console.source import Replay, Source
 from giveway.errors import GivewayError, InputError
 from giveway.reports.labels import distinct_labels
-from giveway.runs.live.client import stop_live_runs
 from giveway.runs.live.registry import Endpoint, endpoints
+from giveway.runs.stopping import stop_live_runs
 
 NO_PROCESS = -1
 SCAN_EVERY_S = 0.2
@@ -77,7 +77,7 @@ class OpenRuns:
         """Stop the run at this index if it is live, and otherwise every run that has boards."""
         source = self.sources[index] if 0 <= index < len(self.sources) else None
         if isinstance(source, LiveSource) and source.is_live:
-            source.order("stop", cause)
+            source.client.stop(cause)
             return [source.name]
         return stop_live_runs(cause)
 

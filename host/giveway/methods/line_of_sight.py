@@ -13,7 +13,7 @@ def lines_of_sight(world: World, reach: int) -> NDArray[np.bool_]:
 
     The array is by cell, dy + `reach` and dx + `reach`.
     """
-    neighbours = world.neighbours
+    neighbours = world.two_way_neighbours
     in_sight = np.zeros((len(neighbours), 2 * reach + 1, 2 * reach + 1), np.bool_)
     in_sight[:, reach, reach] = True
     span = range(-reach, reach + 1)

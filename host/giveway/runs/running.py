@@ -19,10 +19,12 @@ from giveway.engine.standalone import host_needed_because
 from giveway.errors import InputError, RunError
 from giveway.files.text import quoted
 from giveway.links import deadlines
+from giveway.links.announcements import LOOPBACK
 from giveway.methods.diagnosis import diagnosed
 from giveway.methods.registry import create_method
 from giveway.runs.json_values import json_values
 from giveway.runs.live.heartbeat import Heartbeat
+from giveway.runs.live.listening import AddressError
 from giveway.runs.live.registry import Endpoint
 from giveway.runs.live.server import serving
 from giveway.runs.placement import TWIN, Placement, RunOptions
@@ -99,13 +101,17 @@ class Run:
         """Return a context in which a failure of a user's method names its file and line."""
         return diagnosed(self.simulation.spec.method, RunError)
 
-    def start_server(self) -> Endpoint:
-        """Let this user's consoles find the run."""
-        self._endpoint = self._endpoint or self.closing.enter_context(serving(self))
+    def start_server(self, host: str = LOOPBACK, port: int = 0, preload: bool = False) -> Endpoint:
+        """Serve the run's HTTP API, unless that is done already. This user's consoles find it.
+
+        With `preload`, the first request does not have to wait for FastAPI to be loaded.
+        """
+        if not self._endpoint:
+            self._endpoint = self.closing.enter_context(serving(self, host, port, preload))
         return self._endpoint
 
     def try_to_start_server(self) -> None:
-        with suppress(OSError):  # With no loopback or no cache folder, it runs unwatched.
+        with suppress(OSError, AddressError):  # With no cache folder or loopback, none can watch.
             self.start_server()
 
     def advance(self, ticks: int | None = None) -> Slice:

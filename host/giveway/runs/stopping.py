@@ -7,8 +7,8 @@ from typing import NamedTuple
 from giveway.errors import RunError
 from giveway.fleet.emergency_stop import CAUSES, Latched, clear_robots, stop_robots, unconfirmed
 from giveway.fleet.fleet_file import Board
-from giveway.runs.live.client import GoneError, order, stop_live_runs
-from giveway.runs.live.registry import endpoints
+from giveway.runs.live.failures import GoneError
+from giveway.runs.live.registry import Endpoint, endpoints
 from giveway_core import driving
 
 
@@ -39,19 +39,42 @@ def clear(boards: Sequence[Board] = (), resume: bool = False) -> StopResult:
     runs, failures = [], _failures(robots)
     for endpoint in endpoints():
         try:
-            if endpoint.has_boards and order(endpoint, "status", 0)["mode"] in (
-                "stopped",
-                "paused",
-            ):
-                order(endpoint, "clear")
-                if resume:
-                    order(endpoint, "resume")
-                runs.append(endpoint.title)
+            with endpoint.client() as client:
+                if client.status().mode in _held_modes(endpoint):
+                    client.clear()
+                    if resume:
+                        client.resume()
+                    runs.append(endpoint.title)
         except GoneError:
             pass
         except RunError as error:
             failures.append(error)
     return StopResult(robots, runs, failures)
+
+
+def stop_live_runs(cause: str) -> list[str]:
+    """Stop this user's runs that have boards, all at once, and return their titles.
+
+    Each is held until the stop is cleared. If any could not be stopped, the others still are, and a
+    `RunError` names it.
+    """
+    running = [endpoint for endpoint in endpoints() if endpoint.has_boards]
+    with ThreadPoolExecutor(max(1, len(running))) as pool:
+        stops = {endpoint: pool.submit(endpoint.client().stop, cause) for endpoint in running}
+    errors = {endpoint: outcome.exception() for endpoint, outcome in stops.items()}
+    failures = [
+        str(error)
+        for endpoint, error in errors.items()
+        if error and (not isinstance(error, GoneError) or endpoint in endpoints())
+    ]
+    if failures:
+        raise RunError("\n".join(failures))
+    return [endpoint.title for endpoint, error in errors.items() if not error]
+
+
+def _held_modes(endpoint: Endpoint) -> tuple[str, ...]:
+    """Return the modes that `clear` acts on. A twin that somebody has paused is left alone."""
+    return ("stopped", "paused") if endpoint.has_boards else ("stopped",)
 
 
 def _failures(robots: Sequence[Latched]) -> list[RunError]:

@@ -16,8 +16,9 @@ from giveway.console.open_runs import OpenRuns
 from giveway.console.source import Replay
 from giveway.console.web.templates import TEMPLATES
 from giveway.runs.curves import curve_points
-from giveway.runs.live.client import GoneError, SilentError, order, stop_live_runs
+from giveway.runs.live.failures import SilentError, TokenError
 from giveway.runs.live.registry import endpoints
+from giveway.runs.stopping import stop_live_runs
 
 SPEC = Spec(load_world("isr"), "cq", episodes=3000, slip=0.05)
 
@@ -41,13 +42,13 @@ def test_a_watched_twin_gives_the_same_result_curves_and_moves(going, until, tmp
     assert np.allclose(source.curves().tolist(), curve_points(SPEC, stored.episodes).tolist())
 
 
-def test_a_caller_without_the_key_is_not_heard(going):
+def test_a_caller_without_the_token_is_not_heard(going):
     with going(SPEC) as live:
         [endpoint] = endpoints()
-        with pytest.raises(GoneError):
-            order(endpoint._replace(key="0" * 64), "resume")
-        with pytest.raises(RunError, match="does not know '__init__'"):
-            order(endpoint, "__init__")
+        stranger = endpoint._replace(token="0" * 32).client()
+        for command in stranger.resume, stranger.stop:
+            with pytest.raises(TokenError):
+                command()
         assert live.control.mode == "paused"
         [file] = Path(os.environ["GIVEWAY_LIVE"]).glob("*.json")
         assert os.name != "posix" or file.stat().st_mode & 0o077 == 0
@@ -55,13 +56,14 @@ def test_a_caller_without_the_key_is_not_heard(going):
 
 
 def test_a_stop_holds_whatever_is_asked_and_keeps_its_first_cause(going):
-    with going(SPEC) as live:
-        [endpoint] = endpoints()
-        for question in ("stop", "first"), ("stop", "second"), ("resume",), ("step",), ("pause",):
-            order(endpoint, *question)
-        status = order(endpoint, "status", 0)
-        assert (status["mode"], status["cause"], live.trace_buffer.ticks) == ("stopped", "first", 0)
-        order(endpoint, "clear")
+    with going(SPEC) as live, live.start_server().client() as client:
+        client.stop("first"), client.stop("second")
+        for command in client.resume, client.step:
+            with pytest.raises(RunError, match="Clear the stop first"):
+                command()
+        status = client.pause()
+        assert (status.mode, status.cause, live.trace_buffer.ticks) == ("stopped", "first", 0)
+        client.clear()
         assert live.control.mode == "paused"
 
 
@@ -78,7 +80,7 @@ def test_stopping_every_run_spares_twins_and_names_a_silent_robot(going):
 
 def test_saving_needs_somewhere_to_save(going):
     with going(SPEC), pytest.raises(RunError, match="nowhere to save"):
-        order(*endpoints(), "save")
+        endpoints()[0].client().save()
 
 
 @pytest.mark.skipif(os.name != "posix", reason="It suspends a process.")
@@ -92,7 +94,7 @@ def test_a_suspended_run_is_silent_and_a_killed_one_is_forgotten(until, tmp_path
             process.send_signal(signal.SIGSTOP)
             os.waitpid(process.pid, os.WUNTRACED)
             with pytest.raises(SilentError, match=f"process {process.pid}"):
-                order(endpoint, "pause", timeout_s=0.2)
+                endpoint.client().transport.request("POST", "/pause", timeout_s=0.2)
         finally:
             process.kill()
     assert endpoints() == []

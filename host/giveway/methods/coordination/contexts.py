@@ -42,7 +42,7 @@ def within(world: World, distance: int) -> Contexts:
     pairs = np.arange(count) * (count + 1)
     for _move in range(distance):
         cells, ends = np.divmod(pairs, count)
-        onward = world.neighbours[ends]
+        onward = world.two_way_neighbours[ends]
         pairs = np.union1d(pairs, (cells[:, None] * count + onward)[onward >= 0])
     if isinstance(world, Pursuit):
         near = np.flatnonzero(world.prey_distances <= distance)

@@ -1,1 +1,1 @@
-"""Remote calls to a live run from another process: a console, or `giveway stop`."""
+"""A live run's HTTP API and its client, for users' programs, the console and `giveway stop`."""

@@ -1,94 +1,78 @@
-"""Calling a live run's server."""
+"""The typed client of a run's API. It needs only the standard library."""
 
-import threading
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from multiprocessing import AuthenticationError
-from multiprocessing.connection import Connection, answer_challenge, deliver_challenge
-from typing import Any
+import json
+from contextlib import suppress
+from typing import Any, Self
 
-from giveway.errors import RunError
-from giveway.links.announcements import connect
-from giveway.runs.live.registry import Endpoint, endpoints
-from giveway.runs.live.wire import packed, unpacked
+from giveway.runs.live.failures import GoneError
+from giveway.runs.live.messages import Instruction, RunStatus
+from giveway.runs.live.transport import Transport
 
-TIMEOUT_S = 10.0
+_STOP_RETRIES = 2
 
 
-class GoneError(RunError):
-    """The run has ended."""
+class Client:
+    """A method for each request. A refusal raises a `GivewayError` with its cause and remedy.
 
+    Threads may share a client. `name` stands for the run in error messages.
+    """
 
-class SilentError(RunError):
-    """The run is there, but does not answer."""
+    def __init__(self, url: str, token: str, name: str | None = None) -> None:
+        self.transport = Transport(url, token, name)
 
+    def __enter__(self) -> Self:
+        return self
 
-class RunClient:
-    """Connects at its first call, and again after a failure. Threads may share it."""
-
-    def __init__(self, endpoint: Endpoint) -> None:
-        self._endpoint = endpoint
-        self._lock = threading.Lock()
-        self._connection: Connection | None = None
-
-    def ask(self, name: str, *arguments: object, timeout_s: float = TIMEOUT_S) -> Any:
-        """Call a method of the run's `Handlers`."""
-        with self._lock:
-            try:
-                connection = self._connection or self._connect(timeout_s)
-                connection.send_bytes(packed([name, *arguments]))
-                _await(connection, timeout_s)
-                answer, failure = unpacked(connection.recv_bytes())
-            except TimeoutError:
-                self.close()
-                raise SilentError(
-                    f"{self._endpoint.title} (process {self._endpoint.process}) does not answer.",
-                    "If it is suspended, continue it or end it.",
-                ) from None
-            except (OSError, EOFError, AuthenticationError):
-                self.close()
-                raise GoneError(f"{self._endpoint.title} has ended.") from None
-        if failure:
-            raise RunError(*failure)
-        return answer
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def close(self) -> None:
-        connection, self._connection = self._connection, None
-        if connection:
-            connection.close()
+        self.transport.close()
 
-    def _connect(self, timeout_s: float) -> Connection:
-        caller = connect(self._endpoint.port, timeout_s)
-        caller.setblocking(True)
-        self._connection = connection = Connection(caller.detach())
-        _await(connection, timeout_s)
-        answer_challenge(connection, self._endpoint.key.encode())
-        deliver_challenge(connection, self._endpoint.key.encode())
-        return connection
+    def stop(self, cause: str | None = None) -> RunStatus:
+        """Stop every robot at once, and hold the run until the stop is cleared."""
+        for _ in range(_STOP_RETRIES):
+            with suppress(GoneError):  # A flooded run drops connections that have sent nothing yet.
+                return self._stop(cause)
+        return self._stop(cause)
+
+    def clear(self) -> RunStatus:
+        """Lift the stop. The run stays paused."""
+        return _status(self._call("POST", "/clear"))
+
+    def status(self) -> RunStatus:
+        return _status(self._call("GET", "/run"))
+
+    def pause(self) -> RunStatus:
+        return _status(self._call("POST", "/pause"))
+
+    def resume(self) -> RunStatus:
+        return _status(self._call("POST", "/resume"))
+
+    def step(self) -> RunStatus:
+        """Make one tick, and pause."""
+        return _status(self._call("POST", "/step"))
+
+    def confirm(self, number: int) -> RunStatus:
+        """Confirm that the status's instruction with this number has been carried out."""
+        return _status(self._call("POST", "/confirm", {"number": number}))
+
+    def pace(self, ticks_a_second: float | None) -> RunStatus:
+        """Make at most so many ticks a second, or with None run at full speed."""
+        return _status(self._call("POST", "/pace", {"pace": ticks_a_second}))
+
+    def save(self) -> str:
+        """Save the run and the robots' tables, and return a sentence that says where."""
+        return str(self._call("POST", "/save")["message"])
+
+    def _stop(self, cause: str | None) -> RunStatus:
+        with self.transport.alone("POST", "/stop", {"cause": cause}) as response:
+            return _status(json.load(response))
+
+    def _call(self, method: str, path: str, body: object = None, **query: object) -> Any:
+        return json.loads(self.transport.request(method, path, body, query))
 
 
-def order(endpoint: Endpoint, name: str, *arguments: object, timeout_s: float = TIMEOUT_S) -> Any:
-    """Make one call on a connection of its own, so that it queues behind no other."""
-    with closing(RunClient(endpoint)) as client:
-        return client.ask(name, *arguments, timeout_s=timeout_s)
-
-
-def stop_live_runs(cause: str) -> list[str]:
-    """Stop this user's runs that have boards, all at once, and return their titles.
-
-    Each is held until the stop is cleared in its console. If any could not be stopped, the others
-    still are, and a `RunError` names it.
-    """
-    running = [endpoint for endpoint in endpoints() if endpoint.has_boards]
-    with ThreadPoolExecutor(max(1, len(running))) as pool:
-        outcomes = [(endpoint, pool.submit(order, endpoint, "stop", cause)) for endpoint in running]
-    errors = [outcome.exception() for _, outcome in outcomes]
-    failures = [str(error) for error in errors if error and not isinstance(error, GoneError)]
-    if failures:
-        raise RunError("\n".join(failures))
-    return [endpoint.title for endpoint, outcome in outcomes if not outcome.exception()]
-
-
-def _await(connection: Connection, timeout_s: float) -> None:
-    if not connection.poll(timeout_s):
-        raise TimeoutError
+def _status(fields: dict[str, Any]) -> RunStatus:
+    instruction = fields["instruction"] and Instruction(**fields["instruction"])
+    return RunStatus(**fields | {"instruction": instruction})

@@ -1,20 +1,28 @@
 """Finding this user's live runs."""
 
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from giveway.links.announcements import announcements
 
+if TYPE_CHECKING:
+    from giveway.runs.live.client import Client
+
 
 class Endpoint(NamedTuple):
-    """What a run announces: what it is, and the port and key of its server."""
+    """What a run announces: what it is, and the address and token of its API."""
 
     process: int
     title: str
     file: str | None
     has_boards: bool
-    port: int
-    key: str
+    url: str
+    token: str
+
+    def client(self) -> "Client":
+        from giveway.runs.live.client import Client  # A run that only announces itself needs none.
+
+        return Client(self.url, self.token, f"{self.title} (process {self.process})")
 
 
 def endpoints() -> list[Endpoint]:

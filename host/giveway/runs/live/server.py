@@ -1,33 +1,82 @@
-"""A live run's server. It listens on loopback, for clients that know the endpoint's key."""
+"""Serving a live run's API. Until a client needs FastAPI, this costs the run a sleeping thread."""
 
 import os
-import secrets
 import socket
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from giveway.links.announcements import announced, loopback_server
+from giveway.links.announcements import announced
+from giveway.runs.live.acceptor import Acceptor
+from giveway.runs.live.commands import Commands
+from giveway.runs.live.limits import MAX_CONNECTIONS
+from giveway.runs.live.listening import listening_socket, local_url, new_token
 from giveway.runs.live.registry import Endpoint
-from giveway.runs.live.view import RunView, ServerState
+from giveway.runs.live.view import RunView
+
+if TYPE_CHECKING:
+    from giveway.runs.live.http_server import HttpServer
 
 
 @contextmanager
-def serving(run: RunView) -> Iterator[Endpoint]:
-    """Serve and announce a run. Until a client connects, this costs it a sleeping thread."""
-    spec, key, state = run.simulation.spec, secrets.token_hex(32), ServerState()
+def serving(run: RunView, host: str, port: int, preload: bool) -> Iterator[Endpoint]:
+    """Serve a run, and announce it to this user's other processes.
 
-    def serve(connection: socket.socket) -> None:
-        from giveway.runs.live import handlers  # Most runs never need it, and it loads slowly.
+    FastAPI is loaded at the first request that is not a stop, or with `preload` before the block.
+    """
+    spec, token, commands = run.simulation.spec, new_token(), Commands(run)
+    title = f"{spec.method} on {spec.world.name}, {Path(run.on).name}"
+    file = str(run.recorder.path.resolve()) if run.recorder else None
+    server = _LazyServer(commands, token)
+    with ExitStack() as stack:
+        stack.callback(server.close)
+        listener = stack.enter_context(listening_socket(host, port))
+        stack.callback(Acceptor(listener, commands, token, server.take).close)
+        stack.callback(setattr, commands, "is_over", True)
+        has_boards = run.fleet is not None
+        endpoint = Endpoint(os.getpid(), title, file, has_boards, local_url(listener), token)
+        stack.enter_context(announced(endpoint._asdict()))
+        if preload:
+            server.loading().result()
+        yield endpoint
 
-        handlers.serve(connection, run, key.encode(), state)
 
-    with loopback_server(serve) as port:
-        title = f"{spec.method} on {spec.world.name}, {Path(run.on).name}"
-        file = str(run.recorder.path.resolve()) if run.recorder else None
-        endpoint = Endpoint(os.getpid(), title, file, run.fleet is not None, port, key)
-        try:
-            with announced(endpoint._asdict()):
-                yield endpoint
-        finally:
-            state.is_closed = True
+class _LazyServer:
+    """The HTTP server, loaded in another thread when it is first needed."""
+
+    def __init__(self, commands: Commands, token: str) -> None:
+        self._commands = commands
+        self._token = token
+        self._room = threading.Semaphore(MAX_CONNECTIONS)
+        self._lock = threading.Lock()
+        self._loading: Future[HttpServer] | None = None
+
+    def loading(self) -> "Future[HttpServer]":
+        with self._lock:
+            if not self._loading:
+                loader = ThreadPoolExecutor(1, "API loader")
+                self._loading = loader.submit(self._load)
+                loader.shutdown(wait=False)
+            return self._loading
+
+    def take(self, connection: socket.socket, received: bytes) -> bool:
+        """Serve a connection from which so much has been read, if there is room for it."""
+        if not self._room.acquire(blocking=False):
+            return False
+        self.loading().add_done_callback(
+            lambda loaded: loaded.result().serve(connection, received, self._room.release)
+        )
+        return True
+
+    def close(self) -> None:
+        if self._loading:
+            self._loading.add_done_callback(lambda loaded: loaded.result().close())
+
+    def _load(self) -> "HttpServer":
+        from giveway.runs.live.app import create_app
+        from giveway.runs.live.http_server import HttpServer
+
+        return HttpServer(create_app(self._commands), self._token)

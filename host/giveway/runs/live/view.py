@@ -1,6 +1,5 @@
-"""The part of a run that its server uses, and the server's own state."""
+"""The part of a run that its server uses."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
 from numpy.typing import NDArray
@@ -13,14 +12,6 @@ from giveway.runs.trace_buffer import TraceBuffer
 
 if TYPE_CHECKING:
     from giveway.fleet.fleet import Fleet
-
-
-@dataclass
-class ServerState:
-    """What the threads that serve a run's clients share."""
-
-    is_closed: bool = False
-    save_failure: str | None = None  # Of the last save that a client asked for.
 
 
 class RunView(Protocol):

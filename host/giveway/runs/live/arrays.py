@@ -1,4 +1,4 @@
-"""Serialising the messages between a run and a client: JSON, with arrays in NumPy's format."""
+"""Serialising what a run sends to a console: JSON, with arrays in NumPy's format."""
 
 import base64
 import io

@@ -1,0 +1,80 @@
+"""The FastAPI application of one run: its routes, its OpenAPI page, and its error responses."""
+
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+
+from giveway.errors import GivewayError, InputError
+from giveway.files.text import printable, quoted
+from giveway.runs.live.commands import Commands
+from giveway.runs.live.console_feed import console_routes
+from giveway.runs.live.failures import failure_body, status_of
+from giveway.runs.live.messages import Failure
+from giveway.runs.live.run_routes import run_routes
+
+MOST_PROBLEMS = 3
+_SEE_DOCS = "The page /docs describes every request."
+
+
+def create_app(commands: Commands) -> FastAPI:
+    async def refuse_changes_after_the_end(request: Request) -> None:
+        if request.method != "GET":
+            commands.require_live()
+
+    api = APIRouter(
+        prefix="/api",
+        # The gate checks the token. This only gives the page its Authorize button.
+        dependencies=[Depends(HTTPBearer(auto_error=False)), Depends(refuse_changes_after_the_end)],
+        responses={"4XX": {"model": Failure, "description": "Refused, with the cause"}},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    api.include_router(run_routes(commands), tags=["The run"])
+    api.include_router(console_routes(commands), prefix="/console", include_in_schema=False)
+    app = FastAPIOffline(
+        title="giveway",
+        version=version("giveway"),
+        description="Press Authorize, and give the token that `giveway serve` printed.",
+        redoc_url=None,
+        static_url="/docs/files",
+        swagger_ui_parameters={"validatorUrl": None},
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        exception_handlers={
+            GivewayError: _refused,
+            RequestValidationError: _invalid,
+            HTTPException: _unroutable,
+        },
+    )
+    app.include_router(api)
+    return app
+
+
+async def _refused(_request: Request, error: GivewayError) -> Response:
+    return Response(failure_body(error), status_of(error), media_type="application/json")
+
+
+async def _invalid(request: Request, error: RequestValidationError) -> Response:
+    cause = " ".join(map(_problem, error.errors()[:MOST_PROBLEMS]))
+    return await _refused(request, InputError(cause, _SEE_DOCS))
+
+
+async def _unroutable(request: Request, error: HTTPException) -> Response:
+    cause = f"{error.detail.rstrip('.')}."
+    if error.status_code in (404, 405):
+        cause = f"There is no request {request.method} {quoted(request.scope['path'])}."
+    body = failure_body(InputError(cause, _SEE_DOCS))
+    return Response(body, error.status_code, error.headers, "application/json")
+
+
+def _problem(error: Mapping[str, Any]) -> str:
+    """Describe one of pydantic's validation errors in a sentence."""
+    part, *path = error["loc"]
+    if error["type"] == "json_invalid":
+        return f"The body is not JSON: {error['ctx']['error']}, at character {path[0]}."
+    place = printable(".".join(map(str, path)))[:60] or f"The {part}"
+    return f"{place}: {error['msg']}."
