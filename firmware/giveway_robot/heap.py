@@ -1,4 +1,4 @@
-"""Garbage collection on request, which is kept out of moves."""
+"""Garbage collection on request, which is kept out of manoeuvres."""
 
 import gc
 

@@ -21,7 +21,7 @@ def serve(link: SerialLink, session: Session, timeout_ms: int = 100) -> bool:
 def _answer(link: SerialLink, session: Session, length: int) -> bool:
     if length:
         length = session.receive(link.input, length)
-    if length > 0:
+    if length:
         link.send(session.output, length)
     return length != 0
 
@@ -49,12 +49,6 @@ class Links:
         if self._gateway:
             return _answer(self.usb, self.session, self._gateway.relay(timeout_ms))
         return serve(self.usb, self.session, timeout_ms)
-
-    def amend(self, words: int) -> None:
-        """Put `session.reply[:words]` in place of a reply that was held back, and send it."""
-        length = self.session.amend(words)
-        if length and not (self._station and self._station.amend(length)):
-            self.usb.send(self.session.output, length)
 
     def _start(self, link: "dict[str, Any]") -> None:
         self._role = link["role"]

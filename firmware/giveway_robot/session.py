@@ -44,8 +44,6 @@ from giveway_robot.build import BUILD, RELEASE
 from giveway_robot.heap import free_bytes
 from giveway_robot.tables import RefusalError, Tables, halves
 
-QUIET = -1
-
 
 def _words(count: int) -> "array[int]":
     return array("H", bytes(2 * count))
@@ -70,9 +68,6 @@ class Session:
         # By kind, for frames that are addressed to anyone: from a body to the answer's, if any.
         self.calls: dict[int, Callable[[tuple[int, ...]], tuple[int, ...] | None]] = {}
         self.number = 0
-        # A service sets this to hold its reply back until the request is repeated, or amended.
-        self.is_quiet = False
-        self._quiet_sequence = -1
 
     def address(self) -> int:
         return self._session[ADDRESS]
@@ -80,15 +75,9 @@ class Session:
     def sequence(self) -> int:
         return self._session[SEQUENCE]
 
-    def amend(self, words: int) -> int:
-        """Replace a held reply, unless a newer request has come. Return the length of `output`."""
-        if self._session[SEQUENCE] != self._quiet_sequence:
-            return 0
-        return respond(self._session, self.reply, self.output, 0, words)
-
     @micropython.native  # As bytecode, a function of this size takes its frame from the heap.
     def receive(self, wire: "bytearray | memoryview", length: int) -> int:
-        """Serve the bytes between two delimiters. Return how much of `output` to send, or QUIET."""
+        """Serve the bytes between two delimiters. Return how much of `output` to send."""
         session, received, request, reply, output = self._buffers  # Cheaper than five lookups.
         words = admit(session, received, request, wire, length)
         if words < 0:
@@ -117,7 +106,6 @@ class Session:
         """Act on a new request that is not a valid tick."""
         session = self._session
         start = end = 0
-        self.is_quiet, self._quiet_sequence = False, -1
         if kind == PART:
             session[STAGED] = words
         elif kind == NEXT:
@@ -127,11 +115,7 @@ class Session:
             end = self.services[kind](words)
         else:
             raise RefusalError(NO_TABLES if kind == TICK and not self.tables.cells else MALFORMED)
-        length = respond(session, self.reply, self.output, start, end)
-        if self.is_quiet:
-            self._quiet_sequence = session[SEQUENCE]
-            return QUIET
-        return length
+        return respond(session, self.reply, self.output, start, end)
 
     def _outside(self, words: int) -> int:
         """Answer a frame that is not part of the session, leaving the cached reply as it is."""

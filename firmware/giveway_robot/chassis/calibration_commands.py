@@ -1,4 +1,4 @@
-"""The orders with which `giveway calibrate` measurements a robot."""
+"""The orders with which `giveway calibrate` measures a robot."""
 
 from collections.abc import Iterator, Sequence
 
@@ -20,7 +20,7 @@ from giveway_robot.chassis.calibration import (
     signed,
 )
 from giveway_robot.chassis.drive_server import DriveServer, is_late
-from giveway_robot.chassis.motion import Motion
+from giveway_robot.chassis.motion import REST_S, Motion
 from giveway_robot.tables import RefusalError
 
 _MAX_POWER = 1000
@@ -76,7 +76,7 @@ class CalibrationCommands:
 
     def _use(self, calibration: Calibration) -> None:
         self._supervisor.motion = Motion(self._server.adapter, self._server.settings, calibration)
-        self._supervisor.outcome = UNPLACED
+        self._supervisor.steps, self._supervisor.outcome = None, UNPLACED
 
     def _order(self, words: int, max_first: int, max_second: int) -> "tuple[int, int, int]":
         order, first, second = self._server.operands(words, 3)
@@ -87,7 +87,8 @@ class CalibrationCommands:
     def _begin(self, order: int, steps: "Iterator[None]", distance_mm: int, degrees: int) -> int:
         if is_late(order):
             return self._server.reply_with(LATE)
-        return self._server.begin(steps, self._supervisor.motion.time_limit_s(distance_mm, degrees))
+        seconds = REST_S + self._supervisor.motion.time_s(distance_mm, degrees)
+        return self._server.begin(steps, seconds)
 
     def _reply(self, figures: "Sequence[int]") -> int:
         for at, figure in enumerate(figures):

@@ -1,19 +1,20 @@
 """The robot's end of driving: it answers the orders in `giveway_core.driving`."""
 
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from giveway_core.driving import (
     ARRIVED,
     BATTERY_SHIFT,
-    BEGUN_MASK,
-    BEGUN_SHIFT,
+    CAUSE_SHIFT,
     CLOCK_MASK,
     CLOCK_SHIFT,
     CONTROL_PERIOD,
     CORRECT,
-    DEADLINE_SHIFT,
+    DUE_MASK,
+    DUE_SHIFT,
+    DUE_STEP_MS,
+    FINISHED_SHIFT,
     FLAT,
     GO,
     HEADING_SHIFT,
@@ -21,17 +22,20 @@ from giveway_core.driving import (
     LONGEST_DEADLINE,
     OBSTRUCTED,
     PLACE,
-    REPORT,
+    REPORT_WORDS,
     RETREAT,
     STALLED,
     UNDER_WAY,
     UNPLACED,
 )
 from giveway_core.messages import MALFORMED, STALE
+from giveway_core.saving import RESTORE, SAVE
 from giveway_robot import heap
 from giveway_robot.chassis.adapter import Adapter
 from giveway_robot.chassis.calibration import load_calibration, signed
-from giveway_robot.chassis.motion import Motion
+from giveway_robot.chassis.clock import collect_garbage, listen, ticks_ms
+from giveway_robot.chassis.motion import REST_S, Motion
+from giveway_robot.chassis.permission import Permission
 from giveway_robot.chassis.pose import Pose
 from giveway_robot.chassis.supervisor import IDLE_MS, Supervisor
 from giveway_robot.latch import Latch
@@ -40,6 +44,7 @@ from giveway_robot.session import Session
 from giveway_robot.tables import RefusalError
 
 _FRAMES_PER_STEP = 6  # Wi-Fi delivers in bursts, and a stop may be the last of one.
+_SPARE_STEPS = 2  # Added to an estimate, so that the host seldom has to ask twice.
 
 
 class DriveServer:
@@ -49,67 +54,60 @@ class DriveServer:
         self, adapter: Adapter, settings: "dict[str, Any]", session: Session, latch: Latch
     ) -> None:
         self.adapter, self.settings, self.session = adapter, settings, session
-        self.supervisor = Supervisor(Motion(adapter, settings, load_calibration(settings)), latch)
-        self._cell_mm = self._begun = 0
+        self._permission = Permission()
+        motion = Motion(adapter, settings, load_calibration(settings))
+        self.supervisor = Supervisor(motion, self._permission, latch)
+        self._cell_mm = 0
         session.calls[CONTROL_PERIOD] = self.control_period
         session.services.update(
-            {
-                PLACE: self.place,
-                GO: self.go,
-                RETREAT: self.retreat,
-                REPORT: self.report,
-                CORRECT: self.correct,
-            }
+            {PLACE: self.place, GO: self.go, RETREAT: self.retreat, CORRECT: self.correct}
         )
+        for kind in SAVE, RESTORE:  # No control step runs while a chip works on its flash.
+            session.services[kind] = self._with_motors_off(session.services[kind])
 
     def serve(self, links: Links) -> None:
         """Answer the frames that have arrived, and run one control step."""
         supervisor = self.supervisor
         for _ in range(_FRAMES_PER_STEP if supervisor.steps else 1):
-            if not links.serve(0 if supervisor.steps else IDLE_MS):
+            if not listen(links.serve, 0 if supervisor.steps else IDLE_MS):
                 break
-            supervisor.heard_at = time.ticks_ms()
-        was_busy = supervisor.steps
+            supervisor.heard_at = ticks_ms()
         supervisor.step()
+        self._set_out()
         heap.is_moving = supervisor.steps is not None
-        if was_busy and not supervisor.steps:
-            links.amend(self.report(0))
 
     def place(self, words: int) -> int:
         heading, self._cell_mm, self.supervisor.silence_ms = self.operands(words, 3)
         motion = self.supervisor.motion
         motion.pose = Pose(heading & 3)
-        return self.begin(motion.rest(), 0)
+        return self.begin(motion.rest(), REST_S, is_powered=False)
 
     def go(self, words: int) -> int:
-        order, motion = self.operands(words, 1)[0], self.supervisor.motion
-        if is_late(order):
-            return self.reply_with(LATE)
-        if self.supervisor.outcome == ARRIVED:
-            if self.settings["lines"] and not motion.tape:
-                self.supervisor.outcome = UNPLACED
-            elif motion.is_flat():
-                self.supervisor.outcome = FLAT
-            else:
-                motion.pose.face(order & 3)
-                return self.begin(motion.go(self._cell_mm), self._move_limit_s())
-        return self.report(0)
+        if words != 2:
+            raise RefusalError(MALFORMED)
+        request, motion = self.session.request, self.supervisor.motion
+        firm = max(1, self._permission.straight_moves(motion.pose.heading))
+        self._permission.renew(
+            request[1], firm if motion.must_pass(self._cell_mm) else 1, not is_late(request[0])
+        )
+        self._set_out()
+        return self.report()
 
     def retreat(self, words: int) -> int:
-        if is_late(self.operands(words, 1)[0]):
+        supervisor, motion = self.supervisor, self.supervisor.motion
+        if words != 1:
+            raise RefusalError(MALFORMED)
+        if supervisor.steps or not OBSTRUCTED <= supervisor.outcome < STALLED:
+            return self.report()
+        if is_late(self.session.request[0]):
             return self.reply_with(LATE)
-        if OBSTRUCTED <= self.supervisor.outcome < STALLED:
-            return self.begin(self.supervisor.motion.retreat(), self._move_limit_s())
-        return self.report(0)
-
-    def report(self, _words: int) -> int:
-        return self.reply_with(UNDER_WAY if self.supervisor.steps else self.supervisor.outcome)
+        return self.begin(motion.retreat(), motion.time_s(motion.pose.ahead, 0))
 
     def correct(self, words: int) -> int:
         ahead, left, angle = map(signed, self.operands(words, 3))
         pose = self.supervisor.motion.pose
         pose.ahead, pose.left, pose.angle = ahead / 10, left / 10, angle / 1000
-        return self.report(0)
+        return self.report()
 
     def control_period(self, _body: "tuple[int, ...]") -> "tuple[int, ...]":
         return (min(self.supervisor.longest_period_ms, 0xFFFF),)
@@ -118,36 +116,66 @@ class DriveServer:
         """Return a request's words. Refuse it if their number is wrong, or a move is under way."""
         if words != wanted:
             raise RefusalError(MALFORMED)
-        if self.supervisor.steps:
+        if self.supervisor.is_powered:
             raise RefusalError(STALE)
         return list(self.session.request[:words])
 
-    def begin(self, steps: "Iterator[None]", limit_s: float) -> int:
-        """Start a manoeuvre. The reply waits for its end, unless the host asks again."""
-        heap.free_bytes()  # Collect now, so that the move starts with the whole heap.
-        heap.is_moving = True
-        self.supervisor.begin(steps, limit_s)
-        self._begun = (self._begun + 1) & BEGUN_MASK
-        self.session.is_quiet = True
-        return self.report(0)
+    def begin(self, steps: "Iterator[None]", seconds: float, is_powered: bool = True) -> int:
+        """Start a manoeuvre that takes about so long, in place of any permission."""
+        self._permission.headings.clear()
+        collect_garbage()  # So that it starts with the whole heap.
+        self.supervisor.begin(steps, seconds, is_powered)
+        return self.report()
+
+    def report(self) -> int:
+        return self.reply_with(UNDER_WAY if self.supervisor.steps else self.supervisor.outcome)
 
     def reply_with(self, outcome: int) -> int:
         """Write a report with this outcome into the reply, and return its length."""
-        motion, reply = self.supervisor.motion, self.session.reply
+        supervisor, permission, reply = self.supervisor, self._permission, self.session.reply
+        motion, headings = supervisor.motion, permission.headings
         reply[0] = outcome | motion.pose.heading << HEADING_SHIFT | motion.battery << BATTERY_SHIFT
-        reply[0] |= self._begun << BEGUN_SHIFT
-        reply[1], reply[2] = _clock(), self.supervisor.latch.cause
-        return 3 if reply[2] else 2
+        reply[0] |= permission.finished << FINISHED_SHIFT
+        if headings and supervisor.is_powered:
+            due_s = motion.time_left_s(headings[0], self._cell_mm)
+        else:
+            due_s = supervisor.time_left_s()
+        due = min(int(1000 * due_s / DUE_STEP_MS) + _SPARE_STEPS, DUE_MASK)
+        reply[1] = len(headings) | supervisor.latch.cause << CAUSE_SHIFT | due << DUE_SHIFT
+        reply[2] = _clock()
+        for at, time_ms in enumerate(permission.times_ms):
+            reply[REPORT_WORDS + at] = time_ms
+        return REPORT_WORDS + len(permission.times_ms)
 
-    def _move_limit_s(self) -> float:
-        return self.supervisor.motion.time_limit_s(self._cell_mm, 180)
+    def _set_out(self) -> None:
+        """If it stands and has a permission, begin to drive, or else give the permission up."""
+        supervisor, motion = self.supervisor, self.supervisor.motion
+        if supervisor.steps or not self._permission.headings:
+            return
+        if supervisor.outcome == ARRIVED:
+            if self.settings["lines"] and not motion.tape:
+                supervisor.outcome = UNPLACED
+            elif motion.is_flat():
+                supervisor.outcome = FLAT
+            else:
+                steps = motion.go(self._permission, self._cell_mm)
+                supervisor.begin(steps, 0, True, motion.time_s(self._cell_mm, 180))
+                return
+        self._permission.headings.clear()
+
+    def _with_motors_off(self, service: "Callable[[int], int]") -> "Callable[[int], int]":
+        def guarded(words: int) -> int:
+            if self.supervisor.is_powered:
+                raise RefusalError(STALE)
+            return service(words)
+
+        return guarded
 
 
-def is_late(order: int) -> bool:
-    """Return whether an order's deadline has passed."""
-    return ((order >> DEADLINE_SHIFT) - _clock()) & CLOCK_MASK > LONGEST_DEADLINE
+def is_late(deadline: int) -> bool:
+    return (deadline - _clock()) & CLOCK_MASK > LONGEST_DEADLINE
 
 
 def _clock() -> int:
-    now: Any = time.ticks_ms()  # It wraps at a multiple of this clock's period.
+    now: Any = ticks_ms()  # It wraps at a multiple of this clock's period.
     return int(now >> CLOCK_SHIFT & CLOCK_MASK)

@@ -1,7 +1,7 @@
 """Manoeuvres. Each is a generator that yields once a control step, so none holds up the link."""
 
 from collections.abc import Iterator
-from math import radians, sqrt
+from math import cos, degrees, radians, sin
 from typing import Any
 
 from giveway_core.driving import (
@@ -11,6 +11,7 @@ from giveway_core.driving import (
     LIFTED,
     LOST,
     OBSTRUCTED,
+    REACHED_MM,
     SKIDDED,
     STALLED,
     TAPE_MM,
@@ -18,15 +19,22 @@ from giveway_core.driving import (
 )
 from giveway_robot.chassis.adapter import Adapter
 from giveway_robot.chassis.calibration import Calibration
+from giveway_robot.chassis.clock import collect_garbage
+from giveway_robot.chassis.permission import Permission
 from giveway_robot.chassis.pose import Pose
 from giveway_robot.chassis.tape import Tape
 from giveway_robot.chassis.wheels import Wheels
 
-_RAMP_S = 0.4
-_TURN_SPEED_SHARE = 0.6  # Of the cruising speed.
-_CREEP_MM_S, _APPROACH_GAIN = 6, 5  # A move slows to the first, plus the second for each mm left.
-_TOLERANCE_MM = 0.5
-_SETTLE_S, _REST_S = 0.15, 0.6
+REST_S, COAST_S = 0.6, 0.3
+_RAMP_S = 0.15
+_CREEP_MM_S, _APPROACH_GAIN = 12, 10  # It slows to the first, plus the second for each mm left.
+_BRAKING_S = 0.13  # At cruising speed, the way over which it brakes and a few control steps.
+_COLLECTING_S = 0.25  # So long before a cell's middle. The heap then lasts until it has stopped.
+_TOLERANCE_MM, _TOLERANCE_RADIANS = 1, 0.04
+_SETTLE_S = 0.1
+_CALIBRATING_SHARE = 0.6  # Of the speed of turns, for a robot whose track is not yet known.
+_LOOKAHEAD_S = 0.4
+_MOST_DRIFT_MM = 8  # That it makes up for as it turns.
 _HEADING_GAIN, _POSITION_GAIN = 5, 8  # Per second.
 _MAX_STEER_RADIANS = 0.25  # The steepest angle at which it heads back to the line.
 _RANGE_EVERY_S = 0.08
@@ -34,6 +42,10 @@ _KEEP_CLEAR_MM, _BEYOND_MM = 120, 10
 _BLIND_MM = 80
 _LIFTED_MM = 2.5 * TAPE_MM  # All dark for longer than this is no crossing.
 _PULSE_S, _PULSE_TURNS = 0.5, 0.3
+
+
+def _within(value: float, limit: float) -> float:
+    return max(-limit, min(limit, value))
 
 
 class MoveError(Exception):
@@ -50,6 +62,7 @@ class Motion:
         self.calibration = calibration
         self.speed: float = settings["speed_mm_s"]
         self._acceleration = self.speed / _RAMP_S
+        self._lookahead_mm = max(calibration.sensors_ahead_mm, self.speed * _LOOKAHEAD_S)
         self.wheels = Wheels(adapter, settings, calibration)
         self.pose = Pose(0)
         has_tape = settings["lines"] and calibration.floor_and_tape
@@ -59,34 +72,58 @@ class Motion:
         self.seconds = 0.0  # Since the last step.
         self.battery = UNKNOWN_BATTERY
         self.extremes: list[list[int]] = []  # Each sensor's extremes during `travel`.
-        self._dark_mm = 0.0
+        self._dark_mm = self._since_ranging_s = 0.0
+        self._detections = 0
+        # Of the current move: the way so far, and the way that the wheels were told to go.
+        self._driven_mm = self._commanded_mm = 0.0
 
-    def time_limit_s(self, distance_mm: int, degrees: int) -> float:
-        turning_mm = radians(abs(degrees)) * self.calibration.track_mm / 2 / _TURN_SPEED_SHARE
-        return 3 + 1.5 * (abs(distance_mm) + turning_mm) / self.speed
+    def time_s(self, distance_mm: float, turn_degrees: float) -> float:
+        """Return the least time that a turn and a straight line take."""
+        turning_mm = radians(abs(turn_degrees)) * self.calibration.track_mm / 2
+        return (abs(distance_mm) + turning_mm) / self.speed
 
-    def go(self, cell_mm: int) -> "Iterator[None]":
-        """Drive one cell along the pose's heading."""
+    def time_left_s(self, heading: int, cell_mm: int) -> float:
+        """Estimate how soon the current move is finished, if the floor stays as it has been."""
+        pose = self.pose
+        if heading != pose.heading:
+            return self.time_s(cell_mm, 90) + 2 * _RAMP_S
+        seconds = self.time_s(cell_mm - REACHED_MM - pose.ahead, degrees(pose.angle))
+        if self._driven_mm > REACHED_MM:
+            return seconds * self._commanded_mm / self._driven_mm
+        return seconds + (_RAMP_S if abs(pose.angle) > _MAX_STEER_RADIANS else 0)
+
+    def must_pass(self, cell_mm: int) -> bool:
+        """Return whether it may be too late to stop in the cell ahead."""
+        return cell_mm - self.pose.ahead < REACHED_MM + self.speed * _BRAKING_S
+
+    def go(self, permission: Permission, cell_mm: int) -> "Iterator[None]":
+        """Drive the permitted moves, with any that are added meanwhile, and then stand."""
         self._begin()
-        yield from self._turn()
-        yield from self._straight(cell_mm, self.tape)
-        yield from self._settle()
-        if self.tape and not self.pose.has_crossed:
-            raise MoveError(LOST)
-        self.pose.ahead -= cell_mm
+        while permission.headings:
+            self.pose.face(permission.headings[0])
+            yield from self._turn(self.speed)
+            yield from self._roll(permission, cell_mm)
+            if not permission.headings:
+                for _ in self._wait(_SETTLE_S):
+                    yield
+                    if permission.headings:
+                        self._sense()
+                        break
+        self._require_floor()
 
     def retreat(self) -> "Iterator[None]":
         """Drive back to the cell in which a failed move began, which is the pose's origin."""
         self._begin()
-        yield from self._turn()
-        yield from self._straight(0, None)
-        yield from self._settle()
+        yield from self._turn(self.speed)
+        yield from self._straight(0)
+        yield from self._wait(_SETTLE_S)
+        self._require_floor()
 
     def rest(self) -> "Iterator[None]":
         """Stand still, and measure the gyro's bias."""
         self._begin()
         seconds = 0.0
-        while seconds < _REST_S:
+        while seconds < REST_S:
             yield
             self.wheels.sense(self.seconds)
             seconds += self.seconds
@@ -102,16 +139,16 @@ class Motion:
             yield
             self.wheels.sense(self.seconds)
             seconds += self.seconds
-        yield from self._wait(2 * _SETTLE_S)
+        yield from self.coast()
 
-    def travel(self, distance_mm: int, degrees: int) -> "Iterator[None]":
+    def travel(self, distance_mm: int, turn_degrees: int) -> "Iterator[None]":
         """Turn and then drive straight, ignoring the tape, for calibration."""
         yield from self.rest()
         self._begin()
         self.pose = Pose(0)
-        self.pose.angle = -radians(degrees)
+        self.pose.angle = -radians(turn_degrees)
         self.extremes = [[reading, reading] for reading in self._adapter.floor()]
-        for _ in self._turn():
+        for _ in self._turn(_CALIBRATING_SHARE * self.speed):
             yield
             for at, reading in enumerate(self._adapter.floor()):
                 self.extremes[at] = [
@@ -119,12 +156,12 @@ class Motion:
                     max(self.extremes[at][1], reading),
                 ]
         if distance_mm:
-            yield from self._straight(distance_mm, None)
-        yield from self._wait(_SETTLE_S)
+            yield from self._straight(distance_mm)
+        yield from self.coast()
 
     def coast(self) -> "Iterator[None]":
-        """Follow the body to a standstill after a move has been broken off."""
-        yield from self._wait(2 * _SETTLE_S)
+        """Follow the body to a standstill with the motors off."""
+        yield from self._wait(COAST_S)
 
     def wheel_turns(self) -> "tuple[float, float]":
         """Return each wheel's turns since the manoeuvre began."""
@@ -145,66 +182,117 @@ class Motion:
 
     def _begin(self) -> None:
         self.wheels.begin()
-        self._dark_mm = 0
+        self._dark_mm = self._driven_mm = self._commanded_mm = self._detections = 0
 
-    def _turn(self) -> "Iterator[None]":
+    def _turn(self, cruise: float) -> "Iterator[None]":
         pose, half_track = self.pose, self.calibration.track_mm / 2
-        direction = -1 if pose.angle > 0 else 1
-        speed = drift_mm = 0.0
         if abs(pose.angle) < _MAX_STEER_RADIANS / 2:
             return
-        while (arc := -direction * pose.angle * half_track) > _TOLERANCE_MM:
-            speed = self._ramped(speed, _TURN_SPEED_SHARE * self.speed, arc)
+        direction, speed = -1 if pose.angle > 0 else 1, 0.0
+        drift_mm = _within(
+            pose.ahead * cos(pose.angle) + pose.left * sin(pose.angle), _MOST_DRIFT_MM
+        )
+        self.wheels.forget_lag()
+        while (angle := -direction * pose.angle) > _TOLERANCE_RADIANS:
+            speed = self._ramped(speed, cruise, angle * half_track)
             # Hold its place: with a blocked wheel it would swing towards its neighbours.
             self.wheels.drive(-_POSITION_GAIN * drift_mm, direction * speed / half_track)
             yield
             drift_mm += self._sense()
+        self.wheels.forget_lag()
 
-    def _straight(self, goal: float, tape: "Tape | None") -> "Iterator[None]":
-        pose, reach = self.pose, self.calibration.sensors_ahead_mm
-        direction = 1 if goal > pose.ahead else -1
-        lookahead_mm = max(reach, self.speed * _RAMP_S)
-        speed = since_ranging_s = 0.0
-        detections = 0
-        while (remaining := direction * (goal - pose.ahead)) > _TOLERANCE_MM:
-            speed = self._ramped(speed, self.speed, remaining)
-            wanted = max(
-                -_MAX_STEER_RADIANS, min(_MAX_STEER_RADIANS, -direction * pose.left / lookahead_mm)
-            )
-            self.wheels.drive(direction * speed, _HEADING_GAIN * (wanted - pose.angle))
-            # Ranging blocks, so it comes after the command and takes the place of the wait.
-            since_ranging_s += self.seconds
-            if since_ranging_s >= _RANGE_EVERY_S:
-                since_ranging_s = 0
-                if self.is_flat():
-                    raise MoveError(FLAT)
-                is_obstructed = direction > 0 and self._is_obstructed(remaining)
-                detections = detections + 1 if is_obstructed else 0
-                if detections > 1:  # One echo may be another robot's.
+    def _roll(self, permission: Permission, cell_mm: int) -> "Iterator[None]":
+        """Follow the tape for as many cells as are permitted straight ahead, and brake in time."""
+        pose, tape, reach = self.pose, self.tape, self.calibration.sensors_ahead_mm
+        speed = self._driven_mm = self._commanded_mm = 0.0
+        has_collected = is_next_obstructed = False
+        while True:
+            moves = 1 if is_next_obstructed else permission.straight_moves(pose.heading)
+            remaining = moves * cell_mm - pose.ahead
+            if remaining <= _TOLERANCE_MM and not moves:
+                break
+            speed = self._steer(speed, 1, max(0, remaining))
+            # These block, so they come after the command and take the place of the wait.
+            if not has_collected and cell_mm - pose.ahead < _COLLECTING_S * self.speed:
+                has_collected = True
+                collect_garbage()
+            elif (clearance := self._obstacle_mm(remaining)) is not None:
+                if not moves or clearance < cell_mm - pose.ahead + _BEYOND_MM:
                     raise MoveError(OBSTRUCTED)
+                is_next_obstructed = True  # It finishes this move, so that the right one fails.
             yield
             distance = self._sense()
+            if self._adapter.is_bumped():
+                raise MoveError(BUMPED)
+            self._driven_mm += distance
+            self._commanded_mm += speed * self.seconds
             if tape:
-                pose.follow(tape, distance, reach, goal)
+                pose.follow(tape, distance, reach, cell_mm)
                 if pose.blind_mm > _BLIND_MM:
                     raise MoveError(LOST)
+            if moves and self._has_reached(cell_mm):
+                slowness = self._commanded_mm / max(self._driven_mm, 1)
+                permission.finish(1000 * slowness * cell_mm / self.speed)
+                pose.enter_next_cell(cell_mm)
+                self._driven_mm = self._commanded_mm = 0
+                has_collected = False
+                if is_next_obstructed and permission.straight_moves(pose.heading):
+                    raise MoveError(OBSTRUCTED)
+                is_next_obstructed = False
+        self._driven_mm = self._commanded_mm = self._detections = 0
+
+    def _has_reached(self, cell_mm: int) -> bool:
+        """Return whether it is near the next middle, and the tape agrees."""
+        remaining, tape = cell_mm - self.pose.ahead, self.tape
+        if remaining > REACHED_MM:
+            return False
+        if not tape or (self.pose.has_crossed and not tape.is_all_dark):
+            return True
+        if remaining <= _TOLERANCE_MM:
+            raise MoveError(LIFTED if tape.is_all_dark else LOST)
+        return False
+
+    def _straight(self, goal: float) -> "Iterator[None]":
+        """Drive forwards or backwards by dead reckoning."""
+        direction, speed = 1 if goal > self.pose.ahead else -1, 0.0
+        while (remaining := direction * (goal - self.pose.ahead)) > _TOLERANCE_MM:
+            speed = self._steer(speed, direction, remaining)
+            if direction > 0 and self._obstacle_mm(remaining) is not None:
+                raise MoveError(OBSTRUCTED)
+            yield
+            self._sense()
             if direction > 0 and self._adapter.is_bumped():
                 raise MoveError(BUMPED)
 
-    def _is_obstructed(self, remaining: float) -> bool:
-        """Return whether something is close ahead, and short of the end of the move."""
+    def _steer(self, speed: float, direction: int, remaining: float) -> float:
+        """Command the next speed, and a turn towards the line. Return that speed."""
+        pose, speed = self.pose, self._ramped(speed, self.speed, remaining)
+        wanted = _within(-direction * pose.left / self._lookahead_mm, _MAX_STEER_RADIANS)
+        self.wheels.drive(direction * speed, _HEADING_GAIN * (wanted - pose.angle))
+        return speed
+
+    def _obstacle_mm(self, remaining: float) -> "float | None":
+        """Now and then, read battery and range. Return the range, if something is in the way.
+
+        Only what lies short of the place where it will stop counts, and no other robot does.
+        """
+        self._since_ranging_s += self.seconds
+        if self._since_ranging_s < _RANGE_EVERY_S:
+            return None
+        self._since_ranging_s = 0
+        if self.is_flat():
+            raise MoveError(FLAT)
         clearance = self._adapter.clearance_mm()
-        return clearance is not None and clearance < min(remaining + _BEYOND_MM, _KEEP_CLEAR_MM)
+        is_near = clearance is not None and clearance < min(remaining + _BEYOND_MM, _KEEP_CLEAR_MM)
+        self._detections = self._detections + 1 if is_near else 0
+        return clearance if self._detections > 1 else None  # One echo may be another robot's.
 
     def _ramped(self, speed: float, cruise: float, remaining: float) -> float:
         """Return the next speed of a trapezoidal profile that ends in a creep."""
-        braking = min(
-            sqrt(2 * self._acceleration * remaining), _CREEP_MM_S + _APPROACH_GAIN * remaining
-        )
-        return min(cruise, speed + self._acceleration * self.seconds, braking)
+        speed = min(cruise, speed + self._acceleration * max(self.seconds, 0.01))
+        return min(speed, _CREEP_MM_S + _APPROACH_GAIN * remaining)
 
-    def _settle(self) -> "Iterator[None]":
-        yield from self._wait(_SETTLE_S)
+    def _require_floor(self) -> None:
         if self.is_all_dark():
             raise MoveError(LIFTED)
 

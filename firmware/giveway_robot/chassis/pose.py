@@ -30,6 +30,11 @@ class Pose:
         self.heading = heading
         self.has_crossed, self._dark_from = False, None
 
+    def enter_next_cell(self, cell_mm: int) -> None:
+        """Measure from the middle of the cell ahead from now on."""
+        self.ahead -= cell_mm
+        self.has_crossed = False
+
     def advance(self, distance: float, turn: float) -> None:
         """Add one step of odometry."""
         midway = self.angle + turn / 2

@@ -49,10 +49,9 @@ class Authenticator:
         self._renew()
         self._number = -1  # Of the last session that was opened by radio.
         self._stamp = bytes(STAMP_BYTES)
-        self._last_request = b""
 
     def answer_in_session(self, packet: bytes) -> "bytes | None":
-        """Return the reply to a packet of the session: empty if held back, None if ignored."""
+        """Return the reply to a packet of the session, or None if it is ignored."""
         session = self._session
         if not _is_request(packet, HEAD_BYTES) or packet[ADDRESS_AT] != session.address():
             return None
@@ -60,11 +59,11 @@ class Authenticator:
         context = self._context + count.to_bytes(COUNT_BYTES, "little")
         if self._number != session.number or not self._is_authentic(context, packet):
             return None
-        self._count, self._last_request = count, packet
+        self._count = count
         last = session.sequence()
         ahead = ((packet[KIND_AT] >> SEQUENCE_SHIFT) - last) & SEQUENCE_MASK
         length = self._pass_on(packet, HEAD_BYTES, last + ahead)
-        return self.reply(length) if length > 0 else b"" if length else None
+        return self._reply(packet, length, b"", b"") if length else None
 
     def answer_call(self, packet: bytes, own_address: "Callable[[], bytes]") -> "bytes | None":
         """Return the reply to a packet that is addressed by ID.
@@ -85,14 +84,7 @@ class Authenticator:
         if self._nonce_number != self._session.number:
             self._renew()
             self._number = self._session.number
-        return self._reply(packet, length, self._nonce, address) if length > 0 else None
-
-    def has_session(self) -> bool:
-        return self._number == self._session.number and self._count > 0
-
-    def reply(self, length: int) -> bytes:
-        """Return the session's output, as a reply to its last packet."""
-        return self._reply(self._last_request, length, b"", b"")
+        return self._reply(packet, length, self._nonce, address) if length else None
 
     def _renew(self) -> None:
         # An RP2's random bytes come from a ring oscillator, and each is worth less than 8 bits.

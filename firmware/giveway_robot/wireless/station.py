@@ -14,7 +14,6 @@ class Station:
     def __init__(self, session: Session, radio: Radio, key: bytes) -> None:
         self._radio = radio
         self._authenticator = Authenticator(session, key)
-        self._host: Any = None
         session.tables.spare_bytes = _SPARE_BYTES
 
     def serve(self, timeout_ms: int) -> bool:
@@ -31,13 +30,6 @@ class Station:
             arrival = None
         return False
 
-    def amend(self, length: int) -> bool:
-        """Send the session's output unasked, if the session is on this link. Return if it is."""
-        is_ours = self._authenticator.has_session()
-        if is_ours:
-            self._radio.send(self._host, self._authenticator.reply(length))
-        return is_ours
-
     def _answer(self, peer: Any, packet: bytes) -> bool:
         """Return whether the packet was of the session. No other may keep a motor running."""
         is_call = is_outside(packet)
@@ -47,7 +39,4 @@ class Station:
             reply = self._authenticator.answer_in_session(packet)
         if reply:
             self._radio.send(peer, reply)
-        if is_call or reply is None:
-            return False
-        self._host = peer
-        return True
+        return not is_call and reply is not None

@@ -33,7 +33,7 @@ def board_files(kinds: Collection[str], vendor: Path | None = None) -> dict[str,
 
     With `vendor`, the libraries are those in that folder. Otherwise they are stand-ins.
     """
-    made = {"boot.py": _source("boot")} | _modules("body", "senses")
+    made = {"boot.py": _source("boot")} | _modules("body", "clock", "senses")
     for kind in sorted(set(kinds)):
         if kind == "pins":
             made |= _hardware("gpio", "pins")

@@ -1,11 +1,10 @@
 """A simulated person, who does at once what the operator or calibration would ask."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 
+from giveway.emulation.simulator.contacts import Floats
 from giveway.emulation.simulator.room import Room
 from giveway.fleet.driving.calibration import SPIN_DEGREES, Assistant
 from giveway.fleet.driving.operator import Operator, Placements, instructions
@@ -36,17 +35,15 @@ class SimulatedAssistant(Assistant):
 
     def __init__(self, room: Room, robot: int) -> None:
         self._room, self._robot = room, robot
-        self._moved = np.zeros(3)
+        self._prepared = room.poses[robot].copy()
 
     def prepare(self, instruction: str) -> None:
         self._room.put(self._robot, (-100 * (1 + self._robot), 0), 0)
+        self._prepared = self._room.poses[self._robot].copy()
 
-    @contextmanager
-    def recording(self) -> Iterator[None]:
-        before = self._room.poses[self._robot].copy()
-        with self._room.recording([self._robot]):
-            yield
-        self._moved = self._room.poses[self._robot] - before
+    @property
+    def _moved(self) -> Floats:
+        return np.asarray(self._room.poses[self._robot] - self._prepared)
 
     def rolled_forwards(self, side: str) -> bool:
         return bool(self._moved[2] > 0) == (side == "right")

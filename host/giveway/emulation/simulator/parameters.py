@@ -43,7 +43,7 @@ def simulated_chassis(names: str, robots: int, **figures: Any) -> list[Chassis]:
             f"Give one or more of {', '.join(_PHYSICS)}.",
         )
     kinds = [kinds[robot % len(kinds)] for robot in range(robots)]
-    # A silence is timed in real seconds, and a simulated move takes a hundredth of one.
+    # Heartbeats cost the computer's time, and change nothing while the host is there.
     figures = {"silence_s": 30} | figures
     return [
         Chassis.of(kind, **(_PINS_FIGURES if kind == "pins" else {}) | figures) for kind in kinds
@@ -62,6 +62,7 @@ def draw_parameters(chassis: Chassis, random: np.random.Generator) -> Parameters
     return {
         "seed": int(random.integers(2**30)),
         "radius_mm": chassis.radius_mm,
+        "speed_mm_s": chassis.speed_mm_s,
         "nose_mm": physics.nose_mm,
         "wheel_mm": [near(wheel_mm, 0.004), near(wheel_mm, 0.004)],
         "track_mm": near(chassis.track_mm, 0.02),

@@ -1,7 +1,7 @@
 """Emulated boards in simulated bodies, calibrated and placed as a lab's would be."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -73,14 +73,21 @@ def simulated_lab(
     """
     site, random = Site(spec, chassis), streams.generator(spec.seed, _BODIES_STREAM)
     bodies = [draw_parameters(own, random) | (overrides or {}) for own in chassis]
-    settings = [
-        {"chassis": own.for_board(), "body": body, "wiring": wiring(own.kind, bool(vendor))}
-        for own, body in zip(chassis, bodies, strict=True)
-    ]
     files = board_files([own.kind for own in chassis], vendor)
     heap_bytes = _VENDOR_HEAP_BYTES if vendor else _HEAP_BYTES
-    with emulated_fleet(len(chassis), link, "unix", settings, files, heap_bytes, sources) as lab:
-        yield lab, Room(site, bodies, [emulator.folder for emulator in lab.emulators], random)
+    with closing(Room(site, bodies, random)) as room:
+        settings = [
+            {
+                "chassis": own.for_board(),
+                "body": body | {"room": room.address(robot)},
+                "wiring": wiring(own.kind, bool(vendor)),
+            }
+            for robot, (own, body) in enumerate(zip(chassis, bodies, strict=True))
+        ]
+        count = len(chassis)
+        with emulated_fleet(count, link, "unix", settings, files, heap_bytes, sources) as lab:
+            room.folders = [emulator.folder for emulator in lab.emulators]
+            yield lab, room
 
 
 @contextmanager

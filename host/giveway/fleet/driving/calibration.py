@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -38,10 +37,6 @@ class Assistant:
 
     def sensors_ahead_mm(self, usual: float) -> float:
         raise NotImplementedError
-
-    def recording(self) -> AbstractContextManager[None]:
-        """Enclose one of the robot's moves. The simulator records its true path there."""
-        return nullcontext()
 
 
 @dataclass
@@ -82,9 +77,8 @@ def calibrate(drive_client: DriveClient, assistant: Assistant) -> Calibration:
 
     def measure(kind: int, first: int, second: int) -> _Measurements:
         drive_client.client.request(driving.SET_CALIBRATION, [False, *found.words()])
-        with assistant.recording():
-            awaited(drive_client.place(0, RUN_MM))
-            report = awaited(drive_client.order(kind, first, second))
+        awaited(drive_client.place(0, RUN_MM))
+        report = awaited(drive_client.order(kind, first, second))
         if report.outcome != driving.ARRIVED:
             remedy = remedy_for(drive_client)
             if report.stop_cause:

@@ -37,7 +37,7 @@ class Site:
         self.cell_mm = _cell_mm(world, chassis)
         self.lanes: dict[int, list[int]] = {}  # For each exit, its bays, the deepest first.
         self.positions = list(world.positions)
-        neighbours = world.neighbours.tolist()
+        neighbours = world.two_way_neighbours.tolist()
         for cell, leavers in _exits(spec).items():
             heading, last = _exit_heading(world, world.positions[cell]), cell
             for _ in range(leavers):

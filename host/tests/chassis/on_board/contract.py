@@ -26,13 +26,11 @@ def wait(duration_ms):
 
 def put_obstacle(distance_mm):
     reach = distance_mm + 50
-    BODY.scene["circles"] = [
-        (BODY.x + reach * cos(BODY.angle), BODY.y + reach * sin(BODY.angle), 50)
-    ]
+    BODY.circles = [(BODY.x + reach * cos(BODY.angle), BODY.y + reach * sin(BODY.angle), 50)]
     wait(150)
 
 
-BODY.scene["walls"] = []
+BODY.walls = []
 bias = wait(1000)
 results["floor"] = list(adapter.floor()), senses.floor()
 results["battery"] = adapter.battery()

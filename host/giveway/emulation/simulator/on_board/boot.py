@@ -6,7 +6,7 @@ from typing import Any
 
 from giveway_settings import SETTINGS  # type: ignore[import-not-found]
 
-from giveway.emulation.simulator.on_board.body import BODY
+from giveway.emulation.simulator.on_board.clock import CLOCK
 
 
 def _wire(package: str, hardware: str) -> None:
@@ -22,6 +22,6 @@ def _wire(package: str, hardware: str) -> None:
     builtins.__import__ = wired_import  # type: ignore[assignment]
 
 
-sys.modules["giveway_robot.chassis.clock"] = BODY  # type: ignore[assignment]
+sys.modules["giveway_robot.chassis.clock"] = CLOCK  # type: ignore[assignment]
 if SETTINGS["wiring"]:
     _wire(*SETTINGS["wiring"])

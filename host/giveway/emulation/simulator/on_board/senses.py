@@ -50,7 +50,7 @@ def is_touching() -> bool:
     x, y = _ahead(1)
     return any(
         (x - at_x) ** 2 + (y - at_y) ** 2 < (radius + PARAMETERS["radius_mm"]) ** 2
-        for at_x, at_y, radius in BODY.scene["circles"]
+        for at_x, at_y, radius in BODY.circles
     )
 
 
@@ -71,7 +71,7 @@ def _noise(salt: int) -> float:
 
 
 def _off_line(coordinate: float, salt: int) -> float:
-    cell = BODY.scene["cell_mm"]
+    cell = BODY.cell_mm
     line = round(coordinate / cell)
     laid = PARAMETERS["tape_error_mm"] * _TAPE_ERRORS[(line + salt) % len(_TAPE_ERRORS)]
     return float(abs(coordinate - line * cell - laid))
@@ -80,11 +80,11 @@ def _off_line(coordinate: float, salt: int) -> float:
 def _hits(x: float, y: float, angle: float) -> "list[float]":
     east, north = cos(angle), sin(angle)
     hits = []
-    for at_x, at_y, radius in BODY.scene["circles"]:
+    for at_x, at_y, radius in BODY.circles:
         beside = (at_x - x) * north - (at_y - y) * east
         if abs(beside) < radius:
             hits.append((at_x - x) * east + (at_y - y) * north - sqrt(radius**2 - beside**2))
-    for west, south, far_east, far_north in BODY.scene["walls"]:
+    for west, south, far_east, far_north in BODY.walls:
         if west == far_east and east and south <= y + (west - x) / east * north <= far_north:
             hits.append((west - x) / east)
         elif south == far_north and north and west <= x + (south - y) / north * east <= far_east:
