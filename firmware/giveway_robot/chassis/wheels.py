@@ -37,7 +37,7 @@ class Wheels:
     @property
     def is_stalled(self) -> bool:
         """Whether a wheel is far behind its command, or turns the wrong way."""
-        return max(abs(self._left_lag), abs(self._right_lag)) > _STALL_MM + self._slack_mm
+        return max(abs(self._left_lag), abs(self._right_lag)) > _STALL_MM
 
     @property
     def is_skidding(self) -> bool:
@@ -51,7 +51,7 @@ class Wheels:
         self.forget_lag()
 
     def forget_lag(self) -> None:
-        self._left_lag = self._right_lag = self._slack_mm = self._progress_mm = 0.0
+        self._left_lag = self._right_lag = self._progress_mm = 0.0
 
     def sense(self, seconds: float) -> "tuple[float, float]":
         """Return the mm forwards and the radians to the left since the last call."""
@@ -96,14 +96,12 @@ class Wheels:
         left_sign, right_sign = 1 if left_speed > 0 else -1, 1 if right_speed > 0 else -1
         self._progress_mm += left_sign * left + right_sign * right
         if abs(self._progress_mm) > _TURNING_MM:
-            slack = _SLACK_S * max(abs(left_speed), _LEAST_SLACK * self._cruise)
+            speed = (left_sign * left_speed + right_sign * right_speed) / 2
+            slack = _SLACK_S * max(speed, _LEAST_SLACK * self._cruise)
             excess = min(left_sign * self._left_lag, right_sign * self._right_lag) - slack
-            if excess > 0 and self._progress_mm > 0:
-                self._left_lag -= left_sign * excess
-                self._right_lag -= right_sign * excess
-                self._slack_mm = slack
-            else:
-                self._slack_mm = 0
+            if excess > 0 and self._progress_mm > 0:  # In proportion, which keeps its course.
+                self._left_lag -= excess * left_speed / speed
+                self._right_lag -= excess * right_speed / speed
             self._progress_mm = 0
 
     def _power(self, speed: float, lag: float) -> float:

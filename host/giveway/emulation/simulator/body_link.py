@@ -1,4 +1,4 @@
-"""The room's connection to the physics that runs on one board. `on_board.clock` is the other end."""
+"""The room's connection to the physics on one board. `on_board.clock` is the other end."""
 
 import json
 import socket

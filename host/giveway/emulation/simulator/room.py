@@ -120,7 +120,7 @@ class Room:
         self._sockets.cleanup()
 
     def _step(self, step_ms: int, robots: Sequence[int]) -> list[int]:
-        """Let these robots run side by side until the step's end. Return those that are not idle."""
+        """Let these robots run side by side for so long. Return those that are not idle."""
         if self.obstacles != self._judged_obstacles:
             self._judged()
             self._judged_obstacles = self.obstacles.copy()

@@ -169,7 +169,8 @@ class Body:
         """Return the samples since the last call, one of this moment, and the angle."""
         self._sample()
         path, self._path = self._path, []
-        return path + [self.angle]
+        path.append(self.angle)
+        return path
 
     def _catch_up(self) -> None:
         while self._pending_ms:

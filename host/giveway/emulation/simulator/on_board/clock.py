@@ -38,8 +38,10 @@ class Clock:
         self._room.connect(struct.pack("H108s", usocket.AF_UNIX, PARAMETERS["room"].encode()))
         self._until_ms, self._is_answer_due = BODY.ticks_ms(), False
         self._poller: Any = select.poll()
-        radio = [machine.UART.transceiver.descriptor] if hasattr(machine, "UART") else []
-        for source in [self._room, 0] + radio:
+        sources = [self._room, 0]
+        if hasattr(machine, "UART"):  # The board has a simulated radio.
+            sources.append(machine.UART.transceiver.descriptor)
+        for source in sources:
             self._poller.register(source, select.POLLIN)
 
         def stop() -> None:
