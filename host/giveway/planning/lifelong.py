@@ -12,16 +12,20 @@ import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import NamedTuple
 
-from giveway.planning.parking import Traffic, parking_places
+import numpy as np
+
+from giveway.planning.parking import Traffic, parking_places, passes
 from giveway.planning.pebble_motion import clear_way, unreachable_stop, vacate
 from giveway.planning.planner import plan
 from giveway.planning.policy import Policy
 from giveway.planning.problem import NONE, NoPlan, Problem, distances_to, ints
 from giveway.planning.retries import retry_cells, tries_at_once, with_retries
 from giveway.planning.scene import Paths, Scene, scene_of
+from giveway.planning.timing import TICK_MS
 
-# A robot's deadline, in ticks, is this many times its shortest path, plus the slack.
+# A robot's deadline is this many times its least time alone, plus so many cells' time.
 DETOUR_FACTOR, SLACK = 2, 10
 RETRY_INTERVAL = 20  # A stuck robot gets to try a move about this often, at the least.
 
@@ -31,26 +35,43 @@ class Progress:
     """What lifelong planning remembers besides the last policy. All of it is plain JSON."""
 
     goals: list[int]
-    time_left: list[float]  # Until each robot's deadline. That of a stuck one is for a try.
+    time_left: list[float]  # Seconds to each robot's deadline. A stuck one's is for a try.
     is_cut_off: list[bool]  # It is proved that the robot cannot reach its goal.
     priority: int = NONE  # The robot whose turn it is.
     making_way: list[int] = field(default_factory=list)  # Who moves for that one, itself included.
     layout: int = NONE  # A checksum of the floor, and of who is free to move on it.
 
 
-class LifelongPlanner:
-    """Plans for the same robots again and again. `routes` has each one's stations, if any."""
+class JobFleet(NamedTuple):
+    """The robots that take jobs, and the cells that matter when they are idle."""
 
-    def __init__(self, routes: Sequence[Sequence[int]], seed: int, capacity: int) -> None:
+    robots: Collection[int] = ()
+    stations: Sequence[int] = ()
+    parking: Sequence[int] = ()
+
+
+_NO_JOBS = JobFleet()
+
+
+class LifelongPlanner:
+    """Plans for the same robots again and again. `routes` has each one's stations, if any.
+
+    A robot that takes jobs is idle while its goal is the cell that it stands on.
+    """
+
+    def __init__(
+        self, routes: Sequence[Sequence[int]], seed: int, capacity: int, jobs: JobFleet = _NO_JOBS
+    ) -> None:
         robots = len(routes)
         self.progress = Progress([NONE] * robots, [0.0] * robots, [False] * robots)
-        self._routes, self._capacity = routes, capacity
+        self._routes, self._capacity, self._jobs = routes, capacity, jobs
+        self._works_on = [bool(route) or robot in jobs.robots for robot, route in enumerate(routes)]
         self._quick_plan = partial(plan, seed=seed, capacity=capacity, quick=True)
         self._traffic = Traffic(routes)
 
     def check(self, problem: Problem) -> None:
         """Raise `NoPlan` if it can be proved that some robot will never reach a station or goal."""
-        scene = scene_of(problem, self._routes, ())
+        scene = scene_of(problem, self._works_on, ())
         # Leaving robots out can only make the others' tasks easier.
         robots = [robot for robot in scene.movable if not scene.leaves[robot]]
         stops = [self._routes[robot] or [scene.goals[robot]] for robot in robots]
@@ -68,12 +89,12 @@ class LifelongPlanner:
     def replan(
         self, problem: Problem, previous: Policy | None, elapsed: float, stuck: Collection[int] = ()
     ) -> Policy:
-        """Return the policy that follows `previous`, after `elapsed` ticks.
+        """Return the policy that follows `previous`, after `elapsed` ticks or seconds.
 
         Call it in every tick in which a robot reaches a station, a stage ends, or a robot becomes
         stuck or moves again. The problem's order of arrival is ignored.
         """
-        progress, scene = self.progress, scene_of(problem, self._routes, stuck)
+        progress, scene = self.progress, scene_of(problem, self._works_on, stuck)
         self._update_deadlines(scene, elapsed)
         retries = retry_cells(problem, stuck, scene.floor, scene.movable.values())
         turn: Paths = {}
@@ -129,7 +150,7 @@ class LifelongPlanner:
             if starts_afresh or layout != progress.layout:
                 steps = 0 if goal == cell else int(distances_to(scene.floor, [goal])[0, cell])
                 if starts_afresh or progress.is_cut_off[robot]:
-                    progress.time_left[robot] = DETOUR_FACTOR * steps + SLACK
+                    progress.time_left[robot] = _deadline(scene, robot, steps)
                 progress.is_cut_off[robot] = steps == NONE
             if starts_afresh and robot == progress.priority:
                 progress.priority = NONE
@@ -146,32 +167,52 @@ class LifelongPlanner:
         progress, cells, goals = self.progress, scene.movable, scene.goals
         idle = {robot for robot in cells if progress.is_cut_off[robot]}
         idle |= {robot for robot in cells if scene.stays[robot] and goals[robot] in keep_free}
+        idle |= {robot for robot in self._jobs.robots if cells.get(robot) == goals[robot]}
         if progress.priority != NONE:
             steps = distances_to(scene.floor, [goals[robot] for robot in cells])
             idle |= {r for r, to_go in zip(cells, steps, strict=True) if to_go[cells[r]] == NONE}
         working = [robot for robot in cells if robot not in idle]
-        parked = {}
-        if idle:
-            taken = [*keep_free, *(goals[robot] for robot in working if scene.stays[robot])]
-            # A robot that only waits for another's turn to end stays as near as it can.
-            traffic = self._traffic.of(working if progress.priority == NONE else [], scene.floor)
-            traffic[[goals[robot] for robot in working]] += 1
-            standing = {robot: cells[robot] for robot in sorted(idle)}
-            parked = parking_places(scene.floor, standing, traffic, taken)
+        parked = self._parking_places(scene, sorted(idle), working, keep_free) if idle else {}
         waiting = [robot for robot in working if cells[robot] != goals[robot]]
         try:
             return self._quick_plan(scene.problem(cells, parked), previous=previous), waiting
         except NoPlan:
             return None, waiting
 
+    def _parking_places(
+        self, scene: Scene, idle: list[int], working: list[int], keep_free: Collection[int]
+    ) -> dict[int, int]:
+        floor, cells, goals, jobs = scene.floor, scene.movable, scene.goals, self._jobs
+        # A robot that only waits for another's turn to end stays as near as it can.
+        passing = working if self.progress.priority == NONE else []
+        traffic = self._traffic.of(passing, floor)
+        if legs := [(cells[robot], goals[robot]) for robot in passing if robot in jobs.robots]:
+            traffic += passes(floor, legs) // 1  # Nobody need move for a way that is one of many.
+        traffic[[*jobs.stations, *(goals[robot] for robot in working)]] += 1
+        taken = [*keep_free, *(goals[robot] for robot in working if scene.stays[robot])]
+        standing = {robot: cells[robot] for robot in idle}
+        return parking_places(
+            floor, standing, traffic, taken, jobs.parking if passing == working else ()
+        )
+
     def _meets_deadlines(self, policy: Policy, waiting: list[int]) -> bool:
         """Whether no deadline passes before its robot arrives or the host plans again."""
         arrivals = {robot: int(policy.timed_paths[robot].ticks[-1]) for robot in waiting}
-        replans = [tick for robot, tick in arrivals.items() if self._routes[robot]]
+        replans = [time for robot, time in arrivals.items() if self._works_on[robot]]
         if not replans:
             return True  # Then this plan runs to its end.
         soonest = min(replans)
-        return all(min(tick, soonest) <= self.progress.time_left[r] for r, tick in arrivals.items())
+        return all(min(time, soonest) <= self.progress.time_left[r] for r, time in arrivals.items())
+
+
+def _deadline(scene: Scene, robot: int, steps: int) -> float:
+    """Return the seconds that a robot gets for a goal that is so many steps away."""
+    timing = scene.given.timing
+    if timing is None or steps <= 0:
+        return DETOUR_FACTOR * steps + SLACK
+    alone_ms = steps * np.max(timing.cell_ms)
+    slowest_ms = np.max(np.add(timing.cell_ms, timing.stop_ms))
+    return float(DETOUR_FACTOR * alone_ms + SLACK * slowest_ms) / TICK_MS
 
 
 def _as_stage(policy: Policy) -> Policy:

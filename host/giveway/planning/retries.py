@@ -6,7 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from giveway.planning.policy import HELD, OFF_PATH, WAITING, Policy, Table
-from giveway.planning.problem import MOVES, NONE, WAIT, Ints, Problem, distances_to, ints, passages
+from giveway.planning.problem import (
+    MOVES,
+    NONE,
+    WAIT,
+    Ints,
+    Problem,
+    distances_to,
+    ints,
+    passages,
+)
 
 
 def retry_cells(

@@ -1,6 +1,7 @@
 """The fleet at one replanning, and how paths for parts of it are joined into one policy."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +17,12 @@ Paths = dict[int, TimedPath]  # By robot.
 class Scene(NamedTuple):
     """A problem in which the stuck robots' cells are closed."""
 
+    given: Problem
     floor: Ints
     starts: list[int]
     goals: list[int]
     stays: list[bool]
-    leaves: list[bool]  # Whether a robot really leaves the floor at its goal, having no route.
+    leaves: list[bool]  # Whether a robot really leaves the floor at its goal, having no more work.
     movable: dict[int, int]  # The cell of each robot that is on the floor and not stuck.
     stuck: Collection[int]
 
@@ -30,7 +32,7 @@ class Scene(NamedTuple):
         for robot in robots:
             goals[robot] = resting.get(robot, self.goals[robot])
             stays[robot] = robot in resting or self.stays[robot]
-        return Problem(self.floor, self.starts, goals, stays)
+        return self._with_tasks(goals, stays)
 
     def without(self, paths: Paths) -> "Scene":
         """Return the scene of the other robots, in which these paths' cells are closed."""
@@ -64,19 +66,23 @@ class Scene(NamedTuple):
                     paths[robot], stays[robot] = path.until(arrival), False
             elif others:
                 paths[robot], stays[robot] = others.timed_paths[robot], others.stays[robot]
-        problem = Problem(self.floor, self.starts, [path.cells[-1] for path in paths], stays)
+        problem = self._with_tasks([int(path.cells[-1]) for path in paths], stays)
         instance = prepare(problem)
         return policy_of(problem, Candidate(instance, [paths[r] for r in instance.ids], capacity))
 
+    def _with_tasks(self, goals: list[int], stays: list[bool]) -> Problem:
+        return replace(self.given, neighbours=self.floor, goals=goals, stays=stays, order=None)
 
-def scene_of(problem: Problem, routes: Sequence[Sequence[int]], stuck: Collection[int]) -> Scene:
+
+def scene_of(problem: Problem, works_on: Sequence[bool], stuck: Collection[int]) -> Scene:
+    """Return the scene. `works_on` says for each robot whether more goals will follow this one."""
     starts, goals = ints(problem.starts).tolist(), ints(problem.goals).tolist()
     stays = np.asarray(problem.stays, np.bool_).tolist()
-    leaves = [not (stay or route) for stay, route in zip(stays, routes, strict=True)]
+    leaves = [not (stay or more) for stay, more in zip(stays, works_on, strict=True)]
     movable = {
         robot: cell
         for robot, cell in enumerate(starts)
-        if (stays[robot] or cell != goals[robot]) and robot not in stuck
+        if (not leaves[robot] or cell != goals[robot]) and robot not in stuck
     }
     floor = passages(problem.neighbours, [starts[robot] for robot in stuck])
-    return Scene(floor, starts, goals, stays, leaves, movable, stuck)
+    return Scene(problem, floor, starts, goals, stays, leaves, movable, stuck)

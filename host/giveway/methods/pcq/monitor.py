@@ -10,7 +10,7 @@ import numpy as np
 from giveway.engine.grid import GOAL_REWARD
 from giveway.engine.records import Ints, Record, Records
 from giveway.engine.spec import Spec
-from giveway.engine.state import NOBODY, WAIT, State
+from giveway.engine.state import NOBODY, WAIT, Robot, State
 from giveway.jit import kernel
 from giveway.methods.statistics.sequential import STUCK_THRESHOLD, failure_evidence
 
@@ -36,7 +36,7 @@ class FleetStatus(Record):
 
 
 class RobotStatus(Record):
-    goal: int  # As its tables know it, or NOBODY if it is absent.
+    goal: int  # As its tables know it, or NOBODY if it has none.
     blocked_action: int  # A move that has just met an unknown wall, or NOBODY.
     first_arrival: int  # A tick, or NOBODY.
     failures_in_row: int
@@ -75,12 +75,19 @@ def observe(state: State, monitor: Monitor) -> None:
         if robot.goal_worth and status.first_arrival == NOBODY:
             status.first_arrival = clock.tick
             fleet.was_underpaid |= robot.goal_worth < GOAL_REWARD and not clock.is_frozen
-        clock.wants_host |= status.goal != (robot.goal if robot.is_present else NOBODY)
+        clock.wants_host |= status.goal != present_goal(robot)
     if clock.is_closing:
         clock.wants_host |= fleet.was_underpaid
     elif clock.tick:
         fleet.is_looping = _is_looping(state, fleet)
         _test_for_stuck_robots(state, monitor)
+
+
+@kernel
+def present_goal(robot: Robot) -> int:
+    """Return where a robot is heading, or NOBODY if it is idle, out of service or absent."""
+    has_arrived = robot.takes_jobs and robot.is_loading
+    return robot.goal if robot.is_present and not (robot.is_retired or has_arrived) else NOBODY
 
 
 @kernel
@@ -110,12 +117,12 @@ def _clear_stuck_test(status: RobotStatus) -> None:
 def _is_looping(state: State, fleet: FleetStatus) -> bool:
     """Detect a repeated joint state. Robots have no memory, so it means deadlock or livelock.
 
-    A failed move explains a repeat, and is passed over.
+    A failed move or a busy robot explains a repeat, and is passed over.
     """
     mark = 0
     for index in range(len(state.robots)):
         robot = state.robots[index]
-        if robot.is_held and not robot.is_vetoed:
+        if (robot.is_held and not robot.is_vetoed) or (robot.is_deciding and not robot.has_acted):
             return False
         mark = (mark * 1_000_003 + (robot.goal << 16) + robot.cell) & (2**62 - 1)
     if mark == fleet.mark and fleet.mark_age < fleet.mark_span:

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from giveway.engine.records import Words
 from giveway.engine.tables import Tables
 from giveway.methods.edits import build_edits
-from giveway.methods.pcq.reasons import RETIRED
-from giveway_core.layout import INDEX, OTHER_CELL, ROBOT_MASK, TAG, WORD_MAX, local_row
+from giveway.methods.pcq.reasons import RESTORED, RETIRED
+from giveway_core.layout import INDEX, OTHER_CELL, ROBOT_MASK, TAG, WORD_MAX, first_entry, local_row
 from giveway_core.messages import DROP, PUT, SET_ROW
 from giveway_core.viper import ptr16
 
@@ -34,6 +34,8 @@ class Lines(NamedTuple):
 def table_edits(learners: Words, rows: Lines, entries: Lines | None, reason: int) -> Edits:
     """Set these rows, and make the lists hold these entries and no others."""
     held = entries_of(learners)
+    if reason != RESTORED:  # Entries about visitors outlast a plan.
+        held = held.where(held.words[:, TAG] & ROBOT_MASK < len(learners))
     entries = entries or held.where(np.zeros(len(held.cells), np.bool_))
     keys = _keys(held), _keys(entries)
     _, kept, known = np.intersect1d(*keys, assume_unique=True, return_indices=True)
@@ -64,7 +66,8 @@ def entries_of(learners: Words) -> Lines:
     counts = np.diff(learners[:, INDEX : INDEX + first.cells + 1]).ravel()
     in_use = np.flatnonzero(counts)
     robots, cells = np.divmod(np.repeat(in_use, counts[in_use]), first.cells)
-    slots = learners[:, -first.slots.size :].reshape(len(learners), *first.slots.shape)
+    start = first_entry(ptr16(first.words), 0)
+    slots = learners[:, start : start + first.slots.size].reshape(len(learners), *first.slots.shape)
     places = np.arange(len(robots)) - np.searchsorted(robots, robots)
     return Lines(robots, cells, slots[robots, places])
 

@@ -33,7 +33,7 @@ def watch_plan(state: State, monitor: Monitor, memory: PlanMemory) -> None:
         is_at_stage_end = is_at_rest = True
         for index in range(len(state.robots)):
             robot = state.robots[index]
-            is_at_stage_end &= robot.cell == memory.stage_ends[index] or not robot.is_on_floor
+            is_at_stage_end &= robot.cell == memory.stage_ends[index] or not robot.is_deciding
             is_at_rest &= memory.is_at_rest[index]
             clock.wants_host |= monitor.robots[index].is_stuck != memory.is_stuck[index]
         clock.wants_host |= is_at_stage_end or (monitor.fleet[0].is_looping and not is_at_rest)

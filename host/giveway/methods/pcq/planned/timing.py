@@ -1,0 +1,31 @@
+"""What the planner is told about time: the chassis' promises, learned factors and loading."""
+
+from giveway.engine.records import columns
+from giveway.engine.state import TICK_MS, State
+from giveway.methods.pcq.belief_map import BeliefMap
+from giveway.planning import Timing
+
+
+def timing_of(state: State, belief: BeliefMap, present: list[int]) -> Timing | None:
+    """Return these robots' timing, in lists, or None if every move takes one tick from now."""
+    robots, bodies = columns(state.robots)[present], columns(state.bodies)[present]
+    factors, cell_factors = belief.robot_factors[present], belief.cell_factors
+    loading_ms = robots["load_ms"] * robots["is_loading"]
+    if state.clock[0].has_bodies:
+        return Timing(
+            cell_ms=(bodies["cell_ms"] * factors).tolist(),
+            stop_ms=bodies["stop_ms"].tolist(),
+            turn_ms=bodies["turn_ms"].tolist(),
+            about_turn_ms=bodies["about_turn_ms"].tolist(),
+            headings=bodies["heading"].tolist(),
+            ready_ms=bodies["ready_ms"].tolist(),
+            cell_factors=cell_factors.tolist(),
+            has_bodies=True,
+        )
+    if (factors == 1).all() and (cell_factors == 1).all() and not loading_ms.any():
+        return None
+    return Timing(
+        cell_ms=(TICK_MS * factors).tolist(),
+        ready_ms=loading_ms.tolist(),
+        cell_factors=cell_factors.tolist(),
+    )
