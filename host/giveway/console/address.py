@@ -10,7 +10,7 @@ import webbrowser
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from giveway.errors import InputError, option
+from giveway.runs.live.listening import listening_socket
 
 LOOPBACK = "127.0.0.1"
 
@@ -49,21 +49,12 @@ def is_loopback(host: str) -> bool:
 
 
 def listen(host: str, port: int) -> Address:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        if not host:
-            raise OSError("no address was given")
-        return Address(host, socket.create_server((host, port), family=family))
-    except (OSError, TypeError) as error:
-        raise InputError(
-            f"{option('host', host)} {option('port', port)}: cannot listen there ({error}).",
-            "Name an address of this machine and a free port, or leave both out.",
-        ) from None
+    return Address(host, listening_socket(host, port))
 
 
 def check_address(host: str, port: int) -> None:
     """Raise an `InputError` if a console could not listen there."""
-    listen(host, port).listener.close()
+    listening_socket(host, port).close()
 
 
 def qr_code(url: str) -> str:

@@ -19,6 +19,7 @@ from giveway.runs.edits import ListEdit
 from giveway.runs.storage import how_to_resume
 from giveway.runs.stored import read_run
 from giveway.runs.trajectories import Trajectory
+from giveway.worlds import Position
 
 MODES = {
     "replay": "↺ Replay",
@@ -42,6 +43,8 @@ class Source(ABC):
     how_to_resume: str | None = None  # For a run that ended early.
     request: Request | None = None  # What the operator has to do.
     poses: Sequence[Pose] = ()  # Of robots that drive: where they stand, or are to be put.
+    closed: Sequence[Position] = ()  # By request or by an obstacle, while the run goes on.
+    retired: Sequence[int] = ()
     cause: str | None = None  # Of a stop.
     file: Path | None = None
     pace: float | None = None

@@ -58,7 +58,8 @@ def _as_text(settings: dict[str, object]) -> dict[str, str]:
 
 
 def _trajectory(run: StoredRun, title: str, episode: int) -> dict[str, object]:
-    world, moves = run.spec.world, run.trajectory(episode).moves
+    world, trajectory = run.spec.world, run.trajectory(episode)
+    moves = trajectory.moves
     ticks, conflicts = int(moves["tick"][-1, 0]), int(moves["is_vetoed"].any(axis=1).sum())
     is_cut = episode < len(run.episodes) and ticks < run.episodes["makespan"][episode]
     length = "its first " * bool(is_cut) + counted(ticks, "tick")
@@ -66,8 +67,8 @@ def _trajectory(run: StoredRun, title: str, episode: int) -> dict[str, object]:
     return {
         "title": title,
         "remark": f"{episode_label(run.spec, episode)}: {length}, {conflicts:,} with a conflict",
-        "background": floor_svg.background(world.rows, world.walls, run.spec.robots, closed),
-        "frames": floor_svg.frames(world, moves, len(moves)),
+        "background": floor_svg.background(world, closed),
+        "frames": floor_svg.frames(world, trajectory, len(moves)),
     }
 
 

@@ -1,17 +1,17 @@
-"""The floor as SVG, a unit to a cell, and its robots as numbers for floor.js to draw.
-
-Nothing here holds a user's text.
-"""
+"""The floor as SVG, a unit to a cell, and its robots as numbers for floor.js to draw."""
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from giveway.engine.state import NOBODY, WAIT
-from giveway.worlds.floor import BLOCKED, STEPS, Floor, Position, Wall
+from giveway.reports import place_svg
+from giveway.runs.trajectories import Trajectory
+from giveway.worlds import Station, Task
+from giveway.worlds.floor import BLOCKED, STEPS, Floor, Move, Position, Wall
 from giveway.worlds.names import robot_name
 
 # After Okabe and Ito, darkened to carry white letters. A robot's letter says who it is.
@@ -21,14 +21,30 @@ SHADES = 12
 VETOED, HELD = 1, 2
 
 
+class Layout(Protocol):
+    """What a `World` and the editor's drawing have in common."""
+
+    @property
+    def rows(self) -> Sequence[str]: ...
+    @property
+    def walls(self) -> Iterable[Wall]: ...
+    @property
+    def one_way(self) -> Iterable[Move]: ...
+    @property
+    def tasks(self) -> Sequence[Task]: ...
+    @property
+    def stations(self) -> Sequence[Station]: ...
+    @property
+    def parking(self) -> Sequence[Position]: ...
+
+
 def robot_colour(robot: int) -> str:
     return COLOURS[robot % len(COLOURS)]
 
 
-def background(
-    rows: Sequence[str], walls: Iterable[Wall], robots: int, closed: Iterable[Position] = ()
-) -> dict[str, Any]:
+def background(layout: Layout, closed: Iterable[Position] = ()) -> dict[str, Any]:
     """Return what floor.js draws once: the map as SVG, and the robots' names and colours."""
+    rows, walls, robots = layout.rows, layout.walls, len(layout.tasks)
     width, height = len(rows[0]), len(rows)
     blocks = "".join(
         f"M{run.start()} {y}h{len(run[0])}v1h-{len(run[0])}z"
@@ -39,24 +55,34 @@ def background(
     lines += [f"M0 {y}h{width}" for y in range(1, height)]
     thin = "".join(f"M{far[0]} {far[1]}{'v' if near[1] == far[1] else 'h'}1" for near, far in walls)
     step = 1 if max(width, height) <= MOST_LABELLED_SIDE else 10
-    xs = "".join(_text((x, -0.5), x) for x in range(0, width, step))
-    ys = "".join(_text((-0.5, y), y) for y in range(0, height, step))
+    xs = "".join(place_svg.label((x, -0.5), x) for x in range(0, width, step))
+    ys = "".join(place_svg.label((-0.5, y), y) for y in range(0, height, step))
     ground = (
         f'<path class="ground" d="M0 0h{width}v{height}H0z"/>'
         f'<path class="grid" d="{"".join(lines)}"/><path class="blocks" d="{blocks}"/>'
+        f"{place_svg.parking(layout.parking)}"
+        f"{place_svg.squares((station.cell for station in layout.stations), 'stations')}"
+        f"{place_svg.one_way(layout.one_way)}"
         f'<path class="closed" d="{"".join(f"M{x} {y}h1v1h-1zl1 1m0-1l-1 1" for x, y in closed)}"/>'
         f'<path class="thin" d="{thin}"/><g class="ruler">{xs}</g><g class="ruler rows">{ys}</g>'
     )
     names_and_colours = [[robot_name(robot), robot_colour(robot)] for robot in range(robots)]
-    return {"width": width, "height": height, "ground": ground, "robots": names_and_colours}
+    return {
+        "width": width,
+        "height": height,
+        "ground": ground,
+        "names": place_svg.station_names(layout.stations),
+        "robots": names_and_colours,
+    }
 
 
-def frames(floor: Floor, moves: NDArray[Any], played: int) -> dict[str, Any]:
-    """Return a frame for the start of `moves`, and for each of its first `played` ticks.
+def frames(floor: Floor, trajectory: Trajectory, played: int) -> dict[str, Any]:
+    """Return a frame for the start of a trajectory, and for each of its first `played` ticks.
 
     A frame gives each robot's place (y * width + x), goal, action and mark (VETOED or HELD).
     """
     places = np.array([*(y * floor.width + x for x, y in floor.positions), NOBODY])
+    moves = trajectory.moves
     shown = np.concatenate([moves[:1], moves[:played]])
     shown["cell"][0], shown["action"][0] = shown["origin"][0], NOBODY
     marks = np.where(shown["is_vetoed"], VETOED, HELD * (shown["is_held"] | shown["hit_wall"]))
@@ -79,13 +105,21 @@ def static_frames(
     return {"places": places[:1], "goals": places[1:], "actions": idle, "marks": idle}
 
 
-def ending_at(floor: Floor, frames: dict[str, Any], robots: Sequence[Position]) -> dict[str, Any]:
-    """Add a frame with the robots in these cells, unless the last has them there already."""
-    last = static_frames(floor.width, [at if floor.contains(at) else None for at in robots], ())
-    if last["places"] == frames["places"][-1:]:
-        return frames
-    last["goals"] = frames["goals"][-1:]
-    return {name: frames[name] + last[name] for name in frames}
+def bodies(floor: Floor, poses: Iterable[Any]) -> dict[int, list[Any]]:
+    """Return, by robot, each body's x, y and heading, and the places that it has been granted."""
+    return {
+        pose.robot: [
+            round(pose.x, 2),
+            round(pose.y, 2),
+            round(pose.heading, 2),
+            [
+                y * floor.width + x
+                for x, y in getattr(pose, "granted", ())
+                if floor.contains((x, y))
+            ],
+        ]
+        for pose in poses
+    }
 
 
 def shading(floor: Floor, values: NDArray[Any], kind: str) -> str:
@@ -100,7 +134,7 @@ def shading(floor: Floor, values: NDArray[Any], kind: str) -> str:
         f'd="{_repeated(floor, cells[shades == shade], "m-.5-.5h1v1h-1z")}"/>'
         for shade in np.unique(shades)
     )
-    figures = (_text(floor.positions[cell], f"{values[cell]:.3g}") for cell in cells)
+    figures = (place_svg.label(floor.positions[cell], f"{values[cell]:.3g}") for cell in cells)
     has_room = len(cells) <= MOST_LABELLED_SIDE**2
     return f'<g class="shading {kind}">{"".join(squares)}{"".join(figures) if has_room else ""}</g>'
 
@@ -122,13 +156,9 @@ def arrows(floor: Floor, best: NDArray[np.bool_]) -> str:
 def outlines(floor: Floor, labels: dict[int, str], kind: str) -> str:
     """Return an outline round each of these cells, with its label inside."""
     squares = _repeated(floor, labels, "m-.43-.43h.86v.86h-.86z")
-    names = "".join(_text(floor.positions[cell], label) for cell, label in labels.items())
+    names = "".join(place_svg.label(floor.positions[cell], label) for cell, label in labels.items())
     return f'<g class="outlines {kind}"><path d="{squares}"/>{names}</g>'
 
 
 def _repeated(floor: Floor, cells: Iterable[int], shape: str) -> str:
     return "".join(f"M{x}.5 {y}.5{shape}" for x, y in map(floor.positions.__getitem__, cells))
-
-
-def _text(at: tuple[float, float], text: object) -> str:
-    return f'<text x="{at[0] + 0.5:g}" y="{at[1] + 0.5:g}" dy=".36em">{text}</text>'

@@ -154,3 +154,9 @@ def _built_in(source: Path) -> WorldFile:
         f"there is no world {quoted(str(source))}.{suggestion(name, known)}",
         remedies.get(source.suffix.lower(), any_world),
     )
+
+
+def built_in_names() -> list[str]:
+    """Return the names of all the built-in worlds that a world file describes."""
+    folder = files("giveway.worlds") / "built_in"
+    return sorted(resource.name.removesuffix(".toml") for resource in folder.iterdir())

@@ -1,5 +1,6 @@
 """The names of robots, cells and worlds in maps and messages."""
 
+import unicodedata
 from pathlib import PurePath
 
 from giveway.files.text import printable
@@ -16,6 +17,11 @@ def robot_name(index: int) -> str:
 
 def cell_name(position: tuple[int, int]) -> str:
     return f"[{position[0]}, {position[1]}]"
+
+
+def station_key(name: str) -> str:
+    """Return the same text for all spellings of a name: in any letter case or Unicode form."""
+    return unicodedata.normalize("NFD", name.strip()).casefold()
 
 
 def world_name(file: str) -> str:

@@ -15,7 +15,7 @@ from giveway.worlds.limits import (
     MAX_VISITORS,
     MAX_ZONES,
 )
-from giveway.worlds.names import cell_name
+from giveway.worlds.names import cell_name, station_key
 from giveway.worlds.places import Station, Visitor, Zone
 
 _KEYWORDS = ("none", "random")
@@ -43,10 +43,10 @@ def check_stations(floor: Floor, stations: Sequence[Station]) -> None:
     for index, station in enumerate(stations):
         name, subject = quoted(station.name), ("stations", index)
         _check_name(station.name, (*subject, "name"))
-        if station.name.casefold() in names:
+        if station_key(station.name) in names:
             cause = f"two stations are called {name}."
             raise WorldError(cause, "Rename one; letter case does not count.", (*subject, "name"))
-        names.add(station.name.casefold())
+        names.add(station_key(station.name))
         check_free(floor, station.cell, f"the station {name} on", (*subject, "cell"))
         if (other := owners.setdefault(station.cell, name)) != name:
             cause = f"the stations {other} and {name} are both on {cell_name(station.cell)}."
@@ -74,7 +74,9 @@ def check_zones(floor: Floor, zones: Sequence[Zone]) -> None:
     for index, zone in enumerate(zones):
         subject = ("zones", index)
         if not zone.cells:
-            raise WorldError("this zone has no cells.", "List some.", (*subject, "cells"))
+            raise WorldError(
+                "this zone has no cells.", "Give it some, or remove it.", (*subject, "cells")
+            )
         _check_cells(floor, zone.cells, "the zone's cell", (*subject, "cells"))
         check_probability(zone.slip, (*subject, "slip"))
         check_probability(zone.shared_slip, (*subject, "shared_slip"))

@@ -12,7 +12,14 @@ from giveway.files.toml_document import TomlDocument
 from giveway.worlds.ascii_map import read_ascii_map
 from giveway.worlds.checks import check_free, check_robot_count
 from giveway.worlds.floor import Floor, Move, Position, WorldError
-from giveway.worlds.names import ROBOT_LETTERS, SHARED_GOAL, cell_name, robot_name, world_name
+from giveway.worlds.names import (
+    ROBOT_LETTERS,
+    SHARED_GOAL,
+    cell_name,
+    robot_name,
+    station_key,
+    world_name,
+)
 from giveway.worlds.one_way import moves_along
 from giveway.worlds.places import Station, Visitor, Zone
 from giveway.worlds.tasks import Change, Task
@@ -70,7 +77,7 @@ class WorldFile:
         self._table = self._document.read(WorldTable)
         self._name = world_name(source_name) if self._table.name is None else self._table.name
         self._robots: list[_Robot] = []
-        self._stations = {each.name.casefold(): each.cell for each in self._table.stations}
+        self._stations = {station_key(each.name): each.cell for each in self._table.stations}
         self._passages: dict[Move, int] = {}  # The table that each one-way move comes from.
         changes = self._table.changes
         self._change_order = sorted(range(len(changes)), key=lambda index: changes[index].episode)
@@ -208,7 +215,7 @@ class WorldFile:
         """Return the cell that the file gives, or that of the station which it names."""
         if not isinstance(place, str):
             return place
-        if (cell := self._stations.get(place.strip().casefold())) is None:
+        if (cell := self._stations.get(station_key(place))) is None:
             hint = suggestion(place, [station.name for station in self._table.stations])
             keyword = ' or "none"' if subject[0] == "robots" and subject[-1] == "goal" else ""
             raise self._document.locate(subject).error(

@@ -6,6 +6,7 @@ from itertools import pairwise
 from statistics import fmean
 
 from giveway.worlds.checks import check_changes, check_settings, check_tasks
+from giveway.worlds.names import station_key
 from giveway.worlds.parts import WorldParts
 from giveway.worlds.place_checks import (
     check_parking,
@@ -39,7 +40,7 @@ class World(WorldParts):
 
     def station(self, name: str) -> Station | None:
         """The station of this name, in any letter case."""
-        return self._stations_by_name.get(name.strip().casefold())
+        return self._stations_by_name.get(station_key(name))
 
     @cached_property
     def present_at_first(self) -> tuple[bool, ...]:
@@ -64,7 +65,7 @@ class World(WorldParts):
 
     @cached_property
     def _stations_by_name(self) -> dict[str, Station]:
-        return {station.name.casefold(): station for station in self.stations}
+        return {station_key(station.name): station for station in self.stations}
 
     @cached_property
     def _path_lengths(self) -> list[tuple[float, int]]:

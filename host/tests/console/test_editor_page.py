@@ -1,11 +1,14 @@
 """The editor in Chromium: drawing, saving and trying a world, and losing no work."""
 
+from dataclasses import replace
+
 import pytest
 from playwright.sync_api import expect
 
 from giveway import Spec, load_world, run
+from giveway.console.editor.tools import TOOLS
 from giveway.console.headless import running_console
-from giveway.worlds import parse_world
+from giveway.worlds import Station, Visitor, Zone, parse_world
 
 ROUTE = """
 name = "loop"
@@ -54,7 +57,7 @@ def save(folder, press):
 
     def save(page):
         press(page, "Save as TOML")
-        name = page.get_by_label("Name").input_value()
+        name = page.get_by_label("Name", exact=True).input_value()
         file = folder / f"{name.replace(' ', '-')}.toml"
         expect(page.get_by_text(f"giveway run {file.name}").first).to_be_visible()
         return load_world(file)
@@ -75,7 +78,7 @@ def test_each_world_keeps_its_file_its_settings_and_its_route(
         press(page, "Save as TOML")  # Another drawing, although it has the same name.
         expect(page.get_by_text("Give the world another name")).to_be_visible()
         press(page, "Undo")
-        expect(page.get_by_label("Name")).to_have_value("my loop")
+        expect(page.get_by_label("Name", exact=True)).to_have_value("my loop")
         press(page, "Goal")
         page.mouse.click(*point_of(page, 3, 0))
         second = save(page)
@@ -89,14 +92,14 @@ def test_each_tab_has_its_own_drawing_which_outlasts_a_reload(url, visit, save):
     with visit(url) as one, visit(url) as other:
         open_editor(one)
         open_editor(other)
-        one.get_by_label("Name").fill("first")
+        one.get_by_label("Name", exact=True).fill("first")
         start_from(other, "isr", isr)
-        other.get_by_label("Name").fill("second")
+        other.get_by_label("Name", exact=True).fill("second")
         assert save(other).rows == isr.rows
         assert save(one).rows != isr.rows
         other.reload()
         open_editor(other)
-        expect(other.get_by_label("Name")).to_have_value("second")
+        expect(other.get_by_label("Name", exact=True)).to_have_value("second")
 
 
 @pytest.fixture
@@ -121,7 +124,7 @@ def test_a_world_is_drawn_saved_and_run_once(page, folder, press, point_of):
     page.mouse.click(*point_of(page, 1, 5))
     press(page, "Start")
     page.mouse.click(*point_of(page, 7, 6))
-    page.get_by_label("Name").fill("../one <door>")
+    page.get_by_label("Name", exact=True).fill("../one <door>")
     press(page, "Save as TOML")
     expect(page.get_by_text("giveway run one-door.toml")).to_be_visible()
     world = load_world(folder / "one-door.toml")
@@ -135,3 +138,41 @@ def test_a_world_is_drawn_saved_and_run_once(page, folder, press, point_of):
     expect(page.locator("[data-robot='0']")).to_have_attribute("data-at", "8,2")
     page.get_by_role("combobox", name="Run").click()
     expect(page.get_by_role("option")).to_have_text(["loop.run", "trial-1-pcq.run"])
+
+
+def test_a_world_file_is_opened_and_given_a_warehouses_parts(tmp_path, visit, press, point_of):
+    (tmp_path / "loop.toml").write_text(ROUTE)
+    (tmp_path / "hall.map").write_text("type octile\nheight 1\nwidth 300\nmap\n" + "." * 300)
+
+    def use(tool, *cells):
+        press(page, tool)
+        expect(page.locator(".caption")).to_have_text(TOOLS[tool].hint)
+        for cell in cells:
+            page.mouse.click(*point_of(page, *cell))
+
+    with running_console("loop.toml", folder=tmp_path) as url, visit(url) as page:
+        expect(page.get_by_text("Not drawn, but kept: settings for cq.")).to_be_visible()
+        expect(page.locator(".route text")).to_have_text(["1", "2", "3"])
+        use("Station", (4, 1))
+        page.get_by_label("Station", exact=True).fill("<b>in</b>")
+        page.get_by_label("Seconds to load").fill("2.5")
+        expect(page.locator(".station-names text")).to_have_text("<b>in</b>")
+        use("Zone", (2, 0))
+        page.get_by_label("Slip when shared").fill("57")
+        page.get_by_label("Last episode").fill("10")
+        use("One way", (1, 0), (3, 0))
+        use("Parking", (2, 1))
+        use("Visitor", (1, 1), (3, 1))
+        expect(page.locator(".visitor-loop text")).to_have_text(["1", "2"])
+        press(page, "Save as TOML")
+        expect(page.get_by_text("giveway run my-loop.toml")).to_be_visible()
+        start_from(page, "hall.map", load_world(tmp_path / "hall.map"))
+    assert load_world(tmp_path / "my-loop.toml") == replace(
+        parse_world(ROUTE, "loop"),
+        name="my loop",
+        stations=(Station("<b>in</b>", (4, 1), 2.5),),
+        zones=(Zone(((2, 0),), 0.8, 0.57, (0, 10)),),
+        one_way=frozenset({((1, 0), (2, 0)), ((2, 0), (3, 0))}),
+        parking=((2, 1),),
+        visitors=(Visitor(((1, 1), (3, 1)), 0.3),),
+    )

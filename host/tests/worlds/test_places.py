@@ -63,6 +63,13 @@ def test_every_key_is_read_and_written():
     assert replace(with_random_tasks(world, 2), tasks=world.tasks, changes=world.changes) == world
 
 
+def test_an_accent_may_be_typed_in_either_unicode_form():
+    text = STORE.replace('name = "dock"', 'name = "cafe\u0301"')
+    for spelling in "dock", "Dock", "DOCK":
+        text = text.replace(spelling, "CAF\u00c9")
+    assert parse_world(text, "store").tasks[1].goal == (3, 2)
+
+
 def test_every_key_is_shown():
     world = parse_world(STORE, "store")
     assert [line[3:-1] for line in draw(world, width=80).plain.splitlines()[2:5]] == [

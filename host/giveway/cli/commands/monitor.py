@@ -10,13 +10,23 @@ from typing import Annotated
 
 import typer
 
+from giveway.cli.world_options import (
+    CellSizeOption,
+    MapOption,
+    RobotsOption,
+    ScenOption,
+    SeedOption,
+)
+from giveway.errors import InputError
+
 
 def monitor(
-    runs: Annotated[
+    sources: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[RUN]...",
-            help="Run files. A second is laid over the first's curves. By default, the live runs.",
+            metavar="[RUN|WORLD]...",
+            help="Run files: a second is laid over the first's curves. Or a world, for the editor. "
+            "By default, the live runs.",
             show_default=False,
         ),
     ] = None,
@@ -29,16 +39,34 @@ def monitor(
         int, typer.Option(metavar="N", min=0, max=65535, help="By default, any free one.")
     ] = 0,
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+    scen: ScenOption = None,
+    robots: RobotsOption = None,
+    map_name: MapOption = None,
+    seed: SeedOption = 0,
+    cell_size: CellSizeOption = None,
     child_of: Annotated[int | None, typer.Option(hidden=True)] = None,
 ) -> None:
-    """Watch, question and stop a live run, or replay a run file.
+    """Watch, question and stop a live run, replay a run file, or edit a world.
 
     Example: giveway monitor first.run
     """
     gc.disable()  # Loading makes no garbage, and looking for it delays the page.
+    from giveway.console.editor.draft import Draft
     from giveway.console.open_runs import OpenRuns
+    from giveway.worlds import load_world
 
-    open_runs = OpenRuns.of(runs or [], child_of)
+    worlds = [source for source in sources or () if _is_world(source)]
+    if len(worlds) > 1:
+        raise InputError("The editor opens one world at a time.", "Name only one.")
+    if worlds and text:
+        raise InputError("The editor needs a browser.", "Leave out --text, or use giveway show.")
+    if not worlds and (scen, robots, map_name, cell_size) != (None,) * 4:
+        raise InputError("--scen, --robots, --map and --cell-size describe a world.", "Name one.")
+    draft = Draft()
+    for source in worlds:
+        options = {"scen": scen, "robots": robots, "cell_size": cell_size, "map_name": map_name}
+        draft = Draft.of(load_world(source, seed=seed, **options), source)  # type: ignore[arg-type]
+    open_runs = OpenRuns.of([source for source in sources or () if source not in worlds], child_of)
     if text:
         from giveway.console.terminal import show
 
@@ -57,7 +85,15 @@ def monitor(
 
     gc.freeze()
     gc.enable()
-    serve(open_runs, address, until=_parent_exit() if child_of else None)
+    serve(open_runs, address, draft, until=_parent_exit() if child_of else None)
+
+
+def _is_world(source: Path) -> bool:
+    from giveway.worlds.formats import WORLD_SUFFIXES
+    from giveway.worlds.load import built_in_names
+
+    is_built_in = str(source).lower() in built_in_names() and not source.is_file()
+    return is_built_in or source.suffix.lower() in WORLD_SUFFIXES
 
 
 def _parent_exit() -> Callable[[], object]:

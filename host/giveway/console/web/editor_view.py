@@ -3,30 +3,27 @@
 import asyncio
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from nicegui import ui
 
-from giveway.console.draft import MOST_SIDE, TOOLS
-from giveway.console.trial import MOST_EPISODES, run_trial
+from giveway.console.editor.tools import TOOLS
+from giveway.console.editor.trial import MOST_EPISODES, run_trial
+from giveway.console.web.editor_fields import EditorFields
 from giveway.console.web.state import PageState
-from giveway.console.web.templates import TEMPLATES
-from giveway.console.web.widgets import FloorElement, Panel, box, button, choices, text
+from giveway.console.web.widgets import FloorElement, box, button, choices, field, text
 from giveway.errors import GivewayError
+from giveway.files.text import printable
 from giveway.methods import METHODS
-from giveway.reports import floor_svg
-from giveway.worlds import BUILT_IN, load_world
+from giveway.reports import floor_svg, place_svg
+from giveway.runs.describe import robot_names
+from giveway.worlds import load_world
+from giveway.worlds.formats import WORLD_SUFFIXES
+from giveway.worlds.limits import MAX_SIDE
+from giveway.worlds.load import built_in_names
 
-Field = TypeVar("Field", bound=ui.element)
-
+MOST_FILES = 200
 _EMPTY, _SHOWN = "an empty floor", "the run on show"
-_HINTS = {
-    "Wall": "Click or drag to block cells.",
-    "Erase": "Click or drag to clear cells and their thin walls.",
-    "Thin wall": "Click near the side of a cell.",
-    "Start": "Click where the chosen robot starts.",
-    "Goal": "Click where the chosen robot must go. On a route, this moves the first station.",
-}
 
 
 class EditorView:
@@ -35,25 +32,26 @@ class EditorView:
     def __init__(self, state: PageState) -> None:
         self._state, self._draft = state, state.draft
         self._client = ui.context.client
+        self._drawn: object = None
+        self._parts: dict[str, object] = {}
         self._checked: object = None
         draft = state.draft
+        files = (
+            path for path in sorted(Path.cwd().iterdir()) if path.suffix.lower() in WORLD_SUFFIXES
+        )
+        self._files = {printable(path.name): path for path in list(files)[:MOST_FILES]}
         with box("split"):
             with box("card stack floor-card"):
                 self._floor = FloorElement(self._pick).props("paints")
             with box("stack side", "aside"):
                 with box("card stack"):
                     text("Draw", "h3")
-                    self._tools = choices(list(TOOLS), draft.tool, self._setter("tool"))
-                    self._robot_picker = Panel(lambda numbers: self._setter("robot")(*numbers))
-                    with box("row-of"):
-                        button("Add robot", "add", lambda: self._do(draft.add_robot))
-                        button("Remove", "remove", lambda: self._do(draft.remove_robot))
-                        button("Undo", "undo", lambda: self._do(draft.undo))
+                    self._tools = choices(list(TOOLS), draft.tools.tool, self._take)
+                    self._tools.classes("tools")
+                    self._fields = EditorFields(draft, self._do)
                     with box("row-of"):
                         self._sides = [self._side("Width"), self._side("Height")]
-                        origins = [_EMPTY, *([_SHOWN] if state.viewer else []), *BUILT_IN]
-                        self._origins = _field(ui.select(origins, label="Start from"))
-                        self._origins.on_value_change(lambda e: self._do(self._open, e.value))
+                        button("Undo", "undo", lambda: self._do(draft.undo))
                     self._verdict = text("").props("role=status")
                 with box("card stack"):
                     text("Try it", "h3")
@@ -64,64 +62,101 @@ class EditorView:
                         self._bind(episodes, "episodes")
                     self._trial_button = button("Run in the twin", "play_arrow", self._run_trial)
                 with box("card stack"):
-                    text("Keep it", "h3")
-                    self._name = _field(ui.input("Name", value=draft.document.name))
-                    self._name.on_value_change(lambda event: self._do(self._rename, event.value))
+                    text("Open and keep", "h3")
+                    with box("row-of"):
+                        shown = [_SHOWN] if state.viewer else []
+                        origins = [_EMPTY, *shown, *self._files, *built_in_names()]
+                        self._origins = field(ui.select(origins, label="Start from"))
+                        self._origins.on_value_change(lambda event: self._open(event.value))
+                        self._name = field(ui.input("Name", value=draft.document.name))
+                        self._name.on_value_change(lambda e: self._do(self._rename, e.value))
                     with box("row-of"):
                         button("Save as TOML", "save", lambda: self._do(self._save))
                         button("Download", "download", lambda: self._do(self._download))
+                    self._undrawn = text("", classes="faint")
 
     async def refresh(self, is_full: bool) -> None:
         if not is_full:
             return
-        draft, drawing = self._draft, self._draft.drawing
-        (width, height), tasks = draft.size, drawing.tasks
-        self._tools.value = draft.tool
+        draft, drawing, tools = self._draft, self._draft.drawing, self._draft.tools
+        self._tools.value = tools.tool
         self._trial_button.set_enabled(not self._state.is_trial_running)
-        await self._floor.show(
-            background=floor_svg.background(drawing.rows, drawing.walls, len(tasks)),
-            frames=floor_svg.static_frames(
-                width, [task.start for task in tasks], [task.goal for task in tasks]
-            ),
-            style={"chosen": draft.robot},
-            clock=f"{width} \N{MULTIPLICATION SIGN} {height} cells",
-            caption=_HINTS[draft.tool],
-        )
-        await self._robot_picker.show(
-            html=TEMPLATES.render("robot_picker", robots=len(tasks), chosen=draft.robot)
-        )
+        await self._fields.refresh()
+        if self._drawn != (drawing, tools.tool, tools.passage_end, *tools.chosen.values()):
+            self._drawn = drawing, tools.tool, tools.passage_end, *tools.chosen.values()
+            self._parts = self._floor_parts()
+        await self._floor.show(**self._parts)
         if self._checked != (drawing, draft.document.name, draft.document.origin):
             self._checked = drawing, draft.document.name, draft.document.origin
-            self._sides[0].value, self._sides[1].value = width, height
+            self._sides[0].value, self._sides[1].value = drawing.size
+            undrawn = ", ".join(draft.undrawn_parts())
+            self._undrawn.set_text(undrawn and f"Not drawn, but kept: {undrawn}.")
             verdict, is_bad = await asyncio.to_thread(self._check)
             self._verdict.classes(replace="verdict bad" if is_bad else "verdict").set_text(verdict)
 
+    def _floor_parts(self) -> dict[str, object]:
+        drawing, tools = self._draft.drawing, self._draft.tools
+        (width, height), tasks, robot = drawing.size, drawing.tasks, tools.chosen["tasks"]
+        starts, goals = [task.start for task in tasks], [task.goal for task in tasks]
+        chosen = {tools.kind: tools.chosen[tools.kind]}
+        station = tools.item(drawing) if tools.kind == "stations" else None
+        marked = station.cell if station else tools.passage_end
+        return {
+            "background": floor_svg.background(drawing),
+            "frames": floor_svg.static_frames(width, starts, goals),
+            "overlay": place_svg.zones(drawing.zones, chosen.get("zones")),
+            "notes": place_svg.loops(drawing.visitors, chosen.get("visitors"))
+            + place_svg.routes(tasks, robot)
+            + place_svg.squares(filter(None, [marked]), "marked"),
+            "style": {"chosen": robot},
+            "clock": f"{width} \N{MULTIPLICATION SIGN} {height} cells",
+            "caption": TOOLS[tools.tool].hint,
+        }
+
     def _check(self) -> tuple[str, bool]:
         try:
-            steps = self._draft.world().lower_bound
+            world = self._draft.world()
         except GivewayError as error:
             return f"▲ {str(error)[0].upper()}{str(error)[1:]}", True
-        return "✓ Ready." + (
-            f" Alone, a robot needs {steps:.3g} step{'s' * (steps != 1)}." if steps else ""
-        ), False
+        verdict = "✓ Ready."
+        if steps := world.lower_bound:
+            verdict += f" Alone, a robot needs {steps:.3g} step{'s' * (steps != 1)}."
+        idle = [robot for robot, task in enumerate(world.tasks) if task.goal is None]
+        if len(idle) == len(world.tasks):
+            verdict += " No robot has a goal, which suits giveway serve."
+        elif idle:
+            verdict += f" No goal: {robot_names(idle)}."
+        return verdict, False
 
     def _side(self, label: str) -> ui.number:
-        side = _field(ui.number(label, min=1, max=MOST_SIDE, precision=0)).style("max-width: 6rem")
+        side = field(ui.number(label, min=1, max=MAX_SIDE, precision=0))
         # Not on every key: on the way to 12, a width of 1 would cut the drawing off.
         for event in "blur", "keydown.enter", "mouseup":
             side.on(event, lambda: self._do(self._resize), args=[])
         return side
 
     def _resize(self) -> None:
-        sides = zip(self._sides, self._draft.size, strict=True)
+        sides = zip(self._sides, self._draft.drawing.size, strict=True)
         self._draft.resize(*(int(side.value or old) for side, old in sides))
 
-    def _open(self, origin: str | None) -> None:
+    async def _open(self, origin: str | None) -> None:
         self._origins.value = None
         if origin == _SHOWN and self._state.viewer:
-            self._draft.start_from(self._state.viewer.source.spec.world)
+            self._do(self._draft.start_from, self._state.viewer.source.spec.world)
+        elif origin == _EMPTY:
+            self._do(self._draft.start_from, None)
         elif origin:
-            self._draft.start_from(None if origin == _EMPTY else load_world(origin))
+            file = self._files.get(origin)
+            with self._client:  # The page may be rebuilt meanwhile.
+                try:
+                    world = await asyncio.to_thread(load_world, file or origin)
+                except GivewayError as error:
+                    ui.notify(str(error), type="negative", multi_line=True)
+                else:
+                    self._do(self._draft.start_from, world, file)
+
+    def _take(self, tool: str) -> None:
+        self._do(self._draft.tools.take, tool)
 
     def _rename(self, name: str) -> None:
         self._draft.document.name = name
@@ -131,7 +166,9 @@ class EditorView:
 
     def _save(self) -> None:
         path = self._draft.save(Path.cwd())
-        ui.notify(f"Saved to {path}. Run it with: giveway run {path.name}")
+        is_idle = all(task.goal is None for task in self._draft.drawing.tasks)
+        command = "serve" if is_idle else "run"
+        ui.notify(f"Saved to {path}. Run it with: giveway {command} {path.name}")
 
     def _download(self) -> None:
         ui.download.content(self._draft.world().to_toml(), self._draft.file_name)
@@ -154,12 +191,9 @@ class EditorView:
             finally:
                 state.is_trial_running = False
 
-    def _bind(self, field: ui.select | ui.number | ui.input, name: str) -> None:
-        _field(field).set_value(getattr(self._draft, name))
-        field.on_value_change(lambda event: self._setter(name)(event.value))
-
-    def _setter(self, name: str) -> Callable[[Any], None]:
-        return lambda value: self._do(setattr, self._draft, name, value)
+    def _bind(self, control: ui.select | ui.number, name: str) -> None:
+        field(control).set_value(getattr(self._draft, name))
+        control.on_value_change(lambda event: setattr(self._draft, name, event.value))
 
     def _do(self, action: Callable[..., object], *arguments: object) -> None:
         try:
@@ -168,7 +202,3 @@ class EditorView:
             ui.notify(str(error), type="negative")
         self._name.value = self._draft.document.name  # "Start from" and "Undo" change it.
         self._state.request_refresh()
-
-
-def _field(field: Field) -> Field:
-    return field.props("dense outlined").classes("grows")

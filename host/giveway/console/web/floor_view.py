@@ -2,25 +2,22 @@
 
 import asyncio
 import math
-from typing import Any
 
 from nicegui import ui
 
 from giveway.console.overlays import OVERLAYS, overlay
 from giveway.console.tiles import tiles
 from giveway.console.viewer import Snapshot, Viewer
+from giveway.console.web.floor_picture import FloorPicture
 from giveway.console.web.state import PageState
 from giveway.console.web.templates import TEMPLATES
 from giveway.console.web.timeline import Timeline
 from giveway.console.web.widgets import FloorElement, Panel, box, choices, text
 from giveway.console.why import Explanation, why
-from giveway.engine.setup import closed_cells
 from giveway.reports import floor_svg
 from giveway.runs.interactions import Interaction, find_interactions
-from giveway.worlds import Position
 from giveway.worlds.names import robot_name
 
-TRAIL_TICKS = 8
 MOST_INTERACTIONS = 12
 INTERACTION_TICKS = 200  # They are looked for so far to either side.
 
@@ -30,8 +27,7 @@ class FloorView:
 
     def __init__(self, state: PageState, viewer: Viewer) -> None:
         self._state, self._viewer = state, viewer
-        self._closed: set[Position] | None = None
-        self._background: dict[str, Any] = {}
+        self._picture = FloorPicture(viewer)
         self._explained: object = None
         with box("split"):
             with box("stack"):
@@ -52,7 +48,7 @@ class FloorView:
         viewer, source = self._viewer, self._viewer.source
         self._timeline.advance_playback()
         snapshot = await asyncio.to_thread(lambda: viewer.snapshot)
-        await self._floor.show(**self._floor_parts(snapshot))
+        await self._floor.show(**self._picture.parts(snapshot, self._state.fleet))
         # Words keep up with a floor that moves slowly enough to read them.
         shown = snapshot and (snapshot.trajectory.episode, snapshot.tick)
         if is_full or (viewer.is_slow and shown != self._explained):
@@ -67,45 +63,6 @@ class FloorView:
                 self._robot_picker.show(html=picker),
                 *(panel.show(html=html) for panel, html in panels),
             )
-
-    def _floor_parts(self, snapshot: Snapshot | None) -> dict[str, object]:
-        viewer, source = self._viewer, self._viewer.source
-        world = source.spec.world
-        closed = closed_cells(world, snapshot.trajectory.episode if snapshot else 0)
-        if closed != self._closed:
-            self._closed = closed
-            self._background = floor_svg.background(
-                world.rows, world.walls, source.spec.robots, closed
-            )
-        if snapshot:
-            first = max(0, snapshot.played - (1 if viewer.is_fast else TRAIL_TICKS))
-            frames = floor_svg.frames(
-                world, snapshot.trajectory.moves[first:], snapshot.played - first
-            )
-        else:
-            frames = floor_svg.static_frames(
-                world.width, source.positions, [task.goal for task in world.tasks]
-            )
-        if poses := viewer.poses:
-            frames = floor_svg.ending_at(world, frames, [(pose.x, pose.y) for pose in poses])
-        stale = [robot.robot for robot in self._state.fleet if robot.state == "STALE"]
-        style = {
-            "chosen": viewer.robot,
-            "stale": stale * source.is_live,
-            "headings": [pose.heading for pose in poses],
-            "glides": viewer.is_slow,
-        }
-        style["trails"] = not viewer.is_fast
-        is_past = source.is_live and viewer.episode is not None
-        clock = (
-            f"Looking back: {viewer.clock(snapshot).lower()}" if is_past else viewer.clock(snapshot)
-        )
-        return {
-            "background": self._background,
-            "frames": frames,
-            "style": style,
-            "clock": clock,
-        } | {"ticks": source.ticks}
 
     def _explanations(
         self, snapshot: Snapshot | None

@@ -33,7 +33,7 @@ class Page:
         self._latest = state.open_runs.latest
         self._client = ui.context.client
         self._built: object = None
-        self._built_tab = state.tab
+        self._built_view: object = None
         self._view: View | None = None
         self._last_error = ""
         ui.colors(primary="#0b62a4", negative="#c1121f")
@@ -67,7 +67,7 @@ class Page:
         if self._built != self._layout():
             self._build()
             is_full = True
-        elif self._built_tab != self._state.tab:
+        elif self._built_view != (self._state.tab, self._state.draft):
             self._build_view()
             is_full = True
         source = self._state.viewer and self._state.viewer.source
@@ -127,7 +127,7 @@ class Page:
 
     def _build_view(self) -> None:
         """Rebuild only the tab's view, so that neither the focus nor a click is lost."""
-        self._built_tab = self._state.tab
+        self._built_view = self._state.tab, self._state.draft
         self._main.clear()
         with self._main:
             self._view = self._opened_view()

@@ -11,7 +11,7 @@ from nicegui import app as nicegui_app
 from nicegui import ui
 
 from giveway.console.address import Address
-from giveway.console.draft import Draft
+from giveway.console.editor.draft import Draft
 from giveway.console.open_runs import OpenRuns
 from giveway.console.web.access import AccessControl
 from giveway.console.web.page import Page
@@ -25,8 +25,13 @@ _ICON = (
 )
 
 
-def serve(open_runs: OpenRuns, address: Address, until: Callable[[], object] | None = None) -> None:
-    """Serve the console until Ctrl-C, or until `until` returns. A process can do so once."""
+def serve(
+    open_runs: OpenRuns, address: Address, draft: Draft, until: Callable[[], object] | None = None
+) -> None:
+    """Serve the console until Ctrl-C, or until `until` returns. A process can do so once.
+
+    Each browser tab's editor begins with a copy of `draft`.
+    """
     app = FastAPI(openapi_url=None)
 
     @app.post(f"{address.prefix}/stop/{{run_index}}")
@@ -43,10 +48,10 @@ def serve(open_runs: OpenRuns, address: Address, until: Callable[[], object] | N
     async def console() -> None:
         ui.add_css(TEMPLATES.asset("shared.css") + TEMPLATES.asset("console.css"))
         ui.add_head_html(f"<script>{TEMPLATES.asset('stop.js')}</script>")
-        state, client = PageState(open_runs), ui.context.client
+        state, client = PageState(open_runs, draft.copy()), ui.context.client
         page = Page(state)
         await client.connected(timeout=60)
-        state.draft = _draft_of_tab(client.tab_id)
+        state.draft = _draft_of_tab(client.tab_id, state.draft)
         await page.refresh_until_closed()
 
     ui.run_with(
@@ -75,10 +80,10 @@ def serve(open_runs: OpenRuns, address: Address, until: Callable[[], object] | N
         asyncio.run(server.serve([address.listener]))
 
 
-def _draft_of_tab(tab_id: str | None) -> Draft:
+def _draft_of_tab(tab_id: str | None, first: Draft) -> Draft:
     """Return this browser tab's own draft. It outlasts a reload, and a duplicate gets a copy."""
     storage = nicegui_app.storage.tab
-    owner, draft = storage.get("draft", (tab_id, Draft()))
+    owner, draft = storage.get("draft", (tab_id, first))
     own: Draft = draft if owner == tab_id else draft.copy()
     storage["draft"] = tab_id, own
     return own

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from giveway.console.draft import Draft
+from giveway.console.editor.draft import Draft
 from giveway.console.open_runs import OpenRuns
 from giveway.console.viewer import Viewer
 from giveway.reports.health import RobotHealth
@@ -13,13 +13,13 @@ TABS = "Floor", "Learning", "Fleet", "Editor"
 class PageState:
     """Views change it and call `request_refresh`; the page then redraws them."""
 
-    def __init__(self, open_runs: OpenRuns) -> None:
+    def __init__(self, open_runs: OpenRuns, draft: Draft) -> None:
         self.open_runs = open_runs
-        self.draft = Draft()
+        self.draft = draft
         self.is_trial_running = False
         self.run_index = open_runs.latest
         self.viewer = Viewer(open_runs.sources[self.run_index]) if open_runs.sources else None
-        self.tab = TABS[0]
+        self.tab = "Editor" if draft.document.origin else TABS[0]
         self.fleet: list[RobotHealth] = []
         # The run whose curves are laid over those on show.
         self.compared_index = 1 if len(open_runs.sources) > 1 and not open_runs.latest else None

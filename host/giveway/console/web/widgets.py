@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from nicegui import ui
 from nicegui.dependencies import register_library
@@ -11,6 +11,8 @@ from giveway.console.web.templates import ASSETS
 from giveway.reports import markup
 
 PAINT_TIMEOUT_S = 5.0
+
+Field = TypeVar("Field", bound=ui.element)
 
 _FLOOR = markup.ASSETS / "floor.js"
 register_library(_FLOOR, import_name="giveway-floor", max_time=_FLOOR.stat().st_mtime)
@@ -65,3 +67,8 @@ def button(label: str, icon: str | None, on_click: Callable[[], object]) -> ui.b
 def choices(options: list[str], value: str, on_change: Callable[[Any], object]) -> ui.toggle:
     toggle = ui.toggle(options, value=value, on_change=lambda event: on_change(event.value))
     return toggle.props("unelevated no-caps").classes("choices")
+
+
+def field(control: Field) -> Field:
+    """Give an input, a number or a select the console's look."""
+    return control.props("dense outlined").classes("grows")

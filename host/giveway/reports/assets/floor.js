@@ -27,7 +27,9 @@ export class Floor {
     this.still = shape(box, "svg", { "aria-hidden": true });
     this.moving = shape(box, "svg", { "aria-hidden": true, class: "moving" });
     [this.ground, this.overlay, this.goals, this.notes] = [0, 1, 2, 3].map(() => shape(this.still, "g"));
+    this.names = shape(this.still, "g", { class: "station-names" });
     this.trails = shape(this.moving, "g");
+    this.visitors = shape(this.moving, "g");
     this.cursor = shape(this.moving, "path", { class: "cursor" });
     this.robots = set(box.appendChild(document.createElement("div")), { class: "robots", "aria-hidden": true });
     new ResizeObserver(() => this.background && this.fit()).observe(box);
@@ -37,6 +39,7 @@ export class Floor {
     const isResized = background.width !== this.background?.width || background.height !== this.background?.height;
     this.background = background;
     this.ground.innerHTML = background.ground;
+    this.names.innerHTML = background.names;
     for (const layer of [this.goals, this.trails, this.robots]) layer.replaceChildren();
     this.sprites = background.robots.map(([name, colour], index) => this.addSprite(name, colour, index));
     this.box.parentNode.style.setProperty("--aspect", (background.width + 1) / (background.height + 1));
@@ -62,20 +65,32 @@ export class Floor {
     shape(pause, "path", { d: "M.25-.38v.16m.1 0v-.16" });
     const tag = shape(body, "g", { class: "tag" });
     shape(tag, "rect", { x: -0.48, y: 0.24, width: 0.96, height: 0.32, rx: 0.06 });
-    shape(tag, "text", { y: 0.4 }).textContent = "STALE";
+    const tagText = shape(tag, "text", { y: 0.4 });
     const trail = shape(this.trails, "polyline", { class: "trail", color: colour });
-    return { name, goal, goalName, robot, nose, veto, trail };
+    const granted = shape(this.trails, "path", { class: "granted", color: colour });
+    return { name, goal, goalName, robot, nose, veto, tagText, trail, granted };
+  }
+
+  addVisitor() {
+    const visitor = shape(this.visitors, "g"), figure = shape(visitor, "g", { class: "sized" });
+    shape(figure, "path", { d: "M0-.44L.44 0 0 .44-.44 0z" });
+    shape(figure, "path", { class: "person", d: "M0-.22a.08 .08 0 1 0 .001 0zM-.14 .16a.14 .2 0 0 1 .28 0z" });
+    return visitor;
   }
 
   centre(place) {
     return [(place % this.background.width) + 0.5, Math.floor(place / this.background.width) + 0.5];
   }
 
-  show(frames, at, { chosen = -1, stale = [], headings = [], glides = false, trails = true } = {}) {
-    this.places = frames.places[at];
+  show(frames, at, { chosen = -1, stale = [], retired = [], bodies, glides = false, trails = true } = {}) {
+    bodies ??= frames.bodies?.[at];
+    this.places = frames.places[at].map((place, index) => (bodies ? this.placeOf(bodies[index]) : place));
+    this.showVisitors(frames.visitors?.[at] ?? [], glides);
     this.sprites.forEach((sprite, index) => {
       const place = this.places[index], goal = frames.goals[at][index];
       const action = frames.actions[at][index], mark = frames.marks[at][index];
+      const body = place >= 0 && bodies?.[index], centre = body ? [body[0] + 0.5, body[1] + 0.5] : this.centre(place);
+      const tag = stale.includes(index) ? "STALE" : retired.includes(index) ? "RETIRED" : "";
       const emphasis = index === chosen ? "chosen" : "";
       const isShared = frames.goals[at].some((other, whose) => other === goal && whose !== index);
       set(sprite.goal, { class: `goal ${emphasis} ${goal < 0 ? "away" : isShared ? "shared" : ""}` });
@@ -89,23 +104,43 @@ export class Floor {
         place < 0 && "away",
         mark === VETOED && "vetoed",
         mark === HELD && "held",
-        action === WAIT && "waiting",
-        stale.includes(index) && "stale",
+        action === WAIT && !(body && body[3].length) && "waiting",
+        tag.toLowerCase(),
         glides && this.isNear(place, sprite.place) && "gliding",
       ];
       set(sprite.robot, { class: ["robot", ...states.filter(Boolean)].join(" ") });
-      if (place >= 0 && place !== sprite.place) {
-        const [x, y] = this.centre(place);
+      if (sprite.tagText.textContent !== tag) sprite.tagText.textContent = tag;
+      if (place >= 0 && String(centre) !== sprite.centre) {
+        const [x, y] = centre;
+        sprite.centre = String(centre);
         sprite.robot.style.transform = `translate(calc(${x} * var(--cell)), calc(${y} * var(--cell)))`;
-        sprite.robot.dataset.at = `${x - 0.5},${y - 0.5}`;
+        sprite.robot.dataset.at = body ? body.slice(0, 2) : [x - 0.5, y - 0.5];
       }
       sprite.place = place;
-      const heading = headings[index] ?? this.heading(frames, at, index) ?? (at ? sprite.heading : undefined);
+      const heading = body ? body[2] : this.heading(frames, at, index) ?? (at ? sprite.heading : undefined);
       sprite.heading = heading;
       set(sprite.nose, { transform: heading === undefined ? "scale(0)" : `rotate(${90 * heading})` });
       set(sprite.veto, { transform: `rotate(${90 * (STEPS[action] ? action : heading ?? 0)})` });
-      set(sprite.trail, { points: trails ? this.trail(frames, at, index).join(" ") : "", class: `trail ${emphasis}` });
+      set(sprite.trail, { points: trails && !body ? this.trail(frames, at, index).join(" ") : "", class: `trail ${emphasis}` });
+      set(sprite.granted, { d: (body ? body[3] : []).map((cell) => `M${this.centre(cell)}m-.44-.44h.88v.88h-.88z`).join("") });
     });
+  }
+
+  showVisitors(places, glides) {
+    while (this.visitors.children.length > places.length) this.visitors.lastChild.remove();
+    places.forEach((place, index) => {
+      const visitor = this.visitors.children[index] ?? this.addVisitor(), [x, y] = this.centre(place);
+      const isGliding = glides && this.isNear(place, visitor.place);
+      set(visitor, { class: `visitor ${place < 0 ? "away" : isGliding ? "gliding" : ""}`, "data-at": [x - 0.5, y - 0.5] });
+      visitor.style.transform = `translate(${x}px, ${y}px)`;
+      visitor.place = place;
+    });
+  }
+
+  // A body is [x, y, heading, granted places]. One in a bay beyond the map has no place.
+  placeOf(body) {
+    const [x, y] = (body ?? [-1, -1]).slice(0, 2).map(Math.round), { width, height } = this.background;
+    return x < 0 || y < 0 || x >= width || y >= height ? -1 : y * width + x;
   }
 
   heading(frames, at, index) {
