@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -49,6 +50,10 @@ class SpecOptions:
         int | None,
         _rule("N", "Per episode. By default 20 times the longest path, and at least 1,000."),
     ] = None
+    jobs: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Do the jobs that this CSV file lists, and then end."),
+    ] = None
     scen: ScenOption = None
     robots: RobotsOption = None
     cell_size: CellSizeOption = None
@@ -60,6 +65,7 @@ class SpecOptions:
         Without a source, the world is that of the run that it starts from.
         """
         from giveway.engine.spec import Spec
+        from giveway.jobs.job_file import read_jobs
         from giveway.worlds import load_world
 
         fields: dict[str, Any] = vars(self) | {"order": _robot_order(self.order)}
@@ -73,6 +79,7 @@ class SpecOptions:
                 "No world is named.",
                 "Name one, as in giveway run bottleneck, or give --resume RUN.",
             )
+        fields["jobs"] = read_jobs(self.jobs, world) if self.jobs else ()
         return Spec(world, seed=seed, **fields, **others)
 
 

@@ -36,6 +36,7 @@ class Control:
         self.pace: float | None = None  # Ticks a second, at most.
         self._changed = threading.Condition()
         self._steps = 0
+        self._is_woken = False
         self._tasks: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
         self._last_began = self._last_ticks = 0.0
 
@@ -87,13 +88,28 @@ class Control:
             self._changed.notify()
         return future
 
+    def wake(self) -> None:
+        """End the run's present wait, or its next, so that it takes in new orders."""
+        with self._changed:
+            self._is_woken = True
+            self._changed.notify()
+
+    def wait(self) -> None:
+        """Wait a moment with nothing to do, or until any request comes."""
+        self._run_tasks()
+        with self._changed:
+            if not (self._is_woken or self._tasks):
+                self._changed.wait(_POLL_S)
+            self._is_woken = False
+
     def admit(self, ticks: int) -> int:
-        """Wait until the run may go on, and say for how many of these ticks."""
+        """Wait until the run may go on, and say for how many of these ticks: 0 if only woken."""
         while True:
             self._run_tasks()
             with self._changed:
                 now = time.monotonic()
                 due = self._last_began + self._last_ticks / self.pace if self.pace else now
+                is_woken, self._is_woken = self._is_woken, False
                 if self._steps:
                     return 1
                 if self.mode == "running" and due <= now:
@@ -101,6 +117,8 @@ class Control:
                         ticks = min(ticks, max(1, round(self.pace * SLICE_S)))
                     self._last_began, self._last_ticks = max(due, now - SLICE_S), ticks
                     return ticks
+                if is_woken:
+                    return 0
                 if not self._tasks:
                     self._changed.wait(min(_POLL_S, due - now) if due > now else _POLL_S)
 

@@ -17,6 +17,13 @@ class ListedJob(NamedTuple):
     id: str | None = None  # By default its number in the list, from 1.
 
     @classmethod
+    def is_like(cls, fields: object) -> bool:
+        """Whether these are a job's fields, as far as their number and the time tell."""
+        if not isinstance(fields, tuple | list) or len(fields) != len(cls._fields):
+            return False
+        return isinstance(fields[0], int | float) and 0 <= fields[0] < 1e9
+
+    @classmethod
     def restored(cls, fields: Sequence[Any]) -> Self:
         """Convert back from JSON, in which cells have become lists."""
         return cls._make(tuple(each) if isinstance(each, list) else each for each in fields)

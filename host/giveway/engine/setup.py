@@ -98,7 +98,7 @@ def initial_state(spec: Spec, learners: Words, scale: int) -> State:
     columns(state.bodies)["timed_cell"] = NOBODY
     robots = columns(state.robots)
     robots["slip"] = [task.slip for task in world.tasks]
-    robots["takes_jobs"] = [spec.takes_jobs and task.goal is None for task in world.tasks]
+    robots["takes_jobs"] = [spec.takes_jobs and not task.route for task in world.tasks]
     robots["start"] = [_cell(world, task.start) for task in world.tasks]
     robots["goal"] = [_cell(world, task.goal) for task in world.tasks]
     robots["stations"] = [len(task.route) for task in world.tasks]

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
+from operator import itemgetter
 from pathlib import PurePath
 from typing import Any, Literal, Protocol, get_args
 
 from giveway.engine import DEFAULT_METHOD
+from giveway.engine.listed_job import ListedJob
 from giveway.engine.method_name import MethodChoice, is_method_choice, method_name
 from giveway.engine.tables import Tables
 from giveway.errors import InputError, option
@@ -77,7 +79,8 @@ class Spec:
     start: Trained | None = None
     plan: bool = _LEFT_OUT
     stall: int = 0  # In each episode one robot, chosen at random, cannot move for so many ticks.
-    takes_jobs: bool = False  # Robots without a goal get theirs from a dispatcher.
+    takes_jobs: bool = False  # Robots without a route get their goals from a dispatcher.
+    jobs: tuple[ListedJob, ...] = ()  # They imply `takes_jobs`. The run ends with the last.
 
     def __post_init__(self) -> None:
         _require(isinstance(self.world, World), "world", self.world, "a World, from load_world")
@@ -95,6 +98,11 @@ class Spec:
     def is_continuous(self) -> bool:
         """Whether robots have routes or jobs, so that each episode goes on from the last."""
         return self.takes_jobs or any(task.route for task in self.world.tasks)
+
+    @property
+    def serves(self) -> bool:
+        """Whether the run waits for jobs until it is interrupted."""
+        return self.takes_jobs and not self.jobs
 
     @property
     def repeats_starts(self) -> bool:
@@ -140,7 +148,7 @@ class Spec:
         )
         tasks = zip(goals, self.world.tasks, strict=True)
         return [
-            (stay and users[goal] == 1 and not task.route) or (self.takes_jobs and not task.goal)
+            not task.route and (self.takes_jobs or (stay and users[goal] == 1))
             for goal, task in tasks
         ]
 
@@ -171,6 +179,10 @@ class Spec:
             if name != "max_ticks" or value is not None:
                 _require(isinstance(value, Integral), name, value, "a whole number")
                 self._set(name, int(value))
+        is_list = isinstance(self.jobs, tuple | list) and all(map(ListedJob.is_like, self.jobs))
+        _require(is_list, "jobs", self.jobs, "ListedJobs, such as those from read_jobs")
+        self._set("jobs", tuple(sorted(map(ListedJob.restored, self.jobs), key=itemgetter(0))))
+        self._set("takes_jobs", bool(self.takes_jobs or self.jobs))
         if self.order is not None:
             is_list = isinstance(self.order, Collection) and all(
                 isinstance(robot, Integral) for robot in self.order

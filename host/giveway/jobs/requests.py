@@ -1,5 +1,6 @@
 """Checking what a request names against the world: places, robots, and a way between them."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from pydantic import ValidationError
@@ -92,6 +93,17 @@ class Resolver:
         fields = listed._asdict() | {"id": listed.id or str(place_in_list + 1)}
         time_s = fields.pop("time_s")
         return self.job(job_request(**fields), number, time_s)
+
+    def check_list(self, jobs: Sequence[ListedJob]) -> None:
+        ids = set()
+        for place, listed in enumerate(jobs):
+            try:
+                ids.add(self.listed_job(listed, place, 0).id)
+                if len(ids) <= place:
+                    raise InvalidRequestError("Its id is used twice.", "Give each job its own.")
+            except InvalidRequestError as error:
+                name = quoted(listed.id or place + 1)
+                raise InvalidRequestError(f"Job {name}: {error.cause}", error.remedy) from None
 
     @cached_property
     def _regions(self) -> list[int]:

@@ -35,7 +35,7 @@ class TraceBuffer:
         self._has_boards = has_boards
         self._edits_seen = 0
         self._brief_ticks = 1
-        self._is_sample = False
+        self._is_sample = self._is_admitted = False
         self._began = 0.0
 
     @property
@@ -57,8 +57,8 @@ class TraceBuffer:
         elif is_usual and is_recorded:
             ticks = min(ticks, _RECORDED_FACTOR * self._brief_ticks)
         ticks = self.control.admit(ticks)
-        self._began = time.monotonic()
-        if self.is_all_traced:
+        self._began, self._is_admitted = time.monotonic(), ticks > 0
+        if self.is_all_traced or not ticks:
             return ticks, True
         # Tracing all of a twin at full speed would slow it, and show no more.
         self._is_sample = is_watched and is_usual and not self._is_sample
@@ -66,7 +66,8 @@ class TraceBuffer:
 
     def close_slice(self, progress: Slice) -> None:
         """Keep what the slice did, and learn from its speed how long the next should be."""
-        self.control.report(progress.ticks, len(progress.moves) > 0)
+        if self._is_admitted:
+            self.control.report(progress.ticks, len(progress.moves) > 0)
         if progress.ticks and not self._is_sample:
             rate = progress.ticks / max(1e-6, time.monotonic() - self._began)
             self._brief_ticks = max(1, min(int(rate * SLICE_S), 4 * self._brief_ticks))
