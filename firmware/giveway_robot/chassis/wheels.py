@@ -74,9 +74,11 @@ class Wheels:
     def drive(self, speed: float, turn_rate: float) -> None:
         swing, signs = turn_rate * self._calibration.track_mm / 2, self._calibration.motor_signs
         left, right, lead = speed - swing, speed + swing, _LEAD_S / max(self._seconds, 0.01)
+        left_effort = left + lead * (left - self._left_speed) + _LAG_GAIN * self._left_lag
+        right_effort = right + lead * (right - self._right_speed) + _LAG_GAIN * self._right_lag
+        most = max(self._top_speed, abs(left_effort), abs(right_effort))  # Steering comes first.
         self._adapter.drive(
-            signs[0] * self._power(left + lead * (left - self._left_speed), self._left_lag),
-            signs[1] * self._power(right + lead * (right - self._right_speed), self._right_lag),
+            signs[0] * self._power(left_effort / most), signs[1] * self._power(right_effort / most)
         )
         self._left_speed, self._right_speed = left, right
 
@@ -104,7 +106,6 @@ class Wheels:
                 self._right_lag -= excess * right_speed / speed
             self._progress_mm = 0
 
-    def _power(self, speed: float, lag: float) -> float:
-        share = (speed + _LAG_GAIN * lag) / self._top_speed
-        power = min(1, self._friction + (1 - self._friction) * abs(share))
-        return power if share > 0 else -power
+    def _power(self, share: float) -> float:
+        friction = self._friction
+        return share * (1 - friction) + (friction if share > 0 else -friction)
