@@ -5,28 +5,43 @@ from math import cos, sin, sqrt
 from giveway.emulation.simulator.on_board.body import BODY, PARAMETERS, noise
 
 # Drawn beforehand, so that the number of readings that an idle robot takes changes nothing.
-_NOISE = [noise(1) for _ in range(251)]
+_SAMPLES = 251
+_NOISE = [noise(1) for _ in range(_SAMPLES)]
 _TAPE_ERRORS = (0.3, -1.0, 0.8, 0.1, -0.6, 1.0, -0.2, -0.8, 0.5, 0.0, 0.7)  # Each line's error.
 _BEAM = (-0.2, 0, 0.2)
 ECHO_US_PER_MM = 5.82  # There and back.
+_LINE_NOISE = [PARAMETERS["line_noise"] * sample for sample in _NOISE]
+_AHEAD_MM, _SPOT_MM = PARAMETERS["sensors_ahead_mm"], PARAMETERS["spot_mm"]
+_ON_TAPE_MM = (PARAMETERS["tape_mm"] - _SPOT_MM) / 2  # From a line, with the whole spot on it.
+_OFF_TAPE_MM = _ON_TAPE_MM + _SPOT_MM
+_SENSORS = PARAMETERS["sensors"]
+_readings = [0.0] * len(_SENSORS)
+_read_at = -1
 
 
 def floor() -> "list[float]":
     """Each line sensor's reading: 0 would be a perfect white, and 1 is nothing reflected."""
-    if BODY.mishap == "broken":
+    global _read_at
+    body = BODY
+    if body.mishap == "broken":
         raise OSError(5)
-    east, north = cos(BODY.angle), sin(BODY.angle)
-    x, y = (
-        BODY.x + PARAMETERS["sensors_ahead_mm"] * east,
-        BODY.y + PARAMETERS["sensors_ahead_mm"] * north,
-    )
-    readings = []
-    for index, (left, light, dark) in enumerate(PARAMETERS["sensors"]):
-        off = min(_off_line(x - left * north, 0), _off_line(y + left * east, 4))
-        cover = max(0, min(1, 0.5 + (PARAMETERS["tape_mm"] / 2 - off) / PARAMETERS["spot_mm"]))
-        reading = light + cover * (dark - light) + PARAMETERS["line_noise"] * _noise(index)
-        readings.append(1 if BODY.mishap == "lifted" else max(0, min(1, reading)))
-    return readings
+    if body.mishap == "lifted":
+        return [1] * len(_SENSORS)
+    if body.now_ms != _read_at:
+        _read_at = salt = body.now_ms
+        east, north = cos(body.angle), sin(body.angle)
+        x, y = _off_line(body.x + _AHEAD_MM * east, 0), _off_line(body.y + _AHEAD_MM * north, 4)
+        for index, (left, light, dark) in enumerate(_SENSORS):
+            off = min(abs(x - left * north), abs(y + left * east))
+            if off >= _OFF_TAPE_MM:
+                reading = light
+            elif off <= _ON_TAPE_MM:
+                reading = dark
+            else:
+                reading = dark + (off - _ON_TAPE_MM) / _SPOT_MM * (light - dark)
+            reading += _LINE_NOISE[(salt + 37 * index) % _SAMPLES]
+            _readings[index] = reading if 0 < reading < 1 else float(reading > 0)
+    return _readings
 
 
 def clearance_mm() -> "float | None":
@@ -34,7 +49,7 @@ def clearance_mm() -> "float | None":
     hits = [hit for side in _BEAM for hit in _hits(x, y, BODY.angle + side) if hit > 0]
     if not hits or BODY.mishap == "lifted":
         return None
-    return float(min(hits) + PARAMETERS["range_noise_mm"] * _noise(9))
+    return float(min(hits) + PARAMETERS["range_noise_mm"] * _NOISE[(BODY.now_ms + 82) % _SAMPLES])
 
 
 def await_echo(timeout_us: int) -> "int | None":
@@ -47,11 +62,13 @@ def await_echo(timeout_us: int) -> "int | None":
 
 
 def is_touching() -> bool:
-    x, y = _ahead(1)
-    return any(
-        (x - at_x) ** 2 + (y - at_y) ** 2 < (radius + PARAMETERS["radius_mm"]) ** 2
-        for at_x, at_y, radius in BODY.circles
-    )
+    reach, x, y = PARAMETERS["radius_mm"], BODY.x, BODY.y
+    for at_x, at_y, radius in BODY.circles:
+        if abs(x - at_x) <= radius + reach + 1 and abs(y - at_y) <= radius + reach + 1:
+            nose_x, nose_y = _ahead(1)
+            if (nose_x - at_x) ** 2 + (nose_y - at_y) ** 2 < (radius + reach) ** 2:
+                return True
+    return False
 
 
 def charge() -> float:
@@ -66,15 +83,12 @@ def _ahead(distance: float) -> "tuple[float, float]":
     return BODY.x + distance * cos(BODY.angle), BODY.y + distance * sin(BODY.angle)
 
 
-def _noise(salt: int) -> float:
-    return _NOISE[(BODY.now_ms + 37 * salt) % len(_NOISE)]
-
-
 def _off_line(coordinate: float, salt: int) -> float:
+    """Return how far a coordinate is beyond the nearest line."""
     cell = BODY.cell_mm
     line = round(coordinate / cell)
     laid = PARAMETERS["tape_error_mm"] * _TAPE_ERRORS[(line + salt) % len(_TAPE_ERRORS)]
-    return float(abs(coordinate - line * cell - laid))
+    return float(coordinate - line * cell - laid)
 
 
 def _hits(x: float, y: float, angle: float) -> "list[float]":
