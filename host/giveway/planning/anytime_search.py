@@ -5,19 +5,21 @@ from itertools import combinations
 import numpy as np
 
 from giveway.jit import compiled
+from giveway.planning.graph import NONE, ints
 from giveway.planning.joint_search import optimal_paths
 from giveway.planning.lacam import lacam
 from giveway.planning.lns import LARGEST_NEIGHBOURHOOD, improve, plan_in_order
 from giveway.planning.paths import TimedPath, sum_of_costs
 from giveway.planning.policy import Candidate
-from giveway.planning.problem import NONE, Instance, NoPlan, ints
+from giveway.planning.problem import Instance, NoPlan, resource_of
 from giveway.planning.reservation_table import FOREVER, reservation_table
 from giveway.planning.sipp import workspace_for
-from giveway.planning.temporal_plan_graph import temporal_plan_graph
+from giveway.planning.temporal_plan_graph import intruders, temporal_plan_graph
 
 PRIORITY_ORDERS = 40
 # In moves of single robots: to find a solution, and then to improve it.
 SHORT_LACAM, LONG_LACAM, FURTHER_LACAM = 50_000, 1_000_000, 100_000
+MOST_LACAM_TRIES = 1 << 16
 PAIR_LIMIT = 40_000
 COOLING_STEPS = 40
 FIRST_TEMPERATURE, LAST_TEMPERATURE = 1.5, 0.15
@@ -31,7 +33,10 @@ LOOK_COST, EXCESS_COST, AMBIGUITY_COST = 0.3, 0.2, 40
 
 
 class AnytimeSearch:
-    """The steps of the search, which share an instance and a random stream."""
+    """The steps of the search, which share an instance and a random stream.
+
+    Their paths are in the instance's units of time.
+    """
 
     def __init__(self, instance: Instance, seed: int) -> None:
         self.instance = instance
@@ -39,55 +44,79 @@ class AnytimeSearch:
 
     def first_paths(self, kept: dict[int, TimedPath], quick: bool = False) -> list[TimedPath]:
         """Find any solution, with as many of the `kept` paths as possible. Raises `NoPlan`."""
+        return self.prioritised(kept) or self.complete_search(quick)
+
+    def complete_search(self, quick: bool) -> list[TimedPath]:
+        """Search over joint moves with LaCAM, which knows no exclusive groups. Raises `NoPlan`."""
         further = 0 if quick else FURTHER_LACAM
-        if paths := self._prioritised(kept) or self._lacam(SHORT_LACAM, further):
-            return paths
-        if not quick:
-            for pair in combinations(range(len(self.instance.starts)), 2):
-                # This raises if two robots could not manage even with the floor to themselves.
-                optimal_paths(self.instance.only(list(pair)), PAIR_LIMIT)
-            if paths := self._lacam(LONG_LACAM, further):
+        if not self.instance.has_groups:
+            if paths := self._lacam(SHORT_LACAM, further):
                 return paths
+            if not quick:
+                for pair in combinations(range(len(self.instance.starts)), 2):
+                    # This raises if two robots could not manage even with the floor to themselves.
+                    optimal_paths(self.instance.only(list(pair)), PAIR_LIMIT)
+                if paths := self._lacam(LONG_LACAM, further):
+                    return paths
         raise NoPlan(
             "No plan was found, though one may exist.", "Try another seed, or fewer robots."
         )
 
     def _lacam(self, moves: int, further_moves: int) -> list[TimedPath] | None:
         robots = len(self.instance.starts)
-        tries = min(moves // robots, FOREVER // 2)
-        return lacam(self.instance, self._seed(), tries, further_moves // robots)
+        tries = min(moves // robots, MOST_LACAM_TRIES)
+        paths = lacam(self.instance, self._seed(), tries, further_moves // robots)
+        return self.retimed(paths) if paths and self.instance.durations.is_timed else paths
 
-    def _prioritised(self, kept: dict[int, TimedPath]) -> list[TimedPath] | None:
+    def prioritised(
+        self, kept: dict[int, TimedPath], orders: int = PRIORITY_ORDERS
+    ) -> list[TimedPath] | None:
         """Plan one robot after another. One that finds no path goes first the next time."""
         instance = self.instance
         ordered = instance.order.tolist()
-        nearest_first = np.argsort(instance.shortest, stable=True)
+        nearest_first = np.argsort(instance.quickest, stable=True).tolist()
         queue = ordered + [robot for robot in nearest_first if robot not in ordered]
-        for _ in range(PRIORITY_ORDERS):
+        for _ in range(orders):
+            kept = self._without_intruders(kept)
             table = reservation_table(instance, self._retimed(kept))
             group = ints([robot for robot in queue if robot not in kept])
-            work = workspace_for(table, self._seed())
+            work = workspace_for(instance, table, self._seed())
             planned = compiled(plan_in_order)(instance, table, work, group, FOREVER * len(group))
             if planned == len(group):
                 return table.paths()
-            failed = group[planned]
+            failed = int(group[planned])
             queue.insert(0, queue.pop(queue.index(failed)))
-            start = instance.starts[failed]
-            clear = {robot: path for robot, path in kept.items() if start not in path.cells}
-            kept = clear if len(clear) < len(kept) else {}
+            kept = self._out_of_the_way(kept, int(instance.starts[failed]))
         return None
+
+    def _out_of_the_way(self, kept: dict[int, TimedPath], start: int) -> dict[int, TimedPath]:
+        """Drop the paths that use a cell or its group. If none does, drop all."""
+        is_held = self.instance.groups == resource_of(self.instance, start)
+        is_held[start] = True
+        clear = {robot: path for robot, path in kept.items() if not is_held[path.cells].any()}
+        return clear if len(clear) < len(kept) else {}
+
+    def _without_intruders(self, kept: dict[int, TimedPath]) -> dict[int, TimedPath]:
+        if not (kept and self.instance.has_groups):
+            return kept
+        dropped = intruders(self.instance.only(list(kept)), list(kept.values()))
+        return {robot: kept[robot] for place, robot in enumerate(kept) if place not in dropped}
+
+    def retimed(self, paths: list[TimedPath]) -> list[TimedPath]:
+        """Return the quickest paths with the same cells, and the same order in each."""
+        return temporal_plan_graph(self.instance, paths).timed_paths()
 
     def _retimed(self, paths: dict[int, TimedPath]) -> dict[int, TimedPath]:
         if not paths:
             return {}
         graph = temporal_plan_graph(self.instance.only(list(paths)), list(paths.values()))
-        return dict(zip(paths, graph.paths(), strict=True))
+        return dict(zip(paths, graph.timed_paths(), strict=True))
 
     def default_rounds(self, paths: list[TimedPath]) -> int:
         """Choose the rounds of LNS: more where there is more delay, fewer where each is slow."""
-        steps = sum_of_costs(paths)
-        affordable = STEPS_TO_REPLAN * len(paths) // max(steps, 1)
-        return min(ROUNDS_PER_DELAY * (steps - self.instance.lower_bound), affordable)
+        cost, step = sum_of_costs(paths), self.instance.durations.step
+        affordable = STEPS_TO_REPLAN * len(paths) * step // max(cost, 1)
+        return min(ROUNDS_PER_DELAY * (cost - self.instance.lower_bound) // step, affordable)
 
     def annealed(self, paths: list[TimedPath], rounds: int) -> list[TimedPath]:
         """Run LNS under simulated annealing, and return the best paths seen."""
@@ -106,7 +135,7 @@ class AnytimeSearch:
             return paths
         table = reservation_table(self.instance, dict(enumerate(paths)))
         members = np.empty(min(LARGEST_NEIGHBOURHOOD, len(paths)), np.int32)
-        work = workspace_for(table, self._seed())
+        work = workspace_for(self.instance, table, self._seed())
         compiled(improve)(self.instance, table, work, members, rounds, float(temperature), focus)
         return table.paths()
 
@@ -118,7 +147,7 @@ class AnytimeSearch:
         attempts = VISITS_TO_REFINE // len(candidate.graph.cell)
         fruitless, best = 0, _penalised_cost(candidate)
         for _ in range(min(attempts, MOST_REFINEMENTS)):
-            if best == candidate.cost or fruitless == MOST_FRUITLESS_TRIES:
+            if best == _cost_in_steps(candidate) or fruitless == MOST_FRUITLESS_TRIES:
                 break
             if candidate.runnable:
                 focus = self.random.integers(len(candidate.paths))
@@ -127,7 +156,7 @@ class AnytimeSearch:
                 # The longer an ambiguity lasts, the more steps a way round it may cost.
                 focus = self.random.choice(candidate.robots_to_replan())
                 rounds, temperature = 8, REPAIR_TEMPERATURE * (1 + fruitless)
-            paths = self.improved(candidate.paths, rounds, temperature, int(focus))
+            paths = self.improved(candidate.graph.timed_paths(), rounds, temperature, int(focus))
             trial = Candidate(self.instance, paths, candidate.capacity)
             score = _penalised_cost(trial)
             fruitless = 0 if score < best else fruitless + 1
@@ -139,8 +168,12 @@ class AnytimeSearch:
         return int(self.random.integers(1 << 62))
 
 
+def _cost_in_steps(candidate: Candidate) -> float:
+    return candidate.cost / candidate.instance.durations.step
+
+
 def _penalised_cost(candidate: Candidate) -> float:
     """Return the steps, plus a penalty for each thing that makes a plan hard to run."""
-    surplus_looks = max(candidate.looks() - LOOK_SHARE * candidate.cost, 0)
+    surplus_looks = max(candidate.looks() - LOOK_SHARE * sum_of_costs(candidate.paths), 0)
     ambiguities = AMBIGUITY_COST * len(candidate.ambiguities) + EXCESS_COST * candidate.excess.sum()
-    return float(candidate.cost + ambiguities + LOOK_COST * surplus_looks)
+    return float(_cost_in_steps(candidate) + ambiguities + LOOK_COST * surplus_looks)

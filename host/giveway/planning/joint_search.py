@@ -1,4 +1,4 @@
-"""Optimal plans, by A* over joint states with partial expansion.
+"""Plans with the fewest steps, by A* over joint states with partial expansion.
 
 The bound on the total cost rises by one at a time, and a state yields only the successors that meet
 it exactly. So every state is first found by its cheapest path, and a stack does for a queue.
@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from giveway.jit import compiled, kernel
+from giveway.planning.graph import MOVES, NONE, WAIT, Ints, Longs, ints
 from giveway.planning.paths import TimedPath, paths_through
-from giveway.planning.problem import MOVES, NONE, WAIT, Instance, Ints, Longs, NoPlan, ints
+from giveway.planning.problem import Instance, NoPlan
 
 DEFAULT_LIMIT = 3_000_000
 # Bounds the time where many joint moves lead to few new states.
@@ -27,6 +28,7 @@ class Search(NamedTuple):
 
     exchange: bool
     wait: bool
+    most_delay: int  # that one move can cause a robot
     places: Ints  # state, robot: its cell or NONE; a last column counts the arrivals in `order`
     parent: Ints
     level: Ints  # the bound under which a state was found
@@ -58,6 +60,16 @@ def _cells(instance: Instance) -> int:
     return int((instance.distance != NONE).any(axis=0).sum())
 
 
+def _most_delay(instance: Instance) -> int:
+    """A move away from the goal costs two steps, or more if the passage is one-way."""
+    cells, moves = np.nonzero(instance.neighbours != NONE)
+    here, there = (
+        instance.distance[:, cells],
+        instance.distance[:, instance.neighbours[cells, moves]],
+    )
+    return 1 + int((there - here).max(initial=1))
+
+
 def optimal_paths(
     instance: Instance, limit: int | None = DEFAULT_LIMIT, exchange: bool = False, wait: bool = True
 ) -> list[TimedPath] | None:
@@ -77,8 +89,8 @@ def optimal_paths(
     slots = np.zeros(2 << limit.bit_length(), np.int32)
     option, source, target, spent = np.zeros((4, robots + 1), np.int32)
     search = Search(
-        exchange, wait, places, parent, level, slots, stack, option, source, target, spent,
-        np.array([0, 0, tries], np.int64),
+        exchange, wait, _most_delay(instance), places, parent, level, slots, stack,
+        option, source, target, spent, np.array([0, 0, tries], np.int64),
     )  # fmt: skip
     state = compiled(_search)(instance, search)
     if state == GAVE_UP:
@@ -111,8 +123,9 @@ def _search(instance: Instance, search: Search) -> int:
             if not _expand(instance, search, state, bound, limit):
                 return GAVE_UP
         bound += 1
-        # One tick delays a robot by at most two, so older states have nothing more to yield.
-        while oldest < counts[STATES] and search.level[oldest] + 2 * len(instance.starts) < bound:
+        # Older states have nothing more to yield.
+        lowest = bound - search.most_delay * len(instance.starts)
+        while oldest < counts[STATES] and search.level[oldest] < lowest:
             oldest += 1
     return EXHAUSTED
 
@@ -142,9 +155,9 @@ def _expand(instance: Instance, search: Search, state: int, bound: int, limit: i
             return False
         delay = _take_option(instance, search, state, robot)
         spent = search.spent[robot] + delay
-        if delay == NONE or not allowed - 2 * (last - robot) <= spent <= allowed:
+        if delay == NONE or not allowed - search.most_delay * (last - robot) <= spent <= allowed:
             continue
-        if _conflicts(search, robot):
+        if _conflicts(instance, search, robot):
             continue
         if robot == last:
             _add_successor(instance, search, state, bound)
@@ -164,7 +177,9 @@ def _take_option(instance: Instance, search: Search, state: int, robot: int) -> 
     if cell == NONE or (cell == goal and not instance.stays[robot]):
         return NONE
     target = cell if option == WAIT else instance.neighbours[cell, option]
-    if target == NONE or (option == WAIT and not (search.wait or _by_wall(instance, cell))):
+    if target == NONE or instance.distance[robot, target] == NONE:
+        return NONE
+    if option == WAIT and not (search.wait or _by_wall(instance, cell)):
         return NONE
     if target == goal:
         for place in range(search.places[state, -1] + 1, len(instance.order)):
@@ -183,13 +198,13 @@ def _by_wall(instance: Instance, cell: int) -> bool:
 
 
 @kernel
-def _conflicts(search: Search, robot: int) -> bool:
-    """Whether the robot's move shares a cell or closes a cycle with the moves of those before."""
+def _conflicts(instance: Instance, search: Search, robot: int) -> bool:
+    """Whether the robot's move shares a cell or a group, or closes a cycle, with earlier ones."""
     cell = search.target[robot]
     if cell == NONE:
         return False
     for other in range(robot):
-        if search.target[other] == cell:
+        if search.target[other] == cell or _share_group(instance, search, robot, other):
             return True
     if search.exchange or cell == search.source[robot]:
         return False
@@ -200,6 +215,17 @@ def _conflicts(search: Search, robot: int) -> bool:
         else:
             other += 1
     return bool(cell == search.source[robot])
+
+
+@kernel
+def _share_group(instance: Instance, search: Search, robot: int, other: int) -> bool:
+    """Whether one of two robots moves into an exclusive group that the other holds or enters."""
+    if search.target[other] == NONE:
+        return False
+    own, theirs = instance.groups[search.target[robot]], instance.groups[search.target[other]]
+    if own != NONE and own in (theirs, instance.groups[search.source[other]]):
+        return True
+    return bool(theirs != NONE and theirs == instance.groups[search.source[robot]])
 
 
 @kernel

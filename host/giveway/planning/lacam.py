@@ -13,9 +13,10 @@ from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from random import Random
 
+from giveway.planning.graph import NONE, ints
 from giveway.planning.paths import TimedPath, paths_through
 from giveway.planning.pibt import Cells, Pibt
-from giveway.planning.problem import NONE, Instance, NoPlan, ints
+from giveway.planning.problem import Instance, NoPlan
 
 # Going back to the start now and then gets the search out of dead ends.
 RESTART_CHANCE = 0.002
@@ -45,7 +46,7 @@ def lacam(
     random = Random(seed)
     pibt = Pibt(instance, random)
     priority = (instance.shortest / len(instance.neighbours)).tolist()
-    root = Node(tuple(instance.starts.tolist()), 0, priority, instance.lower_bound)
+    root = Node(tuple(instance.starts.tolist()), 0, priority, int(instance.shortest.sum()))
     stack, known = [root], {(root.cells, 0): root}
     best: Node | None = None
     while stack and tries:

@@ -3,39 +3,44 @@
 import math
 
 from giveway.jit import kernel
-from giveway.planning.problem import MOVES, NONE, Instance, Ints
+from giveway.planning.graph import MOVES, NONE, Ints
+from giveway.planning.problem import Instance, quickest, resource_of
 from giveway.planning.reservation_table import (
+    ARRIVE,
     CELL,
     ENTER,
     FIRST,
     FOREVER,
+    HEADING,
     LAST,
     LATER,
     LEAVE,
     ROBOT,
     ReservationTable,
+    final_arrival,
     reserve,
-    steps,
     switch_blocks,
 )
 from giveway.planning.sipp import Workspace, draw, find_path
+from giveway.planning.timing import move_time
 
 LARGEST_NEIGHBOURHOOD = 8
-MARGIN = 2  # ticks
+MARGIN = 2  # steps
+SAVINGS_PER_STEP = 10  # A change must save at least this fraction of a step.
 
 
 @kernel
 def plan_in_order(
     instance: Instance, table: ReservationTable, work: Workspace, group: Ints, slack: int
 ) -> int:
-    """Plan robots in turn, with `slack` ticks of delay in all. Return how many found a path."""
+    """Plan robots in turn, with a delay of `slack` in all. Return how many found a path."""
     for place in range(len(group)):
         robot = group[place]
-        shortest = instance.distance[robot, instance.starts[robot]]
-        if not find_path(instance, table, work, robot, min(shortest + slack, FOREVER - 1)):
+        latest = min(quickest(instance, robot) + slack, FOREVER // 2)
+        if not find_path(instance, table, work, robot, latest):
             return place
-        reserve(table, robot, instance.stays[robot])
-        slack -= steps(table, robot) - shortest
+        reserve(instance, table, robot)
+        slack -= _delay(instance, table, robot)
     return len(group)
 
 
@@ -51,7 +56,7 @@ def improve(
 ) -> None:
     """Replan `rounds` groups, each around `focus` or else a delayed robot.
 
-    A change may cost about `temperature` steps. At 0, it must save one.
+    A change may cost about `temperature` steps. At 0, it must save time.
     """
     for _ in range(rounds):
         members[0] = _delayed_robot(instance, table, work) if focus == NONE else focus
@@ -59,7 +64,8 @@ def improve(
             return
         group = members[: _choose_neighbourhood(instance, table, work, members)]
         chance = (draw(work, 1 << 20) + 1) / (1 << 20)
-        slack = int(-temperature * math.log(chance)) if temperature else -1
+        slack = int(-temperature * math.log(chance) * instance.durations.step)
+        slack -= 0 if temperature else _least_saving(instance)
         for place in range(len(group)):
             slack += _delay(instance, table, group[place])
             switch_blocks(table, group[place])
@@ -67,19 +73,24 @@ def improve(
             for place in range(len(group)):
                 switch_blocks(table, group[place])
             for place in range(len(group)):
-                reserve(table, group[place], instance.stays[group[place]])
+                reserve(instance, table, group[place])
 
 
 @kernel
 def _delay(instance: Instance, table: ReservationTable, robot: int) -> int:
-    return int(steps(table, robot) - instance.distance[robot, instance.starts[robot]])
+    return final_arrival(table, robot) - quickest(instance, robot)
+
+
+@kernel
+def _least_saving(instance: Instance) -> int:
+    return max(instance.durations.step // SAVINGS_PER_STEP, 1)
 
 
 @kernel
 def _delayed_robot(instance: Instance, table: ReservationTable, work: Workspace) -> int:
     chosen, seen = NONE, 0
     for robot in range(len(instance.starts)):
-        if _delay(instance, table, robot):
+        if _delay(instance, table, robot) >= _least_saving(instance):
             seen += 1
             chosen = chosen if draw(work, seen) else robot
     return chosen
@@ -109,28 +120,31 @@ def _choose_neighbourhood(
 def _blocking_robot(
     instance: Instance, table: ReservationTable, work: Workspace, robot: int, group: Ints
 ) -> int:
-    """Draw a robot outside the group that this one would meet on a shortest path to its goal.
+    """Draw a robot outside the group that this one would meet on a quickest path to its goal.
 
     It sets out from its start, or from somewhere along its present path.
     """
     reservations, first = table.reservations, table.blocks[robot, FIRST]
     origin = first + draw(work, 2) * draw(work, table.blocks[robot, LAST] - first + 1)
-    cell, tick = int(reservations[origin, CELL]), int(reservations[origin, ENTER])
-    window = MARGIN + draw(work, _delay(instance, table, robot) + 1)
+    cell, time = int(reservations[origin, CELL]), int(reservations[origin, ARRIVE])
+    heading, margin = int(reservations[origin, HEADING]), MARGIN * instance.durations.step
+    window = margin + draw(work, _delay(instance, table, robot) + 1)
     chosen, seen = NONE, 0
-    while cell != NONE:
-        until = (
-            FOREVER if cell == instance.goals[robot] and instance.stays[robot] else tick + window
-        )
-        reservation = reservations[cell, LATER]
-        while reservation != cell and reservations[reservation, ENTER] <= until:
+    while True:
+        is_home = cell == instance.goals[robot] and instance.stays[robot]
+        until, head = FOREVER if is_home else time + window, resource_of(instance, cell)
+        reservation = reservations[head, LATER]
+        while reservation != head and reservations[reservation, ENTER] <= until:
             other = reservations[reservation, ROBOT]
-            if reservations[reservation, LEAVE] > tick - MARGIN and not _among(group, other):
+            if reservations[reservation, LEAVE] > time - margin and not _among(group, other):
                 seen += 1
                 chosen = chosen if draw(work, seen) else other
             reservation = reservations[reservation, LATER]
-        cell, tick = _nearer_cell(instance, work, robot, cell), tick + 1
-    return chosen
+        move = _quickest_move(instance, work, robot, cell, heading)
+        if move == NONE:
+            return chosen
+        time += move_time(instance.durations, robot, cell, (move - heading) % MOVES)
+        cell, heading = instance.neighbours[cell, move], move
 
 
 @kernel
@@ -142,10 +156,15 @@ def _among(group: Ints, robot: int) -> bool:
 
 
 @kernel
-def _nearer_cell(instance: Instance, work: Workspace, robot: int, cell: int) -> int:
-    turn = draw(work, MOVES)
-    for move in range(MOVES):
-        beside = instance.neighbours[cell, (move + turn) % MOVES]
-        if beside != NONE and instance.distance[robot, beside] < instance.distance[robot, cell]:
-            return int(beside)
+def _quickest_move(instance: Instance, work: Workspace, robot: int, cell: int, heading: int) -> int:
+    """Draw a move that begins a quickest path to the goal. On the goal there is none."""
+    to_go, first = instance.time_to_go, draw(work, MOVES)
+    mask = to_go.shape[2] - 1
+    for option in range(first, first + MOVES):
+        move = option % MOVES
+        beside = instance.neighbours[cell, move]
+        if beside != NONE and to_go[robot, beside, move & mask] != NONE:
+            time = move_time(instance.durations, robot, cell, (move - heading) % MOVES)
+            if time + to_go[robot, beside, move & mask] == to_go[robot, cell, heading & mask]:
+                return move
     return NONE

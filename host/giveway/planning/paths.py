@@ -1,16 +1,21 @@
 """Timed paths, and what is left of them once the robots have moved."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from giveway.planning.problem import NONE, Instance, Ints, ints
+from giveway.planning.graph import NONE, Ints, ints
+from giveway.planning.problem import Instance
 
 
 class TimedPath(NamedTuple):
-    """The cells that a robot visits, and the tick at which it enters each."""
+    """The cells that a robot visits, and the tick at which it enters each.
+
+    Within a search that has a timing, `ticks` are in that timing's units.
+    """
 
     cells: Ints
     ticks: Ints
@@ -25,6 +30,26 @@ class TimedPath(NamedTuple):
     def by_tick(self) -> Ints:
         """Return the cell at every tick, up to the final arrival."""
         return np.repeat(self.cells, np.diff(self.ticks, append=self.ticks[-1] + 1))
+
+
+class Visits(NamedTuple):
+    """Several paths, one after another, so that NumPy can work on all at once."""
+
+    first: Ints  # path: its first visit, with one more number at the end
+    path: Ints
+    cells: Ints
+    ticks: Ints
+
+
+def joined(paths: Collection[TimedPath]) -> Visits:
+    cells, ticks = zip(*paths, strict=True)
+    lengths = ints([0, *map(len, cells)])
+    path = np.arange(len(paths), dtype=np.int32).repeat(lengths[1:])
+    return Visits(ints(lengths.cumsum()), path, np.concatenate(cells), np.concatenate(ticks))
+
+
+def split(first: Ints, cells: Ints, ticks: Ints) -> list[TimedPath]:
+    return [TimedPath(cells[a:b], ticks[a:b]) for a, b in pairwise(first.tolist())]
 
 
 def standing_at(cell: int) -> TimedPath:
@@ -49,41 +74,46 @@ def remainders(instance: Instance, earlier: dict[int, TimedPath]) -> dict[int, T
 
     The old ticks are kept: they no longer tell the time, but still give the order of passing.
     """
-    places = {
-        robot: _possible_places(instance, robot, path)
-        for robot, path in earlier.items()
-        if path.cells[-1] == instance.goals[robot]
-    }
+    if not earlier:
+        return {}
+    robots, visits = ints(list(earlier)), joined(earlier.values())
+    is_possible = _possible_places(instance, robots, visits)
+    for visit in _closed_moves(instance, visits):
+        is_possible[visits.first[visits.path[visit]] : visit + 1] = False
+    numbers, ends = np.arange(len(visits.cells)), visits.first[1:]
     while True:
-        left = {
-            robot: TimedPath(earlier[robot].cells[found[-1] :], earlier[robot].ticks[found[-1] :])
-            for robot, found in places.items()
-            if found
-        }
-        invalid = _invalid(instance, left)
-        if not invalid:
-            return left if _in_order(instance, left) else {}
-        for robot in invalid:
-            places[robot].pop()
+        places = np.maximum.reduceat(np.where(is_possible, numbers, NONE), visits.first[:-1])
+        kept = np.flatnonzero(places != NONE)
+        is_left = numbers >= np.where(places == NONE, ends, places)[visits.path]
+        first_use = np.full(len(instance.neighbours), np.iinfo(np.int32).max, np.int32)
+        np.minimum.at(first_use, visits.cells[is_left], visits.ticks[is_left])
+        places = places[kept]
+        # A robot cannot be where another should pass first.
+        too_early = places[first_use[visits.cells[places]] < visits.ticks[places]]
+        if not len(too_early):
+            break
+        is_possible[too_early] = False
+    spans = zip(robots[kept].tolist(), places.tolist(), ends[kept].tolist(), strict=True)
+    left = {robot: TimedPath(visits.cells[a:b], visits.ticks[a:b]) for robot, a, b in spans}
+    return left if _in_order(instance, left) else {}
 
 
-def _possible_places(instance: Instance, robot: int, path: TimedPath) -> list[int]:
-    """List where on its path a robot may be. One that is due in the order is before its goal."""
-    end = path.first_visit(instance.goals[robot]) if robot in instance.order else len(path.cells)
-    return np.flatnonzero(path.cells[:end] == instance.starts[robot]).tolist()
+def _possible_places(instance: Instance, robots: Ints, visits: Visits) -> NDArray[np.bool_]:
+    """Mark where on its path each robot may be. One that is due in the order is before its goal."""
+    goals = instance.goals[robots]
+    is_possible = visits.cells == instance.starts[robots][visits.path]
+    is_possible &= (visits.cells[visits.first[1:] - 1] == goals)[visits.path]
+    for path in np.flatnonzero(np.isin(robots, instance.order)) if len(instance.order) else ():
+        span = slice(*visits.first[path : path + 2])
+        is_possible[span] &= np.cumsum(visits.cells[span] == goals[path]) == 0
+    return is_possible
 
 
-def _invalid(instance: Instance, paths: dict[int, TimedPath]) -> list[int]:
-    """List the robots that stand where another should pass first, or whose way has been closed."""
-    first_use = np.full(len(instance.neighbours), np.iinfo(np.int32).max)
-    for path in paths.values():
-        np.minimum.at(first_use, path.cells, path.ticks)
-    return [
-        robot
-        for robot, (cells, ticks) in paths.items()
-        if first_use[cells[0]] < ticks[0]
-        or not (instance.neighbours[cells[:-1]] == cells[1:, None]).any(axis=1).all()
-    ]
+def _closed_moves(instance: Instance, visits: Visits) -> Ints:
+    """List the visits after which the way has been closed."""
+    onward = instance.neighbours.take(visits.cells[:-1], axis=0) == visits.cells[1:, None]
+    is_closed = ~(onward[:, 0] | onward[:, 1] | onward[:, 2] | onward[:, 3])
+    return ints(np.flatnonzero(is_closed & (visits.path[:-1] == visits.path[1:])))
 
 
 def _in_order(instance: Instance, paths: dict[int, TimedPath]) -> bool:

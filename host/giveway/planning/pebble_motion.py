@@ -1,95 +1,32 @@
 """Brings one robot to one cell while the others only make way: pebble motion on a graph.
 
-Taking the robot's cell out of the floor leaves up to four parts, called its sides. Within a side
-the other robots can be rearranged at will, so only their number matters. That leaves few states,
-and the search is complete on any floor: if it finds no way, there is none.
+One-way passages change nothing about what is possible, as long as there is a way back from each: a
+move against one can be replaced by sending the robots round a loop. Where there is no way back,
+the search may miss a way.
 """
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from heapq import heappop, heappush
 from itertools import pairwise
-from typing import NamedTuple
 
+import numpy as np
+
+from giveway.planning.graph import (
+    NONE,
+    Ints,
+    distances_from,
+    distances_to,
+    exits_of,
+    ints,
+    passages,
+    two_way,
+)
 from giveway.planning.paths import TimedPath
-from giveway.planning.problem import NONE, Ints, distances_to, ints
+from giveway.planning.sides import Region, Step, shortest_steps
 
 MOST_STEPS_TO_CHECK = 100_000
 
-
-class Step(NamedTuple):
-    """The robot is about to move from `cell` to `ahead`, with `crowd` others on that side."""
-
-    cell: int
-    ahead: int
-    crowd: int
-
-
-class Region:
-    """The cells that are connected to one cell, and the sides of each.
-
-    A depth-first search finds them all at once, as it finds a graph's cut vertices.
-    """
-
-    def __init__(self, neighbours: Ints, root: int) -> None:
-        self.exits = [[cell for cell in row if cell != NONE] for row in neighbours.tolist()]
-        self.number = {root: 0}  # In the order of discovery.
-        self._subtree: dict[int, int] = {}  # How many cells were discovered through each.
-        self._branches: dict[int, list[int]] = {}  # Children whose subtrees are sides of their own.
-        lowest, stack = {root: 0}, [(root, iter(self.exits[root]))]
-        while stack:
-            cell, exits = stack[-1]
-            beside = next(exits, NONE)
-            if beside in self.number:
-                lowest[cell] = min(lowest[cell], self.number[beside])
-            elif beside != NONE:
-                lowest[beside] = self.number[beside] = len(self.number)
-                stack.append((beside, iter(self.exits[beside])))
-            else:
-                stack.pop()
-                self._subtree[cell] = len(self.number) - self.number[cell]
-                if stack:
-                    parent = stack[-1][0]
-                    lowest[parent] = min(lowest[parent], lowest[cell])
-                    if lowest[cell] >= self.number[parent]:
-                        self._branches.setdefault(parent, []).append(cell)
-
-    def side(self, cell: int, other: int) -> int:
-        """Name the side of `cell` on which `other` lies."""
-        for child in self._branches.get(cell, ()):
-            if 0 <= self.number[other] - self.number[child] < self._subtree[child]:
-                return child
-        return NONE
-
-    def size(self, cell: int, side: int) -> int:
-        if side != NONE:
-            return self._subtree[side]
-        return (
-            len(self.number) - 1 - sum(map(self._subtree.__getitem__, self._branches.get(cell, ())))
-        )
-
-    def count(self, cell: int, ahead: int, others: Sequence[int]) -> int:
-        """Count the `others` that are on the same side of `cell` as `ahead`."""
-        side = self.side(cell, ahead)
-        return sum(other != cell and self.side(cell, other) == side for other in others)
-
-    def first_steps(self, cell: int, others: Sequence[int]) -> list[Step]:
-        steps = [Step(cell, ahead, self.count(cell, ahead, others)) for ahead in self.exits[cell]]
-        return [step for step in steps if step.crowd < self.size(cell, self.side(cell, step.ahead))]
-
-    def next_steps(self, step: Step, others: int) -> Iterator[Step]:
-        """List the steps that can follow, after any rearrangement of the side being entered."""
-        behind, cell, count = step
-        entered = self.size(behind, self.side(behind, cell))
-        for ahead in self.exits[cell]:
-            side = self.side(cell, ahead)
-            size = shared = self.size(cell, side)
-            fixed = 0
-            if side == self.side(cell, behind):  # It includes all that was not entered.
-                shared, fixed = size - (len(self.number) - entered), others - count
-            fewest, most = max(count - (entered - 1 - shared), 0), min(count, shared)
-            for total in range(fixed + fewest, min(fixed + most + 1, size)):
-                yield Step(cell, ahead, total)
+Exits = list[list[int]]
 
 
 def unreachable_stop(
@@ -97,15 +34,16 @@ def unreachable_stop(
 ) -> tuple[int, int] | None:
     """Find a robot and one of its stops that it can never reach, given where all robots stand.
 
-    Every move can be undone, so the answer holds for ever. None means that there is no such stop,
-    or that the floor is too large to tell.
+    A robot goes round its stops again and again. None means that no such stop was found, which on
+    a very large floor, or where a passage has no way back, does not prove that there is none.
     """
+    both_ways = two_way(neighbours)
     regions: list[Region] = []
     explored: list[tuple[set[Step], set[int]]] = []  # Robots that can swap places share one.
     for robot, cell in enumerate(cells):
         region = next((region for region in regions if cell in region.number), None)
         if region is None:
-            regions.append(region := Region(neighbours, cell))
+            regions.append(region := Region(both_ways, cell))
         others = [other for other in cells if other != cell and other in region.number]
         queue = region.first_steps(cell, others)
         reached = next((found for steps, found in explored if not steps.isdisjoint(queue)), None)
@@ -117,8 +55,11 @@ def unreachable_stop(
                 if len(seen) > MOST_STEPS_TO_CHECK:
                     return None
             explored.append((seen, reached := {cell, *(step.ahead for step in seen)}))
-        for stop in stops[robot]:
-            if stop not in reached:
+        lap = [cell, *stops[robot], *stops[robot][:1]]
+        for (origin, stop), to_go in zip(
+            pairwise(lap), distances_to(neighbours, lap[1:]), strict=True
+        ):
+            if stop not in reached or to_go[origin] == NONE:
                 return robot, stop
     return None
 
@@ -130,75 +71,104 @@ def clear_way(
 
     `cells` says where each robot stands. The paths make one move in each tick.
     """
-    region = Region(neighbours, cells[robot])
-    standing = {cell: each for each, cell in cells.items() if cell in region.number}
-    others = [cell for cell, each in standing.items() if each != robot]
-    steps = _shortest_steps(region, cells[robot], others, distances_to(neighbours, [goal])[0])
-    if steps is None:
+    moves, cell = _Moves(neighbours, cells), cells[robot]
+    to_go = distances_to(neighbours, [goal])[0]
+    if to_go[cell] == NONE:
         return None
-    moves = _Moves(region, standing)
-    for place, step in enumerate(steps):
-        moves.make_way(step, steps[place + 1 :])
-        moves.drive([step.cell, step.ahead])
-    return moves.timed_paths()
+    if np.array_equal(neighbours, two_way(neighbours)):
+        return moves.timed_paths() if moves.bring(neighbours, cell, goal) else None
+    way = [cell]
+    while way[-1] != goal:
+        way.append(next(to for to in moves.exits[way[-1]] if to_go[to] == to_go[way[-1]] - 1))
+    return moves.timed_paths() if _follow_one_way(neighbours, moves, way) else None
+
+
+def _follow_one_way(neighbours: Ints, moves: "_Moves", way: list[int]) -> bool:
+    """Push the others ahead where that works, because a move against a passage is very long.
+
+    A robot is pushed to where it cannot come back from only as a last resort.
+    """
+    part: set[int] = set()  # The cells that the one ahead can reach and be reached from.
+    while len(way) > 1:
+        step, needed = Step(way[0], way[1], 0), set(way)
+        if step.ahead not in part:
+            there, back = (
+                search(neighbours, way[1:2]) for search in (distances_from, distances_to)
+            )
+            part = set(np.flatnonzero((there != NONE) & (back != NONE)).tolist())
+        if not moves.push(moves.exits, step, part.__contains__, needed):
+            end = max(place for place, cell in enumerate(way) if cell in part)
+            floor = two_way(passages(neighbours, list(set(range(len(neighbours))) - part)))
+            if step.cell in part and moves.bring(floor, step.cell, way[end]):
+                way = way[end:]
+                continue
+            if not moves.push(moves.exits, step, lambda _: True, needed):
+                return False
+        moves.drive(way[:2])
+        way = way[1:]
+    return True
 
 
 def vacate(neighbours: Ints, cells: dict[int, int], cell: int) -> dict[int, TimedPath]:
-    """Find paths that leave a cell empty. Some cell that is connected to it must be free."""
-    moves = _Moves(Region(neighbours, cell), {there: robot for robot, there in cells.items()})
-    moves.make_way(Step(NONE, cell, 0), ())
+    """Find paths that leave a cell empty. Some cell that can be reached from it must be free."""
+    moves = _Moves(neighbours, cells)
+    moves.push(moves.exits, Step(NONE, cell, 0), lambda _: True, set())
     return moves.timed_paths()
 
 
-def _shortest_steps(region: Region, cell: int, others: list[int], to_go: Ints) -> list[Step] | None:
-    """A* for the fewest steps and, among those, the fewest other robots that change sides."""
-    queue: list[tuple[int, int, int, Step, Step | None]] = []
-    for first in region.first_steps(cell, others):
-        heappush(queue, (1 + int(to_go[first.ahead]), 0, -1, first, None))
-    parents: dict[Step, Step | None] = {}
-    while queue:
-        _, displaced, minus_length, step, parent = heappop(queue)
-        if step in parents:
-            continue
-        parents[step] = parent
-        if to_go[step.ahead] == 0:
-            steps = [step]
-            while earlier := parents[steps[-1]]:
-                steps.append(earlier)
-            return steps[::-1]
-        at_first = {to: region.count(step.ahead, to, others) for to in region.exits[step.ahead]}
-        for new in region.next_steps(step, len(others)):
-            if new not in parents:
-                moved = displaced + abs(new.crowd - at_first[new.ahead])
-                estimate = 1 - minus_length + int(to_go[new.ahead])
-                heappush(queue, (estimate, moved, minus_length - 1, new, step))
-    return None
-
-
 class _Moves:
-    """Carries out steps as single moves, and records each robot's (cell, tick) pairs."""
+    """Makes single moves, one in each tick, and records each robot's (cell, tick) pairs."""
 
-    def __init__(self, region: Region, standing: dict[int, int]) -> None:
+    def __init__(self, neighbours: Ints, cells: dict[int, int]) -> None:
+        self.exits = exits_of(neighbours)
+        self._standing = {cell: robot for robot, cell in cells.items()}
         self._paths: dict[int, list[tuple[int, int]]] = {}
-        self._region, self._standing, self._tick = region, standing, 0
+        self._tick = 0
 
     def timed_paths(self) -> dict[int, TimedPath]:
         return {robot: TimedPath(*map(ints, ints(path).T)) for robot, path in self._paths.items()}
 
     def drive(self, cells: Sequence[int]) -> None:
         """Move the robot on the first cell along the others, which are free."""
-        robot = self._standing[cells[-1]] = self._standing.pop(cells[0])
-        path = self._paths.setdefault(robot, [(cells[0], 0)])
-        path += zip(cells[1:], range(self._tick + 1, self._tick + len(cells)), strict=True)
-        self._tick += len(cells) - 1
+        for cell, ahead in pairwise(cells):
+            if ahead not in self.exits[cell]:
+                self._go_round(cell, ahead)
+                continue
+            robot = self._standing[ahead] = self._standing.pop(cell)
+            self._tick += 1
+            self._paths.setdefault(robot, [(cell, 0)]).append((ahead, self._tick))
 
-    def make_way(self, step: Step, later: Sequence[Step]) -> None:
+    def _go_round(self, cell: int, behind: int) -> None:
+        """Bring a robot to the free cell behind it by a loop, on which the others make a lap."""
+        ways = _ways(self.exits, Step(NONE, cell, 0), lambda _: True)
+        loop = next(way for way in ways if way[-1] == behind)
+        size = len(loop)
+        places = [place for place in reversed(range(size)) if loop[place] in self._standing]
+        ends = [place + size - (place == 0) for place in places]
+        while places != ends:
+            for turn, end in enumerate(ends):
+                while places[turn] < end and loop[(places[turn] + 1) % size] not in self._standing:
+                    self.drive([loop[places[turn] % size], loop[(places[turn] + 1) % size]])
+                    places[turn] += 1
+
+    def bring(self, floor: Ints, cell: int, goal: int) -> bool:
+        """Bring the robot on a cell to a goal, if that is possible on this two-way floor."""
+        region = Region(floor, cell)
+        to_go = distances_to(floor, [goal])[0]
+        steps = shortest_steps(region, cell, self._others(region, cell), to_go) or []
+        for place, step in enumerate(steps):
+            self._make_way(region, step, steps[place + 1 :])
+            self.drive([step.cell, step.ahead])
+        return bool(steps)
+
+    def _others(self, region: Region, cell: int) -> list[int]:
+        return [other for other in self._standing if other != cell and other in region.number]
+
+    def _make_way(self, region: Region, step: Step, later: Sequence[Step]) -> None:
         """Empty the cell ahead, and leave as many robots beyond it as the next step counts on."""
-        region, standing, cell = self._region, self._standing, step.ahead
-        needed = {each.ahead for each in later}
+        standing, cell, needed = self._standing, step.ahead, {each.ahead for each in later}
         if not later:
-            if cell in standing:
-                self._push(step, lambda _: True, needed)
+            self.push(region.exits, step, lambda _: True, needed)
             return
         side = region.side(cell, later[0].ahead)
 
@@ -209,20 +179,27 @@ class _Moves:
             return not is_beyond(other)
 
         while True:
-            others = [other for other in standing if other != step.cell]
+            others = self._others(region, step.cell)
             surplus = region.count(cell, later[0].ahead, others) - later[0].crowd
             if cell in standing:
-                self._push(step, is_beyond if surplus < 0 else is_aside, needed)
+                self.push(region.exits, step, is_beyond if surplus < 0 else is_aside, needed)
             elif surplus:
-                ways = self._ways(step, is_beyond if surplus > 0 else is_aside)
+                ways = _ways(region.exits, step, is_beyond if surplus > 0 else is_aside)
                 self.drive(next(way for way in ways if way[-1] in standing)[::-1])
             else:
                 return
 
-    def _push(self, step: Step, is_allowed: Callable[[int], bool], needed: set[int]) -> None:
-        """Shift robots from the cell ahead towards a free cell, if possible one not `needed`."""
+    def push(
+        self, exits: Exits, step: Step, is_allowed: Callable[[int], bool], needed: set[int]
+    ) -> bool:
+        """Shift robots from the cell ahead towards a free cell, if possible one not `needed`.
+
+        Return whether the cell ahead is now free.
+        """
+        if step.ahead not in self._standing:
+            return True
         chosen: list[int] = []
-        for way in self._ways(step, is_allowed):
+        for way in _ways(exits, step, is_allowed):
             if way[-1] not in self._standing:
                 chosen = chosen or way
                 if way[-1] not in needed:
@@ -231,14 +208,16 @@ class _Moves:
         stops = [place for place, cell in enumerate(chosen) if cell in self._standing]
         for start, end in reversed(list(pairwise([*stops, len(chosen) - 1]))):
             self.drive(chosen[start : end + 1])
+        return bool(chosen)
 
-    def _ways(self, step: Step, is_allowed: Callable[[int], bool]) -> Iterator[list[int]]:
-        """List shortest ways from the cell ahead to allowed cells, nearest first."""
-        queue, seen = deque([[step.ahead]]), {step.cell, step.ahead}
-        while queue:
-            way = queue.popleft()
-            for cell in self._region.exits[way[-1]]:
-                if cell not in seen and is_allowed(cell):
-                    seen.add(cell)
-                    queue.append([*way, cell])
-                    yield queue[-1]
+
+def _ways(exits: Exits, step: Step, is_allowed: Callable[[int], bool]) -> Iterator[list[int]]:
+    """List shortest ways from the cell ahead to allowed cells, nearest first."""
+    queue, seen = deque([[step.ahead]]), {step.cell, step.ahead}
+    while queue:
+        way = queue.popleft()
+        for cell in exits[way[-1]]:
+            if cell not in seen and is_allowed(cell):
+                seen.add(cell)
+                queue.append([*way, cell])
+                yield queue[-1]

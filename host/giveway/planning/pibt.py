@@ -2,13 +2,16 @@
 
 It makes one joint move, in which robots of high priority push others out of their way. Where
 pushing would only drive a robot down a dead end, the pusher backs out to a junction and pulls the
-other along, so that the two can swap there.
+other along, so that the two can swap there. Only two-way passages serve for that.
 """
 
 from collections.abc import Iterable
 from random import Random
 
-from giveway.planning.problem import NONE, Instance
+import numpy as np
+
+from giveway.planning.graph import NONE, exits_of, reverse
+from giveway.planning.problem import Instance
 
 Cells = tuple[int, ...]
 
@@ -17,9 +20,9 @@ class Pibt:
     """Builds one joint move at a time: `begin`, any number of `claim`, then `complete`."""
 
     def __init__(self, instance: Instance, random: Random) -> None:
-        self.exits = [
-            [cell for cell in row if cell != NONE] for row in instance.neighbours.tolist()
-        ]
+        neighbours = instance.neighbours
+        self.exits = exits_of(neighbours)
+        self.two_way_exits = exits_of(np.minimum(neighbours, reverse(neighbours)))
         self.distance: list[list[int]] = instance.distance.tolist()
         self.goals: list[int] = instance.goals.tolist()
         self.random = random
@@ -38,7 +41,8 @@ class Pibt:
     def options(self, robot: int) -> list[int]:
         cell = self.cells[robot]
         barred = self.goals[robot] if robot in self.early else NONE
-        options = [option for option in (cell, *self.exits[cell]) if option != barred]
+        to_go = self.distance[robot]
+        options = [to for to in (cell, *self.exits[cell]) if to != barred and to_go[to] != NONE]
         self.random.shuffle(options)
         return options
 
@@ -88,11 +92,11 @@ class Pibt:
     def _swap_partner(self, robot: int, wanted: int) -> int | None:
         """Find the robot with which this one must swap at a junction behind it, if any."""
         cell = self.cells[robot]
-        if wanted == cell:
+        if wanted not in self.two_way_exits[cell]:
             return None
         ahead = self.standing.get(wanted)
         pairs = [] if ahead is None or ahead in self.targets else [(robot, ahead, ahead)]
-        behind = (self.standing.get(beside) for beside in self.exits[cell] if beside != wanted)
+        behind = (self.standing.get(at) for at in self.two_way_exits[cell] if at != wanted)
         pairs += [(other, robot, other) for other in behind if other is not None]
         for pusher, pushed, partner in pairs:
             if self._pushing_fails(pusher, pushed, cell, wanted):
@@ -122,7 +126,7 @@ class Pibt:
         """List the ways on from `front`, but for dead ends in which a robot is on its goal."""
         return [
             cell
-            for cell in self.exits[front]
+            for cell in self.two_way_exits[front]
             if cell != rear and not self._is_filled_dead_end(cell)
         ]
 

@@ -1,18 +1,28 @@
 """The planner's entry points, and the choice between exact and anytime search."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypeVar
+
 from giveway.planning.anytime_search import AnytimeSearch
+from giveway.planning.graph import NONE, ints
 from giveway.planning.joint_search import DEFAULT_LIMIT, fewest_states, most_states, optimal_paths
 from giveway.planning.paths import TimedPath, remainders, standing_at, sum_of_costs
 from giveway.planning.policy import Candidate, Policy, policy_of
-from giveway.planning.problem import Instance, NoPlan, Problem, ints, prepare
+from giveway.planning.problem import Instance, NoPlan, Problem, prepare
+from giveway.planning.temporal_plan_graph import temporal_plan_graph
+
+Result = TypeVar("Result")
 
 FEW_ROBOTS, SEVERAL_ROBOTS = 3, 6
 FEW_STATES = 3_000_000  # Joint search runs to its end if there cannot be more.
-SMALL_LIMIT = 500_000
+SMALL_LIMIT, TINY_LIMIT = 500_000, 30_000
 DEFAULT_CAPACITY = 512
 # Memory grows with the square of the robots, times the length of their paths.
 LARGEST_PROBLEM = 100_000_000
 QUICK_ROUNDS = 8  # for each robot
+ORDERS_PER_GROUP = 4
 
 
 def plan(
@@ -26,7 +36,7 @@ def plan(
 ) -> Policy:
     """Return tables, of at most `capacity` entries a robot, that bring the robots to their goals.
 
-    With `previous`, robots keep what is left of their paths unless a change saves steps, and the
+    With `previous`, robots keep what is left of their paths unless a change saves time, and the
     search is much shorter. `quick` leaves out the searches that can take seconds, for a caller that
     can do without a plan. Raises `NoPlan`.
     """
@@ -37,21 +47,71 @@ def plan(
     if robots**2 * int(instance.shortest.max()) > LARGEST_PROBLEM:
         raise NoPlan(f"These paths are too long to plan for {robots} robots.", "Use fewer robots.")
     kept = kept_paths(problem, instance, previous)
-    search = AnytimeSearch(instance, seed)
-    if paths := _try_joint_search(instance, bool(kept), quick):
-        best = Candidate(instance, paths, capacity)
+    best = _keeping_groups(
+        instance, seed, lambda each: _best_candidate(each, kept, seed, rounds, capacity, quick)
+    )
+    return policy_of(problem, best)
+
+
+def _best_candidate(
+    instance: Instance,
+    kept: dict[int, TimedPath],
+    seed: int,
+    rounds: int | None,
+    capacity: int,
+    quick: bool,
+) -> Candidate:
+    search, robots = AnytimeSearch(instance, seed), len(instance.ids)
+    if instance.durations.is_timed:
+        paths = _first_timed_paths(search, kept, quick)
+    elif exact := _try_joint_search(instance, bool(kept), quick):
+        best = Candidate(instance, exact, capacity)
         if not (best.runnable or quick):
             best = min(search.refined(best), best, key=lambda candidate: candidate.cost)
-        return policy_of(problem, best)
-    paths = search.first_paths(kept, quick)
+        return best
+    else:
+        paths = search.first_paths(kept, quick)
     if kept or quick:
         paths = search.improved(paths, QUICK_ROUNDS * robots if rounds is None else rounds)
-        return policy_of(problem, Candidate(instance, paths, capacity))
+        return Candidate(instance, paths, capacity)
     if rounds is None:
         paths = search.improved(paths, QUICK_ROUNDS * robots)
         rounds = search.default_rounds(paths)
-    best = Candidate(instance, search.annealed(paths, rounds), capacity)
-    return policy_of(problem, search.refined(best))
+    return search.refined(Candidate(instance, search.annealed(paths, rounds), capacity))
+
+
+def _first_timed_paths(
+    search: AnytimeSearch, kept: dict[int, TimedPath], quick: bool
+) -> list[TimedPath]:
+    """Find a solution in time. Joint search counts steps, so it only offers a place to start."""
+    instance = search.instance
+    paths = search.prioritised(kept)
+    if paths is None:
+        exact = _try_joint_search(instance, bool(kept), quick)
+        return search.retimed(exact) if exact else search.complete_search(quick)
+    robots = len(paths)
+    if robots > FEW_ROBOTS or sum_of_costs(paths) == instance.lower_bound:
+        return paths
+    # Planning one robot after another misses the plans in which each gives way to the other.
+    exact = optimal_paths(instance, TINY_LIMIT)
+    choices = [paths, search.retimed(exact)] if exact else [paths]
+    return min((search.improved(each, QUICK_ROUNDS * robots) for each in choices), key=sum_of_costs)
+
+
+def _keeping_groups(instance: Instance, seed: int, solve: Callable[[Instance], Result]) -> Result:
+    """Solve with all exclusive groups, or else with those that are easy to keep, or with none."""
+    if not instance.has_groups:
+        return solve(instance)
+    with suppress(NoPlan):
+        return solve(instance)
+    easy: list[int] = []
+    for group in sorted(set(instance.groups.tolist()) - {NONE}):
+        search = AnytimeSearch(instance.with_groups([*easy, group]), seed)
+        easy += [group] if search.prioritised({}, ORDERS_PER_GROUP) else []
+    if easy:
+        with suppress(NoPlan):
+            return solve(instance.with_groups(easy))
+    return solve(instance.with_groups([]))
 
 
 def optimum(
@@ -62,8 +122,10 @@ def optimum(
     It is too large once the joint states that it has stored, times the robots, pass `limit`.
     `exchange` allows robots to exchange cells and to move in closed cycles. Without `wait`, a robot
     that has not finished can stand still only beside a wall. Raises `NoPlan` if there is no way.
+    The problem's timing and exclusive groups are ignored.
     """
-    paths = optimal_paths(prepare(problem), limit, exchange, wait)
+    instance = prepare(replace(problem, timing=None, exclusive=()))
+    paths = optimal_paths(instance, limit, exchange, wait)
     return None if paths is None else sum_of_costs(paths) / len(ints(problem.starts))
 
 
@@ -72,7 +134,9 @@ def find_paths(problem: Problem, seed: int = 0) -> list[TimedPath]:
     instance = prepare(problem)
     paths = [standing_at(start) for start in ints(problem.starts)]
     if len(instance.ids):
-        found = AnytimeSearch(instance, seed).first_paths({})
+        found = _keeping_groups(instance, seed, lambda it: AnytimeSearch(it, seed).first_paths({}))
+        if instance.durations.is_timed:
+            found = temporal_plan_graph(instance, found).paths()
         for robot, path in zip(instance.ids, found, strict=True):
             paths[robot] = path
     return paths
@@ -82,7 +146,7 @@ def kept_paths(
     problem: Problem, instance: Instance, previous: Policy | None
 ) -> dict[int, TimedPath]:
     """Return the paths of an earlier policy that still serve, by the instance's numbers."""
-    stays = ints(problem.stays)
+    stays = ints(problem.stays).tolist()
     if previous is None or len(previous.stays) != len(stays):
         return {}
     earlier = {

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from giveway.planning.graph import MOVES, WAIT, Ints, ints
 from giveway.planning.paths import TimedPath, standing_at, sum_of_costs
-from giveway.planning.problem import MOVES, WAIT, Instance, Ints, Problem, ints
+from giveway.planning.problem import Instance, Problem
 from giveway.planning.temporal_plan_graph import temporal_plan_graph
 from giveway.planning.wait_conditions import find_conditions
 
@@ -39,6 +40,8 @@ class Policy:
     stage_end: tuple[int, ...] | None
     """None if the tables bring every robot to its goal. Otherwise the cells in which the robots
     will come to rest: plan again from there, with this policy as `previous`."""
+    arrival_ms: tuple[int, ...] = ()
+    """When each robot is expected at the end of its path. Without a timing a tick is a second."""
 
     @property
     def paths(self) -> list[Ints]:
@@ -58,7 +61,8 @@ class Candidate:
         self.instance, self.capacity = instance, capacity
         self.graph = graph = temporal_plan_graph(instance, paths)
         self.paths = graph.paths()
-        self.cost = sum_of_costs(self.paths)
+        self.arrivals = graph.time[graph.first[1:] - 1]
+        self.cost = int(self.arrivals.sum())
         self.actions = np.argmax(
             instance.neighbours[graph.cell] == np.roll(graph.cell, -1)[:, None], 1
         )
@@ -118,25 +122,36 @@ class Candidate:
 
     def _by_robot(self, robots: Ints, keys: Ints, values: Ints) -> list[Table]:
         bounds = np.searchsorted(robots, range(len(self.paths) + 1)).tolist()
-        return [Table(keys[a:b].copy(), values[a:b]) for a, b in pairwise(bounds)]
+        keys = ints(keys)
+        return [Table(keys[a:b], values[a:b]) for a, b in pairwise(bounds)]
 
 
 def policy_of(problem: Problem, candidate: Candidate | None) -> Policy:
     """Return the tables for a candidate, or for its first stage. None means that all have left."""
     ends = ints(problem.starts).tolist()
-    paths = [standing_at(start) for start in ends]
-    rows = [Table(ints([]), np.zeros((0, MOVES + 1), np.int32))] * len(paths)
-    entries = [table._replace(keys=np.zeros((0, 3), np.int32)) for table in rows]
-    stage_end = None
+    paths: dict[int, TimedPath] = {}
+    rows = [Table(ints([]), np.zeros((0, MOVES + 1), np.int32))] * len(ends)
+    entries = [rows[0]._replace(keys=np.zeros((0, 3), np.int32))] * len(ends)
+    arrival_ms, stage_end = np.zeros(len(ends), np.int64), None
     if candidate:
+        ids = candidate.instance.ids.tolist()
+        paths = dict(zip(ids, candidate.paths, strict=True))
+        arrival_ms[ids] = candidate.arrivals
+        arrival_ms *= candidate.instance.durations.unit_ms
         stage = candidate if candidate.runnable else candidate.first_stage()
-        parts = zip(candidate.paths, stage.paths, stage.rows(), stage.entries(), strict=True)
-        for robot, (path, beginning, row, entry) in zip(candidate.instance.ids, parts, strict=True):
-            paths[robot], rows[robot], entries[robot] = path, row, entry
-            ends[robot] = int(beginning.cells[-1])
+        last_cells = stage.graph.cell[stage.graph.first[1:] - 1].tolist()
+        parts = zip(ids, stage.rows(), stage.entries(), last_cells, strict=True)
+        for robot, row, entry, end in parts:
+            rows[robot], entries[robot], ends[robot] = row, entry, end
         stage_end = None if stage is candidate else tuple(ends)
-    stays = tuple(map(bool, ints(problem.stays)))
-    return Policy(tuple(rows), tuple(entries), tuple(paths), stays, stage_end)
+    return Policy(
+        tuple(rows),
+        tuple(entries),
+        tuple(paths.get(robot) or standing_at(cell) for robot, cell in enumerate(ends)),
+        tuple((ints(problem.stays) != 0).tolist()),
+        stage_end,
+        tuple(arrival_ms.tolist()),
+    )
 
 
 def _distinct(*columns: Ints) -> tuple[Ints, NDArray[np.intp]]:

@@ -5,30 +5,47 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from giveway.errors import InputError, RunError
-from giveway.jit import compiled
-from giveway.planning.timing import Timing
-from giveway.worlds.floor import breadth_first
-
-Ints = NDArray[np.int32]
-Longs = NDArray[np.int64]
-
-MOVES = 4
-WAIT = 4
-NONE = -1
+from giveway.jit import kernel
+from giveway.planning.graph import (  # noqa: F401
+    MOVES,
+    NONE,
+    WAIT,
+    Ints,
+    Longs,
+    distances_from,
+    distances_to,
+    ints,
+    passages,
+)
+from giveway.planning.timing import (
+    FIRST_HEADING,
+    READY,
+    Durations,
+    Timing,
+    durations_of,
+    in_ticks,
+    lead_time,
+    times_to,
+)
 
 
 @dataclass(frozen=True)
 class Problem:
     """Robots on a floor. A robot that does not stay, and starts on its goal, has already left.
 
-    `neighbours` has a row for each cell: north, east, south and west, or -1. A passage counts only
-    if the cells at both its ends list it.
+    `neighbours` has a row for each cell: north, east, south and west, or -1. A passage that only
+    one of its ends lists is one-way.
 
     The robots in `order`, which need not be all, must first reach their goals in that order, in
     different ticks.
+
+    With a `timing` the cost is the sum of the robots' times, and otherwise that of their steps.
+
+    Each group of cells in `exclusive` holds one robot at a time, if the planner finds a way to keep
+    it so. Groups that overlap count as one.
     """
 
     neighbours: ArrayLike
@@ -57,28 +74,69 @@ class Instance(NamedTuple):
     goals: Ints
     stays: Ints
     order: Ints
-    distance: Ints  # robot, cell: steps to the robot's goal
-
-    @property
-    def lower_bound(self) -> int:
-        return int(self.shortest.sum())
+    distance: Ints  # robot, cell: steps to the robot's goal, or NONE
+    durations: Durations
+    time_to_go: Ints  # robot, cell, heading
+    groups: Ints  # cell: the lowest cell of its exclusive group, or NONE
 
     @property
     def shortest(self) -> Ints:
         """The length of each robot's shortest path."""
         return self.distance[np.arange(len(self.starts)), self.starts]
 
+    @property
+    def quickest(self) -> Ints:
+        """The time at which each robot could reach its goal if it were alone."""
+        robots = self.durations.robots
+        to_go = self.time_to_go[np.arange(len(robots)), self.starts, robots[:, FIRST_HEADING]]
+        return robots[:, READY] + to_go
+
+    @property
+    def shortest_ms(self) -> Longs:
+        return self.quickest.astype(np.int64) * self.durations.unit_ms
+
+    @property
+    def lower_bound(self) -> int:
+        return int(self.quickest.sum())
+
+    @property
+    def has_groups(self) -> bool:
+        return bool(self.groups.max() != NONE)
+
     def only(self, robots: list[int]) -> "Instance":
         """Return the same floor with the other robots taken off it."""
-        order = ints([robots.index(robot) for robot in self.order if robot in robots])
-        kept = (values[robots] for values in (self.ids, self.starts, self.goals, self.stays))
-        ids, starts, goals, stays = kept
-        return Instance(self.neighbours, ids, starts, goals, stays, order, self.distance[robots])
+        chosen = np.array(robots, np.intp)
+        by_robot = "ids", "starts", "goals", "stays", "distance", "time_to_go"
+        return self._replace(
+            order=_renumbered(self.order.tolist(), robots),
+            durations=self.durations._replace(robots=self.durations.robots[chosen]),
+            **{name: getattr(self, name)[chosen] for name in by_robot},
+        )
+
+    def with_groups(self, kept: Sequence[int]) -> "Instance":
+        """Return the instance in which only these groups are exclusive."""
+        return self._replace(groups=ints(np.where(np.isin(self.groups, kept), self.groups, NONE)))
 
 
-def ints(values: ArrayLike) -> Ints:
-    """Return a new array of the one type that the kernels are compiled for."""
-    return np.array(values, dtype=np.int32, order="C")
+@kernel
+def resource_of(instance: Instance, cell: int) -> int:
+    """Return the number of what a robot on this cell holds: the cell, or its exclusive group."""
+    return int(cell if instance.groups[cell] == NONE else instance.groups[cell])
+
+
+@kernel
+def quickest(instance: Instance, robot: int) -> int:
+    robots = instance.durations.robots
+    to_go = instance.time_to_go[robot, instance.starts[robot], robots[robot, FIRST_HEADING]]
+    return int(robots[robot, READY] + to_go)
+
+
+@kernel
+def lead_into(instance: Instance, robot: int, source: int, heading: int, move: int) -> int:
+    """Return the lead time of a move. No robot can follow another into a group within one tick."""
+    group = instance.groups[instance.neighbours[source, move]]
+    may_overlap = group == NONE or group == instance.groups[source]
+    return lead_time(instance.durations, robot, source, (move - heading) % MOVES, may_overlap)
 
 
 def prepare(problem: Problem) -> Instance:
@@ -87,42 +145,51 @@ def prepare(problem: Problem) -> Instance:
     starts, goals = ints(problem.starts), ints(problem.goals)
     stays, order = ints(problem.stays), problem.order or ()
     _check(len(neighbours), starts, goals, stays, order)
-    distance = distances_to(neighbours, goals)
-    due = ints([robot for robot in order if starts[robot] != goals[robot]])
-    everyone = Instance(neighbours, ints(range(len(starts))), starts, goals, stays, due, distance)
-    instance = everyone.only(np.flatnonzero((starts != goals) | (stays != 0)).tolist())
-    if pair := _sharing(instance.starts, instance.ids):
+    size = len(starts), len(neighbours)
+    durations = durations_of(problem.timing, *size) if problem.timing else in_ticks(*size)
+    ids = ints(np.flatnonzero((starts != goals) | (stays != 0)))
+    due = _renumbered([robot for robot in order if starts[robot] != goals[robot]], ids.tolist())
+    starts, goals, stays = starts[ids], goals[ids], stays[ids]
+    durations = durations._replace(robots=durations.robots[ids])
+    if pair := _sharing(starts, ids):
         raise InputError(f"{pair} start in the same cell.", "Give each its own.")
-    if pair := _sharing(goals[stays != 0], everyone.ids[stays != 0]):
+    if pair := _sharing(goals[stays != 0], ids[stays != 0]):
         raise NoPlan(f"{pair} cannot both stay on the same goal.", proved=True)
-    if len(cut_off := instance.ids[instance.shortest == NONE]):
+    distance = distances_to(neighbours, goals)
+    to_go = distance.reshape(*distance.shape, 1)
+    if problem.timing:
+        to_go = times_to(neighbours, durations, goals)
+        headings = durations.robots[:, FIRST_HEADING]
+        best = to_go[np.arange(len(ids)), starts].argmin(axis=1)
+        headings[:] = np.where(headings == NONE, best, headings % to_go.shape[2])
+    groups = _groups(len(neighbours), problem.exclusive, starts, goals[stays != 0])
+    instance = Instance(
+        neighbours, ids, starts, goals, stays, due, distance, durations, to_go, groups
+    )
+    if len(cut_off := ids[instance.shortest == NONE]):
         raise NoPlan(f"No passage leads robot {cut_off[0]} to its goal.", proved=True)
     return instance
 
 
-def distances_to(neighbours: Ints, goals: ArrayLike) -> Ints:
-    """Return, for each goal and cell, the steps between them, or NONE."""
-    sources = ints(goals)[:, None]
-    distance = np.full((len(sources), len(neighbours)), NONE, np.int32)
-    origin, queue = np.empty((2, len(neighbours)), np.int32)
-    for goal, steps in zip(sources, distance, strict=True):
-        compiled(breadth_first)(neighbours.ravel(), goal, steps, origin, queue)
-    return distance
+def _renumbered(order: list[int], robots: list[int]) -> Ints:
+    return ints([robots.index(robot) for robot in order if robot in robots])
 
 
-def passages(given: ArrayLike, closed: ArrayLike = ()) -> Ints:
-    """Check a table of neighbours, and keep the two-way passages that touch no `closed` cell."""
-    neighbours = ints(given)
-    cells = np.arange(len(neighbours))[:, None]
-    if neighbours.shape[1:] != (MOVES,) or ((neighbours < NONE) | (neighbours >= len(cells))).any():
-        raise InputError(
-            "The neighbours are malformed.",
-            "Give each cell four neighbours, each a cell's number or -1.",
-        )
-    neighbours[ints(closed)] = NONE
-    opposite = (np.arange(MOVES) + 2) % MOVES
-    neighbours[neighbours[neighbours, opposite] != cells] = NONE
-    return neighbours
+def _groups(cells: int, exclusive: Sequence[Collection[int]], starts: Ints, homes: Ints) -> Ints:
+    """Join the groups that overlap, and leave out those in which two robots start or stay."""
+    groups = np.full(cells, NONE, np.int32)
+    for members in (ints(sorted(group)) for group in exclusive if len(set(group)) > 1):
+        if members[0] < 0 or members[-1] >= cells:
+            raise InputError(
+                "An exclusive group is malformed.", f"Give cells from 0 to {cells - 1}."
+            )
+        is_joined = np.isin(groups, groups[members]) & (groups != NONE)
+        is_joined[members] = True
+        groups[is_joined] = is_joined.argmax()
+    for places in (starts, homes) if len(exclusive) else ():
+        held, robots = np.unique(groups[places], return_counts=True)
+        groups[np.isin(groups, held[robots > 1])] = NONE
+    return groups
 
 
 def _check(cells: int, starts: Ints, goals: Ints, stays: Ints, order: tuple[int, ...]) -> None:

@@ -1,7 +1,8 @@
 """The reservation table: for each cell, a circular list of its reservations, sorted by time.
 
-Reservation number c heads the list of cell c, and reserves nothing. A safe interval has the number
-of the reservation before it. Each robot has two blocks of numbers: for its path and a trial path.
+Reservation number c heads the list of cell c, and reserves nothing. The cells of an exclusive group
+share the list of the lowest. A safe interval has the number of the reservation before it. Each
+robot has two blocks of numbers: for its path and a trial path.
 """
 
 from collections.abc import Mapping
@@ -10,12 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from giveway.jit import compiled, kernel
-from giveway.planning.paths import TimedPath
-from giveway.planning.problem import NONE, Instance, Ints, ints
+from giveway.planning.graph import NONE, Ints, ints, move_between
+from giveway.planning.paths import TimedPath, joined, split
+from giveway.planning.problem import Instance, lead_into, resource_of
+from giveway.planning.timing import FIRST_HEADING, READY, dwell_time, leaving_time
 
-FOREVER = 1 << 17
-# Columns of `reservations`. A reservation lasts from ENTER up to, but not including, LEAVE.
-CELL, ROBOT, ENTER, LEAVE, EARLIER, LATER = range(6)
+FOREVER = 1 << 30
+# Columns of `reservations`. A reservation lasts from ENTER up to, but not including, LEAVE. The
+# robot reaches the cell at ARRIVE, which is later than ENTER by the move's lead time.
+CELL, ROBOT, ENTER, LEAVE, EARLIER, LATER, ARRIVE, HEADING = range(8)
 # Columns of `blocks`.
 FIRST, LAST, SPARE_FIRST, SPARE_LAST, RESERVED = range(5)
 
@@ -26,60 +30,78 @@ class ReservationTable(NamedTuple):
     longest: int  # the most visits that a path may have
 
     def paths(self) -> list[TimedPath]:
-        spans = (self.reservations[first : last + 1] for first, last, *_ in self.blocks.tolist())
-        return [TimedPath(span[:, CELL].copy(), span[:, ENTER].copy()) for span in spans]
+        lengths = self.blocks[:, LAST] - self.blocks[:, FIRST] + 1
+        first = ints([0, *lengths.cumsum().tolist()])
+        rows = (self.blocks[:, FIRST] - first[:-1]).repeat(lengths) + np.arange(first[-1])
+        return split(first, self.reservations[:, CELL][rows], self.reservations[:, ARRIVE][rows])
 
 
 def reservation_table(instance: Instance, paths: Mapping[int, TimedPath]) -> ReservationTable:
     """Return a table in which these robots' paths are reserved."""
     cells, robots = len(instance.neighbours), len(instance.starts)
     longest = max([3 * int(instance.shortest.max()) + 64, *(len(r.cells) for r in paths.values())])
-    reservations = np.empty((cells + 2 * robots * longest, 6), np.int32)
+    if instance.durations.is_timed:  # The quickest path may be much longer than the shortest.
+        longest += min(cells, int(instance.quickest.max()) // instance.durations.step)
+    reservations = np.empty((cells + 2 * robots * longest, 8), np.int32)
     blocks = np.zeros((robots, 5), np.int32)
     blocks[:, FIRST] = cells + 2 * longest * np.arange(robots)
     blocks[:, SPARE_FIRST] = blocks[:, FIRST] + longest
-    for robot, path in paths.items():
-        first = blocks[robot, FIRST]
-        blocks[robot, LAST] = first + len(path.cells) - 1
-        reservations[first : first + len(path.cells), CELL] = path.cells
-        reservations[first : first + len(path.cells), ENTER] = path.ticks
+    given = ints(list(paths))
+    if paths:
+        visits = joined(paths.values())
+        rows = (blocks[given, FIRST] - visits.first[:-1])[visits.path] + np.arange(visits.first[-1])
+        reservations[:, CELL][rows], reservations[:, ARRIVE][rows] = visits.cells, visits.ticks
+        blocks[given, LAST] = rows[visits.first[1:] - 1]
     table = ReservationTable(reservations, blocks, longest)
-    compiled(_fill)(instance, table, ints(list(paths)))
+    compiled(_fill)(instance, table, given)
     return table
 
 
 @kernel
 def _fill(instance: Instance, table: ReservationTable, robots: Ints) -> None:
-    reservations = table.reservations
+    reservations, durations = table.reservations, instance.durations
     for cell in range(len(instance.neighbours)):
         reservations[cell, CELL] = reservations[cell, EARLIER] = reservations[cell, LATER] = cell
-        reservations[cell, ROBOT], reservations[cell, ENTER], reservations[cell, LEAVE] = (
-            NONE,
-            FOREVER,
-            0,
-        )
+        reservations[cell, ROBOT], reservations[cell, ENTER] = NONE, FOREVER
+        reservations[cell, LEAVE] = 0
+    # A robot that has no path yet needs time to get out of the others' way.
+    for robot in range(len(instance.starts)):
+        start = instance.starts[robot]
+        left = durations.robots[robot, READY] + leaving_time(durations, robot, start)
+        reservations[resource_of(instance, start), LEAVE] = left
     for place in range(len(robots)):
-        reserve(table, robots[place], instance.stays[robots[place]])
+        derive_columns(instance, table, robots[place])
+        reserve(instance, table, robots[place])
 
 
 @kernel
-def reserve(table: ReservationTable, robot: int, stays: int) -> None:
-    """Enter a path whose CELL and ENTER columns are written."""
-    reservations, last = table.reservations, table.blocks[robot, LAST]
-    for new in range(table.blocks[robot, FIRST], last + 1):
-        if new < last:
-            reservations[new, LEAVE] = reservations[new + 1, ENTER]
-        else:
-            reservations[new, LEAVE] = FOREVER if stays else reservations[new, ENTER] + 1
-        later = reservations[reservations[new, CELL], LATER]
-        while reservations[later, ENTER] < reservations[new, ENTER]:
+def derive_columns(instance: Instance, table: ReservationTable, robot: int) -> None:
+    """Work out the rest of a path whose CELL and ARRIVE columns are written."""
+    reservations, durations = table.reservations, instance.durations
+    first, last = table.blocks[robot, FIRST], table.blocks[robot, LAST]
+    reservations[first, ENTER] = 0
+    reservations[first, HEADING] = durations.robots[robot, FIRST_HEADING]
+    for visit in range(first, last):
+        cell, arrival = reservations[visit, CELL], reservations[visit + 1, ARRIVE]
+        move = move_between(instance.neighbours, cell, reservations[visit + 1, CELL])
+        lead = lead_into(instance, robot, cell, reservations[visit, HEADING], move)
+        reservations[visit, LEAVE] = arrival
+        reservations[visit + 1, ENTER], reservations[visit + 1, HEADING] = arrival - lead, move
+    left = reservations[last, ARRIVE] + dwell_time(durations, robot, reservations[last, CELL])
+    reservations[last, LEAVE] = FOREVER if instance.stays[robot] else left
+
+
+@kernel
+def reserve(instance: Instance, table: ReservationTable, robot: int) -> None:
+    """Enter a robot's path in the lists."""
+    reservations = table.reservations
+    for new in range(table.blocks[robot, FIRST], table.blocks[robot, LAST] + 1):
+        later = reservations[resource_of(instance, reservations[new, CELL]), LATER]
+        while reservations[later, ENTER] <= reservations[new, ENTER]:
             later = reservations[later, LATER]
         earlier = reservations[later, EARLIER]
-        reservations[new, ROBOT], reservations[new, EARLIER], reservations[new, LATER] = (
-            robot,
-            earlier,
-            later,
-        )
+        reservations[new, ROBOT] = robot
+        reservations[new, EARLIER], reservations[new, LATER] = earlier, later
         reservations[earlier, LATER] = reservations[later, EARLIER] = new
     table.blocks[robot, RESERVED] = True
 
@@ -107,8 +129,8 @@ def switch_blocks(table: ReservationTable, robot: int) -> None:
 
 
 @kernel
-def steps(table: ReservationTable, robot: int) -> int:
-    return int(table.reservations[table.blocks[robot, LAST], ENTER])
+def final_arrival(table: ReservationTable, robot: int) -> int:
+    return int(table.reservations[table.blocks[robot, LAST], ARRIVE])
 
 
 @kernel
@@ -118,7 +140,7 @@ def first_arrival(table: ReservationTable, robot: int) -> int:
         table.reservations[reservation, CELL] != table.reservations[table.blocks[robot, LAST], CELL]
     ):
         reservation += 1
-    return int(table.reservations[reservation, ENTER])
+    return int(table.reservations[reservation, ARRIVE])
 
 
 @kernel
@@ -127,6 +149,7 @@ def closes_cycle(table: ReservationTable, source: int, interval: int, tick: int)
     reservations = table.reservations
     while (
         reservations[interval, LEAVE] == tick
+        and reservations[interval, ROBOT] != NONE
         and interval != table.blocks[reservations[interval, ROBOT], LAST]
     ):
         if reservations[interval + 1, CELL] == source:

@@ -1,5 +1,7 @@
 """Safe-interval path planning (SIPP): one robot's quickest path, given a reservation table.
 
+A state is a safe interval, a cell and, if turning takes time, a heading.
+
 Among equally quick paths it prefers those that meet few other paths, since each meeting costs
 someone a look, and those that wait rather than make a detour. `PENALTY` counts both.
 """
@@ -9,8 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from giveway.jit import kernel
-from giveway.planning.problem import MOVES, NONE, Instance, Ints, Longs
+from giveway.planning.graph import MOVES, NONE, Ints, Longs
+from giveway.planning.heap import pop, push
+from giveway.planning.problem import Instance, lead_into, quickest, resource_of
 from giveway.planning.reservation_table import (
+    ARRIVE,
     CELL,
     EARLIER,
     ENTER,
@@ -23,14 +28,17 @@ from giveway.planning.reservation_table import (
     ROBOT,
     ReservationTable,
     closes_cycle,
+    derive_columns,
     first_arrival,
 )
+from giveway.planning.timing import FIRST_HEADING, READY, dwell_time, move_time
 
-# Columns of `labels`, which has a row for each interval.
-SEARCH, ARRIVAL, PENALTY, PARENT, EXPANDED = range(5)
+# Columns of `labels`. The first state that is found in an interval has that interval's row, and
+# others follow by NEXT. A pose is four times the cell, plus the heading.
+SEARCH, ARRIVAL, PENALTY, PARENT, EXPANDED, INTERVAL, POSE, NEXT = range(8)
 # Places in `counters`.
-SEARCHES, QUEUED, RANDOM = range(3)
-INTERVAL_BITS = 25
+SEARCHES, LABELS, RANDOM = range(3)
+LABEL_BITS, LONGEST_RANKED_DELAY = 25, (1 << 18) - 1
 DETOUR_PENALTY = 2
 
 
@@ -38,17 +46,26 @@ class Workspace(NamedTuple):
     """The arrays that successive searches reuse."""
 
     labels: Ints
-    heap: Longs
+    heap: Longs  # If either is full the search may miss a path, but cannot give a wrong one.
     counters: Longs
 
 
-def workspace_for(table: ReservationTable, seed: int) -> Workspace:
+class Query(NamedTuple):
+    """What one search looks for."""
+
+    robot: int
+    quickest: int  # its arrival if it were alone
+    opens: int  # when it may first enter its goal
+    earliest: int  # a lower bound on its final arrival
+    latest: int
+
+
+def workspace_for(instance: Instance, table: ReservationTable, seed: int) -> Workspace:
     intervals = len(table.reservations)
-    return Workspace(
-        np.zeros((intervals, 5), np.int32),
-        np.empty(4 * intervals, np.int64),
-        np.array([0, 0, seed]),
-    )
+    poses = instance.time_to_go.shape[2] * (MOVES if instance.has_groups else 1)
+    labels = np.empty((min(poses * intervals, 1 << LABEL_BITS), 8), np.int32)
+    labels[:intervals, SEARCH] = 0
+    return Workspace(labels, np.empty(4 * len(labels), np.int64), np.array([0, 0, seed]))
 
 
 @kernel
@@ -63,37 +80,37 @@ def draw(work: Workspace, choices: int) -> int:
 def find_path(
     instance: Instance, table: ReservationTable, work: Workspace, robot: int, latest: int
 ) -> bool:
-    """Write into the robot's block a path that ends by tick `latest`, if there is one."""
+    """Write into the robot's block a path that ends by `latest`, if there is one."""
     reservations, labels, goal = table.reservations, work.labels, instance.goals[robot]
+    stays, start = instance.stays[robot], instance.starts[robot]
     opens, closes = _arrival_window(instance, table, robot)
-    final_interval = reservations[goal, EARLIER]
-    earliest = max(opens, reservations[final_interval, LEAVE] if instance.stays[robot] else 0)
+    final_interval = reservations[resource_of(instance, goal), EARLIER]
+    is_awaited = stays and reservations[final_interval, ROBOT] != NONE
+    earliest = max(opens, reservations[final_interval, LEAVE] if is_awaited else 0)
+    query = Query(int(robot), quickest(instance, robot), opens, earliest, latest)
     work.counters[SEARCHES] += 1
-    work.counters[QUEUED] = 0
-    _label(work, instance.starts[robot], 0, 0, NONE)
-    _push(work, instance.starts[robot])
-    while work.counters[QUEUED] and earliest <= latest:
-        interval = _pop(work) & ((1 << INTERVAL_BITS) - 1)
-        if labels[interval, EXPANDED]:
+    work.counters[LABELS], work.heap[0] = len(reservations), 0
+    times = instance.durations.robots
+    pose = start * MOVES + times[robot, FIRST_HEADING]
+    push(work.heap, _label(work, resource_of(instance, start), pose, times[robot, READY], 0, NONE))
+    while work.heap[0] and earliest <= latest:
+        label = pop(work.heap) & ((1 << LABEL_BITS) - 1)
+        if labels[label, EXPANDED]:
             continue
-        labels[interval, EXPANDED] = True
-        if reservations[interval, CELL] == goal and (
-            interval == final_interval or not instance.stays[robot]
+        labels[label, EXPANDED] = True
+        if labels[label, POSE] // MOVES == goal and (
+            labels[label, INTERVAL] == final_interval or not stays
         ):
-            return (
-                _write_path(table, work, robot, interval) and first_arrival(table, robot) < closes
-            )
+            is_written = _write_path(instance, table, work, robot, label)
+            return is_written and first_arrival(table, robot) < closes
         for move in range(MOVES):
-            cell = instance.neighbours[reservations[interval, CELL], move]
-            if cell != NONE:
-                ready = max(labels[interval, ARRIVAL] + 1, opens if cell == goal else 0)
-                _step(instance, table, work, robot, interval, cell, ready, earliest, latest)
+            _step(instance, table, work, query, label, move)
     return False
 
 
 @kernel
 def _arrival_window(instance: Instance, table: ReservationTable, robot: int) -> tuple[int, int]:
-    """Return the range of ticks in which the required order lets a robot first reach its goal."""
+    """Return the range of times in which the required order lets a robot first reach its goal."""
     opens, closes, passed = 0, FOREVER, False
     for place in range(len(instance.order)):
         other = instance.order[place]
@@ -113,38 +130,49 @@ def _step(
     instance: Instance,
     table: ReservationTable,
     work: Workspace,
-    robot: int,
-    origin: int,
-    cell: int,
-    ready: int,
-    earliest: int,
-    latest: int,
+    query: Query,
+    label: int,
+    move: int,
 ) -> None:
-    """Queue every interval of a neighbouring cell that can be entered from `origin`."""
-    reservations, source = table.reservations, table.reservations[origin, CELL]
-    to_go, must_leave = (
-        instance.distance[robot, cell],
-        reservations[reservations[origin, LATER], ENTER],
-    )
-    turning = DETOUR_PENALTY if to_go > instance.distance[robot, source] else 0
-    interval = cell
+    """Queue every interval that one move from a labelled state can enter."""
+    reservations, labels, robot = table.reservations, work.labels, query.robot
+    source, heading = divmod(labels[label, POSE], MOVES)
+    cell, new_heading = instance.neighbours[source, move], move & (instance.time_to_go.shape[2] - 1)
+    if cell == NONE:
+        return
+    to_go = instance.time_to_go[robot, cell, new_heading]
+    turns = (move - heading) % MOVES
+    ready = labels[label, ARRIVAL] + move_time(instance.durations, robot, source, turns)
+    if to_go == NONE or ready + to_go > query.latest:
+        return
+    dwell = 1
+    if cell == instance.goals[robot]:
+        ready = max(ready, query.opens)
+        dwell = 1 if instance.stays[robot] else dwell_time(instance.durations, robot, cell)
+    origin, head = labels[label, INTERVAL], resource_of(instance, cell)
+    follower, is_within_group = reservations[origin, LATER], head == resource_of(instance, source)
+    must_leave, steps = reservations[follower, ENTER], instance.distance[robot, cell]
+    lead = lead_into(instance, robot, source, heading, move)
+    interval = origin if is_within_group else head
     while True:
-        tick, later = max(ready, reservations[interval, LEAVE]), reservations[interval, LATER]
-        if tick > must_leave or tick + to_go > latest:
+        time = ready if is_within_group else max(ready, reservations[interval, LEAVE] + lead)
+        if time > must_leave or time + to_go > query.latest:
             return
-        if tick < reservations[later, ENTER] and not (
-            tick == must_leave and closes_cycle(table, source, interval, tick)
+        later = reservations[interval, LATER]
+        if time + dwell <= reservations[later, ENTER] and not (
+            time == must_leave and closes_cycle(table, source, interval, time)
         ):
-            penalty = work.labels[origin, PENALTY] + turning
-            penalty += _meets(table, origin, interval) + _meets(
-                table, reservations[origin, LATER], later
-            )
-            if _label(work, interval, tick, penalty, origin):
-                rank = (max(tick + to_go, earliest) << 8 | min(penalty, 255)) << 10 | min(
-                    to_go, 1023
+            penalty = labels[label, PENALTY]
+            penalty += DETOUR_PENALTY * (steps > instance.distance[robot, source])
+            penalty += _meets(table, origin, interval) + _meets(table, follower, later)
+            new = _label(work, interval, cell * MOVES + new_heading, time, penalty, label)
+            if new != NONE:
+                delay = min(
+                    max(time + to_go, query.earliest) - query.quickest, LONGEST_RANKED_DELAY
                 )
-                _push(work, (rank << 2 | draw(work, 4)) << INTERVAL_BITS | interval)
-        if later == cell:
+                rank = (delay << 8 | min(penalty, 255)) << 10 | min(steps, 1023)
+                push(work.heap, (rank << 2 | draw(work, 4)) << LABEL_BITS | new)
+        if later == head or is_within_group:
             return
         interval = later
 
@@ -156,61 +184,44 @@ def _meets(table: ReservationTable, so_far: int, reservation: int) -> bool:
 
 
 @kernel
-def _label(work: Workspace, interval: int, tick: int, penalty: int, parent: int) -> bool:
-    """Record a way into an interval, if it is the best so far."""
-    labels, search = work.labels, work.counters[SEARCHES]
-    known = labels[interval, ARRIVAL]
-    if labels[interval, SEARCH] == search and (
-        known < tick or (known == tick and labels[interval, PENALTY] <= penalty)
-    ):
-        return False
-    labels[interval, SEARCH], labels[interval, ARRIVAL], labels[interval, PENALTY] = (
-        search,
-        tick,
-        penalty,
-    )
-    labels[interval, PARENT], labels[interval, EXPANDED] = parent, False
-    return True
+def _label(work: Workspace, interval: int, pose: int, time: int, penalty: int, parent: int) -> int:
+    """Record a way to a state and return its label, or NONE if the best so far is no worse."""
+    labels, label = work.labels, int(interval)
+    if labels[label, SEARCH] != work.counters[SEARCHES]:
+        labels[label, SEARCH], labels[label, NEXT] = work.counters[SEARCHES], NONE
+    else:
+        while labels[label, POSE] != pose and labels[label, NEXT] != NONE:
+            label = labels[label, NEXT]
+        if labels[label, POSE] == pose:
+            known = labels[label, ARRIVAL]
+            if known < time or (known == time and labels[label, PENALTY] <= penalty):
+                return NONE
+        elif work.counters[LABELS] == len(labels):
+            return NONE
+        else:
+            labels[label, NEXT] = work.counters[LABELS]
+            label = work.counters[LABELS]
+            labels[label, NEXT] = NONE
+            work.counters[LABELS] += 1
+    labels[label, INTERVAL], labels[label, POSE], labels[label, ARRIVAL] = interval, pose, time
+    labels[label, PENALTY], labels[label, PARENT], labels[label, EXPANDED] = penalty, parent, False
+    return label
 
 
 @kernel
-def _write_path(table: ReservationTable, work: Workspace, robot: int, end: int) -> bool:
-    length, interval = 0, end
-    while interval != NONE:
-        length, interval = length + 1, work.labels[interval, PARENT]
+def _write_path(
+    instance: Instance, table: ReservationTable, work: Workspace, robot: int, end: int
+) -> bool:
+    length, label = 0, end
+    while label != NONE:
+        length, label = length + 1, work.labels[label, PARENT]
     if length > table.longest:
         return False
     first = table.blocks[robot, FIRST]
-    table.blocks[robot, LAST], interval = first + length - 1, end
+    table.blocks[robot, LAST], label = first + length - 1, end
     for reservation in range(first + length - 1, first - 1, -1):
-        table.reservations[reservation, CELL] = table.reservations[interval, CELL]
-        table.reservations[reservation, ENTER] = work.labels[interval, ARRIVAL]
-        interval = work.labels[interval, PARENT]
+        table.reservations[reservation, CELL] = work.labels[label, POSE] // MOVES
+        table.reservations[reservation, ARRIVE] = work.labels[label, ARRIVAL]
+        label = work.labels[label, PARENT]
+    derive_columns(instance, table, robot)
     return True
-
-
-@kernel
-def _push(work: Workspace, key: int) -> None:
-    heap, place = work.heap, work.counters[QUEUED]
-    if place == len(heap):
-        return  # The search may then miss a path, but cannot give a wrong one.
-    work.counters[QUEUED] += 1
-    while place and heap[(place - 1) >> 1] > key:
-        heap[place] = heap[(place - 1) >> 1]
-        place = (place - 1) >> 1
-    heap[place] = key
-
-
-@kernel
-def _pop(work: Workspace) -> int:
-    work.counters[QUEUED] -= 1
-    heap, size = work.heap, work.counters[QUEUED]
-    least, key, place, child = heap[0], heap[size], 0, 1
-    while child < size:
-        child += child + 1 < size and heap[child + 1] < heap[child]
-        if heap[child] >= key:
-            break
-        heap[place] = heap[child]
-        place, child = child, 2 * child + 1
-    heap[place] = key
-    return int(least)

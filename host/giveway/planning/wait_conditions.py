@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from giveway.jit import compiled, kernel
-from giveway.planning.problem import NONE, Ints
+from giveway.planning.graph import NONE, Ints
 from giveway.planning.temporal_plan_graph import TemporalPlanGraph, is_last
 
 
@@ -60,7 +60,7 @@ def _list_waits(graph: TemporalPlanGraph, conditions: Conditions, move: int, wai
     entering = move + 1
     while entering != NONE:
         ahead = graph.before[entering]
-        for needed in (ahead, graph.awaited[entering]):
+        for needed in (ahead, graph.awaited[entering], graph.admitted[entering]):
             if needed != NONE and conditions.cleared[move, graph.robot[needed]] < needed:
                 waits[count, 0] = move
                 waits[count, 1] = conditions.cleared[move, graph.robot[needed]]
