@@ -18,7 +18,7 @@ from giveway.planning.temporal_plan_graph import intruders, temporal_plan_graph
 
 PRIORITY_ORDERS = 40
 # In moves of single robots: to find a solution, and then to improve it.
-SHORT_LACAM, LONG_LACAM, FURTHER_LACAM = 50_000, 1_000_000, 100_000
+GROUP_LACAM, SHORT_LACAM, LONG_LACAM, FURTHER_LACAM = 10_000, 50_000, 1_000_000, 100_000
 MOST_LACAM_TRIES = 1 << 16
 PAIR_LIMIT = 40_000
 COOLING_STEPS = 40
@@ -47,17 +47,16 @@ class AnytimeSearch:
         return self.prioritised(kept) or self.complete_search(quick)
 
     def complete_search(self, quick: bool) -> list[TimedPath]:
-        """Search over joint moves with LaCAM, which knows no exclusive groups. Raises `NoPlan`."""
-        further = 0 if quick else FURTHER_LACAM
-        if not self.instance.has_groups:
-            if paths := self._lacam(SHORT_LACAM, further):
+        """Search over joint moves, but only briefly for a way to keep groups. Raises `NoPlan`."""
+        further, has_groups = 0 if quick else FURTHER_LACAM, self.instance.has_groups
+        if paths := self._lacam(GROUP_LACAM if has_groups else SHORT_LACAM, further):
+            return paths
+        if not (quick or has_groups):
+            for pair in combinations(range(len(self.instance.starts)), 2):
+                # This raises if two robots could not manage even with the floor to themselves.
+                optimal_paths(self.instance.only(list(pair)), PAIR_LIMIT)
+            if paths := self._lacam(LONG_LACAM, further):
                 return paths
-            if not quick:
-                for pair in combinations(range(len(self.instance.starts)), 2):
-                    # This raises if two robots could not manage even with the floor to themselves.
-                    optimal_paths(self.instance.only(list(pair)), PAIR_LIMIT)
-                if paths := self._lacam(LONG_LACAM, further):
-                    return paths
         raise NoPlan(
             "No plan was found, though one may exist.", "Try another seed, or fewer robots."
         )
@@ -68,15 +67,13 @@ class AnytimeSearch:
         paths = lacam(self.instance, self._seed(), tries, further_moves // robots)
         return self.retimed(paths) if paths and self.instance.durations.is_timed else paths
 
-    def prioritised(
-        self, kept: dict[int, TimedPath], orders: int = PRIORITY_ORDERS
-    ) -> list[TimedPath] | None:
+    def prioritised(self, kept: dict[int, TimedPath]) -> list[TimedPath] | None:
         """Plan one robot after another. One that finds no path goes first the next time."""
         instance = self.instance
         ordered = instance.order.tolist()
         nearest_first = np.argsort(instance.quickest, stable=True).tolist()
         queue = ordered + [robot for robot in nearest_first if robot not in ordered]
-        for _ in range(orders):
+        for _ in range(PRIORITY_ORDERS):
             kept = self._without_intruders(kept)
             table = reservation_table(instance, self._retimed(kept))
             group = ints([robot for robot in queue if robot not in kept])

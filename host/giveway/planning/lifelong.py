@@ -16,11 +16,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from giveway.planning.graph import NONE, distances_to, ints
 from giveway.planning.parking import Traffic, parking_places, passes
 from giveway.planning.pebble_motion import clear_way, unreachable_stop, vacate
 from giveway.planning.planner import plan
 from giveway.planning.policy import Policy
-from giveway.planning.problem import NONE, NoPlan, Problem, distances_to, ints
+from giveway.planning.problem import NoPlan, Problem, prepare
 from giveway.planning.retries import retry_cells, tries_at_once, with_retries
 from giveway.planning.scene import Paths, Scene, scene_of
 from giveway.planning.timing import TICK_MS
@@ -197,7 +198,7 @@ class LifelongPlanner:
 
     def _meets_deadlines(self, policy: Policy, waiting: list[int]) -> bool:
         """Whether no deadline passes before its robot arrives or the host plans again."""
-        arrivals = {robot: int(policy.timed_paths[robot].ticks[-1]) for robot in waiting}
+        arrivals = {robot: policy.arrival_ms[robot] / TICK_MS for robot in waiting}
         replans = [time for robot, time in arrivals.items() if self._works_on[robot]]
         if not replans:
             return True  # Then this plan runs to its end.
@@ -210,7 +211,7 @@ def _deadline(scene: Scene, robot: int, steps: int) -> float:
     timing = scene.given.timing
     if timing is None or steps <= 0:
         return DETOUR_FACTOR * steps + SLACK
-    alone_ms = steps * np.max(timing.cell_ms)
+    alone_ms = prepare(scene.problem([robot], {})).shortest_ms[0]
     slowest_ms = np.max(np.add(timing.cell_ms, timing.stop_ms))
     return float(DETOUR_FACTOR * alone_ms + SLACK * slowest_ms) / TICK_MS
 

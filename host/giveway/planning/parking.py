@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from giveway.planning.problem import NONE, Ints, distances_to
+from giveway.planning.graph import NONE, Ints, distances_from, distances_to
 
 Floats = NDArray[np.float64]
 
@@ -38,8 +38,9 @@ class Traffic:
 def passes(floor: Ints, legs: Sequence[tuple[int, int]]) -> Floats:
     """Return how often each cell is passed, if each leg is driven on one of its shortest paths."""
     total = np.zeros(len(floor))
-    for origin, goal in legs:
-        (driven,), (to_go,) = distances_to(floor, [origin]), distances_to(floor, [goal])
+    origins, goals = [leg[0] for leg in legs], [leg[1] for leg in legs]
+    tables = distances_from(floor, origins), distances_to(floor, goals)
+    for origin, driven, to_go in zip(origins, *tables, strict=True):
         on_way = (driven != NONE) & (to_go != NONE) & (driven + to_go == to_go[origin])
         # At each step of the leg the robot is on one of the cells that are so far from its origin.
         total[on_way] += 1 / np.bincount(driven[on_way])[driven[on_way]]
@@ -60,7 +61,7 @@ def parking_places(
     from scipy.optimize import linear_sum_assignment  # Slow to import, and seldom needed.
 
     origins = np.array(list(cells.values()))
-    steps = distances_to(floor, origins).astype(np.float64)
+    steps = distances_from(floor, origins).astype(np.float64)
     # With squares, robots in a corridor keep their order, and so need not pass each other.
     costs = np.where(steps == NONE, np.inf, steps**2 + TRAFFIC_COST * traffic)
     costs[:, taken] += TAKEN_COST

@@ -25,6 +25,7 @@ class Pibt:
         self.two_way_exits = exits_of(np.minimum(neighbours, reverse(neighbours)))
         self.distance: list[list[int]] = instance.distance.tolist()
         self.goals: list[int] = instance.goals.tolist()
+        self.groups: list[int] = instance.groups.tolist()
         self.random = random
         self.cells: Cells = ()
         self.early: set[int] = set()
@@ -47,8 +48,8 @@ class Pibt:
         return options
 
     def claim(self, robot: int, target: int) -> bool:
-        """Settle a robot's move, unless the cell is taken or the move closes a cycle."""
-        if target in self.taken:
+        """Settle a robot's move, unless the cell or its group is taken, or it closes a cycle."""
+        if target in self.taken or self._is_in_held_group(robot, target):
             return False
         ahead: int | None = target
         while ahead in self.standing and self.standing[ahead] in self.targets:
@@ -58,6 +59,13 @@ class Pibt:
         self.targets[robot] = target
         self.taken.add(target)
         return True
+
+    def _is_in_held_group(self, robot: int, cell: int) -> bool:
+        group = self.groups[cell]
+        return group != NONE and any(
+            other != robot and group in (self.groups[at], self.groups[self.targets.get(other, at)])
+            for at, other in self.standing.items()
+        )
 
     def complete(self, robots: Iterable[int]) -> Cells | None:
         """Move the robots that have no move yet, in this order. None if the claims forbid it."""

@@ -22,7 +22,6 @@ DEFAULT_CAPACITY = 512
 # Memory grows with the square of the robots, times the length of their paths.
 LARGEST_PROBLEM = 100_000_000
 QUICK_ROUNDS = 8  # for each robot
-ORDERS_PER_GROUP = 4
 
 
 def plan(
@@ -106,8 +105,9 @@ def _keeping_groups(instance: Instance, seed: int, solve: Callable[[Instance], R
         return solve(instance)
     easy: list[int] = []
     for group in sorted(set(instance.groups.tolist()) - {NONE}):
-        search = AnytimeSearch(instance.with_groups([*easy, group]), seed)
-        easy += [group] if search.prioritised({}, ORDERS_PER_GROUP) else []
+        with suppress(NoPlan):
+            AnytimeSearch(instance.with_groups([*easy, group]), seed).first_paths({}, quick=True)
+            easy.append(group)
     if easy:
         with suppress(NoPlan):
             return solve(instance.with_groups(easy))

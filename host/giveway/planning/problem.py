@@ -9,17 +9,7 @@ from numpy.typing import ArrayLike
 
 from giveway.errors import InputError, RunError
 from giveway.jit import kernel
-from giveway.planning.graph import (  # noqa: F401
-    MOVES,
-    NONE,
-    WAIT,
-    Ints,
-    Longs,
-    distances_from,
-    distances_to,
-    ints,
-    passages,
-)
+from giveway.planning.graph import MOVES, NONE, Ints, Longs, distances_to, ints, passages
 from giveway.planning.timing import (
     FIRST_HEADING,
     READY,

@@ -5,17 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from giveway.planning.policy import HELD, OFF_PATH, WAITING, Policy, Table
-from giveway.planning.problem import (
+from giveway.planning.graph import (
     MOVES,
     NONE,
     WAIT,
     Ints,
-    Problem,
+    distances_from,
     distances_to,
     ints,
     passages,
 )
+from giveway.planning.policy import HELD, OFF_PATH, WAITING, Policy, Table
+from giveway.planning.problem import Problem
 
 
 def retry_cells(
@@ -38,7 +39,7 @@ def retry_cells(
             *starts[list(stuck)],
             *chosen.values(),
         }:
-            connected = distances_to(floor, [cell])[0] != NONE
+            connected = distances_from(floor, [cell])[0] != NONE
             if connected.sum() > connected[others].sum():
                 ranked.append((cell in homes and cell != goals[robot], to_go[cell], cell))
         if ranked:

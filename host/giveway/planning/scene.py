@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from giveway.planning.graph import Ints, ints, passages
 from giveway.planning.paths import TimedPath, standing_at
 from giveway.planning.planner import kept_paths
 from giveway.planning.policy import Candidate, Policy, policy_of
-from giveway.planning.problem import Ints, NoPlan, Problem, ints, passages, prepare
+from giveway.planning.problem import NoPlan, Problem, prepare
 
 Paths = dict[int, TimedPath]  # By robot.
 
@@ -68,6 +69,9 @@ class Scene(NamedTuple):
                 paths[robot], stays[robot] = others.timed_paths[robot], others.stays[robot]
         problem = self._with_tasks([int(path.cells[-1]) for path in paths], stays)
         instance = prepare(problem)
+        if fixed:  # Their robots wait for no others, even in an exclusive group.
+            used = instance.groups[np.concatenate([path.cells for path in fixed.values()])]
+            instance = instance.with_groups(np.setdiff1d(instance.groups, used).tolist())
         return policy_of(problem, Candidate(instance, [paths[r] for r in instance.ids], capacity))
 
     def _with_tasks(self, goals: list[int], stays: list[bool]) -> Problem:

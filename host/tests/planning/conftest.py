@@ -154,6 +154,47 @@ def joint_moves(neighbours, occupied):
     return [each for each in partial if not conflicting(dict(zip(occupied, each, strict=True)))]
 
 
+def reachable_cells(floor, cells, robot):
+    """Every cell that a robot can get to, by trying all moves of all robots.
+
+    A conflict-free joint move can be made one robot at a time, and it does not matter which of the
+    others stands where.
+    """
+    neighbours = floor.neighbours.tolist()
+    queue = [(cells[robot], frozenset(cells))]
+    seen = set(queue)
+    for own, occupied in queue:
+        for cell in occupied:
+            for to in set(neighbours[cell]) - occupied - {-1}:
+                state = to if cell == own else own, occupied ^ {cell, to}
+                if state not in seen:
+                    seen.add(state)
+                    queue.append(state)
+    return {own for own, _ in seen}
+
+
+def one_way_floor(generator, floor, has_ways_back):
+    """The same floor with none, some or most of its passages one-way."""
+    share = generator.choice([0, 0.3, 0.9])
+    for origin in floor.positions:
+        for target in filter(floor.is_free, beside(*origin)):
+            if (target, origin) not in floor.one_way and generator.random() < share / 2:
+                trial = replace(floor, one_way=floor.one_way | {(origin, target)})
+                if not (has_ways_back and trial.regions().any()):
+                    floor = trial
+    return floor
+
+
+@pytest.fixture(name="reachable_cells")
+def reachable_cells_fixture():
+    return reachable_cells
+
+
+@pytest.fixture(name="one_way_floor")
+def one_way_floor_fixture():
+    return one_way_floor
+
+
 @pytest.fixture(name="tight_floor")
 def tight_floor_fixture():
     return tight_floor

@@ -12,44 +12,26 @@ from giveway.engine.simulation import Simulation
 from giveway.methods.pcq.method import Pcq
 from giveway.planning import Problem
 from giveway.planning.lifelong import LifelongPlanner
-from giveway.planning.pebble_motion import clear_way
 from giveway.worlds import Task, World
 from giveway.worlds.floor import Floor
 
 TICKS = 160
 
 
-def reachable_cells(floor, cells, robot):
-    """Every cell that a robot can get to, by trying all moves of all robots.
-
-    A conflict-free joint move can be made one robot at a time, and it does not matter which of the
-    others stands where.
-    """
-    neighbours = floor.neighbours.tolist()
-    queue = [(cells[robot], frozenset(cells))]
-    seen = set(queue)
-    for own, occupied in queue:
-        for cell in occupied:
-            for to in set(neighbours[cell]) - occupied - {-1}:
-                state = to if cell == own else own, occupied ^ {cell, to}
-                if state not in seen:
-                    seen.add(state)
-                    queue.append(state)
-    return {own for own, _ in seen}
-
-
-def random_world(generator, tight_floor):
+def random_world(generator, tight_floor, one_way_floor):
     """Two to five robots with shared stations. In some worlds the last has a goal instead."""
     robots = generator.randint(2, 5)
     rows = tight_floor(generator, robots + generator.randint(2, 8))
-    positions = Floor("tight", rows, frozenset()).positions
+    floor = Floor("tight", rows, frozenset())
+    positions = floor.positions
     stations = generator.sample(positions, 4)
     routes = [tuple(generator.sample(stations, generator.randint(2, 3))) for _ in range(robots)]
     starts = generator.sample(positions, robots)
     tasks = [Task(start, route[0], route) for start, route in zip(starts, routes, strict=True)]
     if generator.random() < 0.25:
         tasks[-1] = replace(tasks[-1], route=())
-    return World("tight", rows, frozenset(), tuple(tasks))
+    one_way = one_way_floor(generator, floor, has_ways_back=True).one_way
+    return World("tight", rows, frozenset(), tuple(tasks), one_way=one_way)
 
 
 def longest_wait(spec):
@@ -79,11 +61,13 @@ def longest_wait(spec):
     return max(b - a for ticks in visits for a, b in pairwise([*ticks, end]))
 
 
-def test_no_robot_starves_and_impossible_routes_are_refused(world_seeds, tight_floor):
+def test_no_robot_starves_and_impossible_routes_are_refused(
+    world_seeds, tight_floor, one_way_floor, reachable_cells
+):
     waits, refusals = [], 0
     for seed in world_seeds:
         generator = random.Random(seed)
-        world = random_world(generator, tight_floor)
+        world = random_world(generator, tight_floor, one_way_floor)
         noise = generator.choice([{}, {}, {}, {}, {"slip": 0.1}, {"stall": 20}])
         arrival = generator.choice(["stay", "leave"])
         spec = Spec(world, episodes=1, max_ticks=TICKS, arrival=arrival, seed=seed, **noise)
@@ -101,27 +85,6 @@ def test_no_robot_starves_and_impossible_routes_are_refused(world_seeds, tight_f
     print(f"{len(waits)} run, {refusals} refused; longest waits and seeds: {sorted(waits)[-5:]}")
     assert max(waits)[0] <= 100
     assert refusals
-
-
-def test_the_way_is_cleared_whenever_that_is_possible(world_seeds, tight_floor):
-    for seed in world_seeds:
-        generator = random.Random(seed)
-        floor = Floor("tight", tight_floor(generator, generator.randint(4, 12)), frozenset())
-        size, neighbours = len(floor.positions), floor.neighbours.tolist()
-        starts = generator.sample(range(size), generator.randint(1, size - 1))
-        reachable = reachable_cells(floor, starts, 0)
-        for goal in set(range(size)) - {starts[0]}:
-            paths = clear_way(floor.neighbours, dict(enumerate(starts)), 0, goal)
-            assert (paths is not None) == (goal in reachable), seed
-            cells = list(starts)
-            for _, robot, cell in sorted(
-                (tick, robot, cell)
-                for robot, path in (paths or {}).items()
-                for cell, tick in zip(path.cells[1:], path.ticks[1:], strict=True)
-            ):
-                assert cell in set(neighbours[cells[robot]]) - set(cells), seed
-                cells[robot] = cell
-            assert cells[0] == goal or paths is None, seed
 
 
 def test_a_robot_whose_station_is_under_a_stuck_one_parks_off_the_others_route():

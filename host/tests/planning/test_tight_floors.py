@@ -2,13 +2,16 @@
 
 import random
 from collections import defaultdict
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 
-from giveway.planning import NoPlan, Problem, plan
+from giveway.planning import NoPlan, Problem, Timing, find_paths, plan
 from giveway.planning.lacam import lacam
 from giveway.planning.paths import sum_of_costs
+from giveway.planning.policy import Candidate, policy_of
 from giveway.planning.problem import prepare
 from giveway.worlds.floor import Floor
 
@@ -28,7 +31,7 @@ def least_cost(floor, problem, joint_moves):
     def enqueue(cells, costs):
         cells = np.where((cells == goals) & ~stays, DONE, cells)
         codes, estimates = cells @ (1 << shifts), costs + to_go[robots, cells].sum(axis=1)
-        is_new = ~expanded[codes]
+        is_new = ~expanded[codes] & (to_go[robots, cells] >= 0).all(axis=1)
         for estimate in np.unique(estimates[is_new]):
             queue[estimate].append(codes[is_new & (estimates == estimate)])
 
@@ -89,6 +92,37 @@ def test_up_to_seven_robots_on_ten_cells_get_the_optimum(
             outcome = simulator(problem, policy).run()
             assert (outcome.finished, outcome.conflicts, policy.cost) == (True, 0, least), seed
             assert least <= sum(outcome.steps) <= 1.1 * least, seed
+    print(f"{solved} of {len(world_seeds)} worlds have a solution")
+    assert 0 < solved < len(world_seeds)
+
+
+def test_every_search_keeps_to_one_way_passages(
+    world_seeds, tight_floor, one_way_floor, joint_moves, simulator
+):
+    solved = 0
+    for seed in world_seeds:
+        generator = random.Random(seed)
+        floor = Floor("tight", tight_floor(generator, 10), frozenset())
+        floor = one_way_floor(generator, floor, has_ways_back=seed % 4)
+        robots = generator.randint(2, 4)
+        starts, goals = (generator.sample(range(10), robots) for _ in range(2))
+        stays = generator.choices([False, True], k=robots)
+        problem = Problem(floor.neighbours, starts, goals, stays)
+        timed = replace(problem, timing=Timing(turn_ms=500, stop_ms=200, has_bodies=True))
+        least = least_cost(floor, problem, joint_moves)
+        if least is None:
+            for search in (partial(plan, seed=0), find_paths):
+                with pytest.raises(NoPlan) as refusal:
+                    search(timed)
+                assert refusal.value.proved, seed
+        elif least:
+            solved += 1
+            assert plan(problem, 0).cost == least, seed
+            instance = prepare(problem)
+            found = Candidate(instance, lacam(instance, 0, 50_000), 512)
+            for policy in (plan(problem, 0), plan(timed, 0), policy_of(problem, found)):
+                outcome = simulator(problem, policy, slip=0.2).run()
+                assert (outcome.finished, outcome.conflicts) == (True, 0), seed
     print(f"{solved} of {len(world_seeds)} worlds have a solution")
     assert 0 < solved < len(world_seeds)
 
