@@ -11,6 +11,7 @@ from giveway.worlds.drawing import robot_colour
 from giveway.worlds.floor import FREE, Floor, Position
 
 _FREE, _BLOCKED, _GRID = (255, 255, 255), (64, 64, 64), (224, 224, 224)
+_VISITOR = (128, 128, 128)
 _USUAL_SIDE = 1024  # Pixels. A cell shrinks to fit the floor into this, within the limits below.
 _MIN_CELL, _MAX_CELL = 4, 32
 
@@ -20,8 +21,12 @@ def draw_image(
     robots: Sequence[Position | None],
     goals: Sequence[Position | None],
     closed: Iterable[Position] = (),
+    visitors: Iterable[Position] = (),
 ) -> NDArray[np.uint8]:
-    """Return an image of shape (height, width, 3), with robots as discs and goals as squares."""
+    """Return an image of shape (height, width, 3).
+
+    Robots are discs, goals are squares and visitors are grey diamonds.
+    """
     # An even size, which video encoders need.
     size = min(max(_USUAL_SIDE // max(floor.width, floor.height) // 2 * 2, _MIN_CELL), _MAX_CELL)
     image = _background(floor, closed, size)
@@ -40,6 +45,10 @@ def draw_image(
     for robot, position in enumerate(robots):
         if position is not None:
             pen.ellipse(box(position, size // 5), _colour(robot))
+    for position in visitors:
+        left, top, right, bottom = box(position, size // 10)
+        x, y = (left + right) / 2, (top + bottom) / 2
+        pen.polygon([(x, top), (right, y), (x, bottom), (left, y)], _VISITOR)
     return np.array(image)
 
 
