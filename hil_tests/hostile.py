@@ -40,7 +40,7 @@ class Hostile(random.Random):
             (actions, actions, min(actions**2, widest), self.randint(actions, widest))
         )
         cells, capacity = self.randint(1, 12), self.randint(0, 6)
-        tables = Tables.blank(code, cells, actions, width, capacity, 1)
+        tables = Tables.blank(code, cells, actions, width, capacity, 1, has_times=self.random() < 0.5)
         words = tables.words
         words[layout.SHAPE_WORDS :] = self.words(len(words) - layout.SHAPE_WORDS)
         count = self.choice((capacity, self.randint(0, capacity)))
@@ -54,7 +54,7 @@ class Hostile(random.Random):
         return tables
 
     def tick(self, tables):
-        flags = self.choice((0, 0, self.randrange(16))) | self.choice((0, 0, 0, 1, 1, 2, 3)) << 8
+        flags = self.choice((0, 0, self.randrange(256))) | self.choice((0, 0, 0, 1, 1, 2, 3)) << 8
         head = [self.mostly(flags), self.mostly(self.randrange(tables.cells)), self.word()]
         if len(tables.slots) and self.random() < 0.3:  # An observation that an entry may match.
             slot = self.choice(tables.slots.tolist())

@@ -1,13 +1,15 @@
 """The layout of a learner's state, which is one buffer of unsigned 16-bit words.
 
-    header | index of the entries by cell | local rows | augmented entries
+    header | index of the entries by cell | local rows | augmented entries | move times
 
 Values are stored as `ZERO + value * scale`, so that unsigned loads order them correctly.
 """
 
 from giveway_core.viper import micropython, ptr16
 
-LAYOUT_VERSION = 1
+# The versions of the layout. The second adds a word for each cell: see `move_times`.
+WITHOUT_TIMES = 1
+WITH_TIMES = 2
 
 ZERO = 0x8000
 WORD_MAX = 0xFFFF
@@ -73,15 +75,24 @@ def first_entry(state: ptr16, cell: int) -> int:
 
 
 @micropython.viper
+def first_time(state: ptr16) -> int:
+    """Return the offset at which the entries' room ends, and any move times begin."""
+    return INDEX + 1 + state[CELLS] * (1 + state[ACTIONS]) + state[CAPACITY] * state[ENTRY_WORDS]
+
+
+@micropython.viper
 def state_words(shape: ptr16) -> int:
     """Return the size of a state with this shape, or 0 if no learner could have it."""
     actions = shape[ACTIONS]
     width = shape[ENTRY_WORDS] - ROW
-    if shape[VERSION] != LAYOUT_VERSION or shape[CELLS] == 0 or shape[CELLS] == NOWHERE:
+    if shape[VERSION] != WITHOUT_TIMES and shape[VERSION] != WITH_TIMES:
+        return 0
+    if shape[CELLS] == 0 or shape[CELLS] == NOWHERE:
         return 0
     if actions == 0 or actions > MAX_ACTIONS or width < actions or width > MAX_ENTRY_WIDTH:
         return 0
-    return INDEX + 1 + shape[CELLS] * (1 + actions) + shape[CAPACITY] * shape[ENTRY_WORDS]
+    words = int(first_time(shape))
+    return words + shape[CELLS] if shape[VERSION] == WITH_TIMES else words
 
 
 @micropython.viper

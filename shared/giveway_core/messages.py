@@ -58,6 +58,8 @@ TERMINATED = 1  # The last move ended the task: nothing follows to bootstrap fro
 TRUNCATED = 2  # Time ran out: bootstrap as usual.
 RESTING = 4  # Learn from the last move, but choose no new one.
 FROZEN = 8  # Evaluation: no learning and no exploration.
+TIMED = 64  # The reward is the time of a try to leave a cell, and the tick's last word that cell.
+NOT_LEFT = 128  # That try failed.
 PHASE_SHIFT = 8  # The high byte of the flags numbers the phases of one tick.
 
 # The operations of an edit.

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from giveway.engine.records import Words
-from giveway_core import layout
+from giveway_core import layout, move_times
 from giveway_core.viper import ptr16
 
 
@@ -33,11 +33,19 @@ class Tables:
 
     @classmethod
     def blank(
-        cls, learner: int, cells: int, actions: int, entry_width: int, capacity: int, scale: int
+        cls,
+        learner: int,
+        cells: int,
+        actions: int,
+        entry_width: int,
+        capacity: int,
+        scale: int,
+        *,
+        has_times: bool = False,
     ) -> Self:
         """Return tables with every value at zero, an empty list and no settings."""
         shape = np.zeros(layout.SHAPE_WORDS, np.uint16)
-        shape[layout.VERSION] = layout.LAYOUT_VERSION
+        shape[layout.VERSION] = layout.WITH_TIMES if has_times else layout.WITHOUT_TIMES
         shape[layout.LEARNER] = learner
         shape[layout.CELLS] = cells
         shape[layout.ACTIONS] = actions
@@ -47,6 +55,7 @@ class Tables:
         tables.words[: layout.SHAPE_WORDS] = shape
         tables.words[layout.LAST_CELL] = layout.NOWHERE
         tables.weights[:] = tables.rows[:] = layout.ZERO
+        tables.times[:] = move_times.UNTRIED
         return tables
 
     @property
@@ -72,8 +81,14 @@ class Tables:
     @property
     def slots(self) -> Words:
         """Every place for an entry, as stored. The first `entry_count` are in use."""
-        first = layout.first_entry(ptr16(self.words), 0)
-        return self.words[first:].reshape(-1, int(self.words[layout.ENTRY_WORDS]))
+        state = ptr16(self.words)
+        slots = self.words[layout.first_entry(state, 0) : layout.first_time(state)]
+        return slots.reshape(-1, int(self.words[layout.ENTRY_WORDS]))
+
+    @property
+    def times(self) -> Words:
+        """Each cell's move time, as stored. It is empty for a learner that keeps none."""
+        return self.words[layout.first_time(ptr16(self.words)) :]
 
     @property
     def entry_count(self) -> int:
@@ -115,6 +130,12 @@ class Tables:
         self.rows[:] = source.rows
         self.slots[: source.entry_count] = source.slots[: source.entry_count]
         self.slots[:, layout.TAG] &= layout.WORD_MAX ^ layout.IN_USE
+        self.adopt_times(source)
+
+    def adopt_times(self, source: "Tables") -> None:
+        """Take over the move times that were learned on the same map, if both tables have any."""
+        if len(self.times) == len(source.times):
+            self.times[:] = source.times
 
     def points(self, stored: Words) -> NDArray[np.float64]:
         """Convert fixed-point words to points of reward."""
@@ -129,6 +150,8 @@ class Tables:
         """Say what the word at this offset means, for messages about a difference."""
         state = ptr16(self.words)
         rows, entries = layout.local_row(state, 0), layout.first_entry(state, 0)
+        if at >= layout.first_time(state):
+            return f"move time of cell {at - layout.first_time(state)}"
         if at >= entries:
             number, word = divmod(at - entries, state[layout.ENTRY_WORDS])
             parts = ("robot", "other cell", "confidence")
@@ -142,3 +165,10 @@ class Tables:
         if at >= layout.TABLES:
             return f"automaton weight {at - layout.TABLES}"
         return f"header word {at}"
+
+
+def without_times(learners: Words) -> Words:
+    """Return a copy of a fleet's states in the first layout, which has no move times."""
+    shortened = learners[:, : layout.first_time(ptr16(learners[0]))].copy()
+    shortened[:, layout.VERSION] = layout.WITHOUT_TIMES
+    return shortened

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from giveway.engine.bodies import Failure
 from giveway.engine.simulation import Simulation
 from giveway.engine.state import State
+from giveway.engine.tables import without_times
 from giveway.runs.json_values import to_json
+from giveway_core.layout import VERSION, WITHOUT_TIMES
 
 _METHOD_STATE = "deliberations"  # The key that released run files use.
 _STATE, _MEMORY = "run.0", "run.1"
@@ -38,6 +40,9 @@ def restore(simulation: Simulation, archive: bytes) -> None:
     method = simulation.method
     simulation.collect()  # What it did to prepare the first episode is on record already.
     with np.load(io.BytesIO(archive), allow_pickle=False) as arrays:
+        if arrays[f"{_STATE}.learners"][0, VERSION] == WITHOUT_TIMES:  # It ends as it began.
+            learners = without_times(simulation.state.learners)
+            simulation.state = simulation.state._replace(learners=learners)
         state = _lasting(simulation.state)
         # Arrays that were added since the checkpoint's release keep their initial values.
         _filled(_STATE, state, {**dict(_arrays(_STATE, state)), **arrays}, may_grow=False)

@@ -4,6 +4,7 @@ A robot adds the corrections of every matching entry to its local row, and takes
 In a later phase of the tick the host may send a transition in which another robot was in the way.
 The robot backs that entry up from the entries that its actions lead to, and chooses again.
 A robot in a group is sent advice instead, since its best move depends on several others at once.
+It also learns how long it takes to leave each cell, by `move_times`.
 """
 
 from giveway_core.arithmetic import saturated
@@ -23,7 +24,8 @@ from giveway_core.layout import (
     first_entry,
     local_row,
 )
-from giveway_core.messages import CELL, FLAGS, FROZEN, PHASE_SHIFT, RESTING, SEEN
+from giveway_core.messages import CELL, FLAGS, FROZEN, PHASE_SHIFT, RESTING, SEEN, TIMED
+from giveway_core.move_times import learn_time
 from giveway_core.values import best_value
 from giveway_core.viper import micropython, ptr16
 
@@ -160,6 +162,9 @@ def _learn_range(state: ptr16, distance: int, has_mattered: int) -> None:
 @micropython.viper
 def step(state: ptr16, tick: ptr16, words: int, reply: ptr16) -> int:
     flags = tick[FLAGS]
+    if flags & TIMED and words > SEEN:
+        words -= 1
+        learn_time(state, tick, tick[words])
     if flags & RESTING:
         return 0
     is_first_choice = int(flags & FROZEN == 0)

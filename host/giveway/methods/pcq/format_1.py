@@ -47,7 +47,7 @@ def upgraded_state_dict(saved: Mapping[str, Any], blank: dict[str, Any]) -> dict
 
 def upgraded_arrays(stored: Mapping[str, Any], memory: Memory) -> dict[str, Any]:
     """Convert a checkpoint's arrays. `memory` supplies those that are new."""
-    monitor, planned, learned = memory
+    monitor, planned, learned = memory.monitor, memory.planned, memory.learned
     for name, array in stored.items():
         name = _RENAMED_ARRAYS.get(name, name)
         for part in monitor, learned:
@@ -64,6 +64,11 @@ def upgraded_arrays(stored: Mapping[str, Any], memory: Memory) -> dict[str, Any]
                 if new in (table.dtype.names or ()):
                     table[new] = stored[name][field]
     planned.stage_ends[:] = stored["pupils"]["stage_end"]
+    return named_arrays(memory)
+
+
+def named_arrays(memory: Memory) -> dict[str, Any]:
+    """Return copies of all arrays, by the names that a checkpoint gives them."""
     return {
         f"{part}.{name}": np.array(array)
         for part, arrays in zip(memory._fields, memory, strict=True)

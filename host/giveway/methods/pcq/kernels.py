@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 from giveway.engine.loop import Kernels
+from giveway.engine.observations import show_watched_robots
 from giveway.engine.state import State
 from giveway.jit import kernel
+from giveway.methods.pcq.costs.sampling import Samples, tell_time, watch_moves
 from giveway.methods.pcq.learned.backups import send_backups
 from giveway.methods.pcq.learned.memory import LearningMemory
 from giveway.methods.pcq.learned.observations import show_robots_and_range
@@ -20,6 +22,14 @@ class Memory(NamedTuple):
     monitor: Monitor
     planned: PlanMemory
     learned: LearningMemory
+    costs: Samples
+
+
+@kernel
+def sense_planned(state: State, memory: Memory, index: int) -> None:
+    """Tell a robot that follows a plan whom it waits for, and how long its last move took."""
+    show_watched_robots(state, memory, index)
+    tell_time(state, memory.costs, index)
 
 
 @kernel
@@ -27,12 +37,14 @@ def watch_planned(state: State, memory: Memory) -> None:
     """Take in a move of robots that follow a plan."""
     _observe(state, memory.monitor)
     watch_plan(state, memory.monitor, memory.planned)
+    watch_moves(state, memory.costs)
 
 
 @kernel
-def sense(state: State, memory: Memory, index: int) -> None:
-    """Tell a robot that learns the cells of the robots that it adapts to."""
+def sense_learned(state: State, memory: Memory, index: int) -> None:
+    """Tell a robot that learns the cells of the robots that it adapts to, and its last time."""
     show_robots_and_range(state, memory.monitor, memory.learned, index)
+    tell_time(state, memory.costs, index)
 
 
 @kernel
@@ -47,6 +59,7 @@ def watch_learned(state: State, memory: Memory) -> None:
     _observe(state, memory.monitor)
     if not state.clock[0].is_frozen:
         watch_learning(state, memory.monitor, memory.learned)
+    watch_moves(state, memory.costs)
 
 
 @kernel
@@ -59,5 +72,5 @@ def _observe(state: State, monitor: Monitor) -> None:
 
 
 # Two sets, so that a run compiles only the mode that it uses. The robot's step is the same.
-PLANNED_KERNELS = Kernels(prioritised.step, watch=watch_planned)
-LEARNED_KERNELS = Kernels(prioritised.step, sense, relay, watch=watch_learned)
+PLANNED_KERNELS = Kernels(prioritised.step, sense_planned, watch=watch_planned)
+LEARNED_KERNELS = Kernels(prioritised.step, sense_learned, relay, watch=watch_learned)

@@ -24,6 +24,7 @@ from giveway.methods.edits import join_edits
 from giveway.methods.pcq import format_1
 from giveway.methods.pcq.arrival_order import ArrivalOrder
 from giveway.methods.pcq.belief_map import MAX_DISTANCE, BeliefMap
+from giveway.methods.pcq.costs.sampling import new_samples
 from giveway.methods.pcq.evaluation import StoredEvaluation
 from giveway.methods.pcq.kernels import LEARNED_KERNELS, PLANNED_KERNELS, Memory
 from giveway.methods.pcq.learned.learner import FloorLearner
@@ -32,8 +33,8 @@ from giveway.methods.pcq.planned.replanner import Replanner
 from giveway.methods.pcq.planned.watch import new_plan_memory
 from giveway.methods.pcq.reasons import REASONS
 from giveway.methods.pcq.table_edits import Edits
-from giveway.methods.settings import Settings
-from giveway_core.layout import WORD_MAX
+from giveway.methods.settings import Settings, fixed_point
+from giveway_core.layout import ALPHA, WORD_MAX
 from giveway_core.learners import prioritised
 
 FIXED_WALL_FACTOR = 16  # Times `retry`, for the walls that `pcq-ni` meets as it first explores.
@@ -44,6 +45,7 @@ class PcqSettings(Settings):
     rounds: int = Field(0, ge=0, le=10**7, description="Of planning; 0 suits them to the task")
     retry: int = Field(64, ge=0, description="Episodes until a shut passage is tried; 0 for never")
     gla: bool = Field(False, description="Let an automaton learn how far away robots matter")
+    alpha: float = Field(0.25, ge=0, le=0.5, description="Move times' learning rate; 0 for none")
 
 
 class Pcq(Method[PcqSettings]):
@@ -62,7 +64,10 @@ class Pcq(Method[PcqSettings]):
         self._belief = BeliefMap(spec.world, self.knows_walls)
         self._replanner = Replanner(spec, self._belief, settings.capacity, settings.rounds or None)
         self._learner = FloorLearner(spec, self._belief, settings.gla)
-        self.memory = Memory(new_monitor(spec), new_plan_memory(spec), self._learner.memory)
+        samples = new_samples(spec, is_learning=settings.alpha > 0)
+        self.memory = Memory(
+            new_monitor(spec), new_plan_memory(spec), self._learner.memory, samples
+        )
         self._may_plan = spec.plan and spec.may_wait  # A plan is kept by waiting.
         self._order = ArrivalOrder()
         self._guess: tuple[int, ...] | None = None  # The order of arrival that is being tried.
@@ -77,13 +82,20 @@ class Pcq(Method[PcqSettings]):
     def initial_tables(self, robot: int) -> Tables:
         world, actions = self.spec.world, self.spec.actions
         shape = (len(world.positions), actions, actions, self.settings.capacity)
-        tables = Tables.blank(prioritised.CODE, *shape, self.scale)
+        tables = Tables.blank(prioritised.CODE, *shape, self.scale, has_times=True)
+        tables.words[ALPHA] = fixed_point("alpha", self.settings.alpha)
         tables.rows[:] = tables.stored(self._belief.rows(goal_cell(world, robot), actions))
         configure_automaton(tables, AutomatonSettings(gla_rate=0.1))
         return tables
 
     def attend(self, state: State) -> Records[Edit] | None:
         clock, monitor = state.clock[0], self.memory.monitor
+        schedule = self.memory.costs.schedule[0]
+        schedule.is_due = schedule.has_alarm = False
+        schedule.due_round = 2 * schedule.round
+        if schedule.is_only_reason:
+            schedule.is_only_reason = False
+            return None
         self._update_map_and_goals(state)
         if clock.is_closing:
             self._update_order(state)
@@ -137,6 +149,9 @@ class Pcq(Method[PcqSettings]):
         self._set_mode(is_planning=bool(self.memory.monitor.fleet[0].is_planning))
 
     def migrate_memory(self, arrays: dict[str, Any]) -> None:
+        if "costs.schedule" not in arrays:  # Then the robots' tables have no room for times.
+            self.memory.costs.schedule[0].is_learning = False
+            arrays |= format_1.named_arrays(self.memory) | arrays
         if "mind" in arrays:
             arrays |= format_1.upgraded_arrays(arrays, self.memory)
 
