@@ -40,7 +40,9 @@ class Hostile(random.Random):
             (actions, actions, min(actions**2, widest), self.randint(actions, widest))
         )
         cells, capacity = self.randint(1, 12), self.randint(0, 6)
-        tables = Tables.blank(code, cells, actions, width, capacity, 1, has_times=self.random() < 0.5)
+        tables = Tables.blank(
+            code, cells, actions, width, capacity, 1, has_times=self.random() < 0.5
+        )
         words = tables.words
         words[layout.SHAPE_WORDS :] = self.words(len(words) - layout.SHAPE_WORDS)
         count = self.choice((capacity, self.randint(0, capacity)))

@@ -20,6 +20,16 @@ def zones_of(world: World) -> tuple[Records[Zone], NDArray[np.bool_]]:
     return zones, covered
 
 
+def true_times(world: World, episode: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Return how many times as long a move out of each cell takes: alone, and in a shared zone."""
+    alone, sharing = np.ones((2, len(world.positions)))
+    for zone, cells in zip(world.zones, zones_of(world)[1], strict=True):
+        if zone.exists_in(episode):
+            alone[cells] /= 1 - zone.slip
+            sharing[cells] /= 1 - zone.shared_slip
+    return alone, alone * sharing
+
+
 @kernel
 def success_chance(state: State, index: int, cell: int) -> float:
     """Return the chance that a robot's move out of this cell succeeds.

@@ -5,6 +5,7 @@ Every free cell of a layout can reach every other.
 
 import random
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -13,9 +14,18 @@ from numpy.typing import NDArray
 from giveway.errors import InputError
 from giveway.worlds.assignment import with_random_tasks
 from giveway.worlds.floor import STEPS, Floor, Position, check_size, rows_of
+from giveway.worlds.parts import Task, Zone
 from giveway.worlds.world import World
 
-__all__ = ["maze", "rooms", "scattered", "warehouse", "with_random_tasks"]
+__all__ = [
+    "crossing",
+    "maze",
+    "rooms",
+    "scattered",
+    "warehouse",
+    "with_random_tasks",
+    "with_slow_patches",
+]
 
 
 def rooms(
@@ -66,6 +76,42 @@ def warehouse(
             free[top : top + 2, left:right] = False
         left = right + aisle
     return _world("warehouse", free, robots, seed)
+
+
+def with_slow_patches(world: World, patches: int = 7, seed: int = 0) -> World:
+    """Hide rectangles of 2 to 4 cells a side, with a slip of 0.6 to 0.85. They do not overlap."""
+    generator, free, zones = random.Random(f"patches {seed}"), set(world.positions), []
+    while free and len(zones) < patches:
+        left, top = generator.choice(sorted(free))
+        width, height = generator.randint(2, 4), generator.randint(2, 4)
+        cells = free.intersection(product(range(left, left + width), range(top, top + height)))
+        free -= cells
+        zones.append(Zone(tuple(sorted(cells)), slip=round(generator.uniform(0.6, 0.85), 2)))
+    return replace(world, zones=(*world.zones, *zones))
+
+
+def crossing(width: int = 14, height: int = 4, *, seed: int = 0) -> World:
+    """Two robots that must cross a band of the floor, which is slow only while both are in it."""
+    _require(width >= 10 and height >= 2, "a crossing needs at least 10 x 2 cells")
+    generator = random.Random(f"crossing {seed}")
+    floor = scattered(width, height, robots=1, seed=seed)
+    length = generator.randint(3, width - 7)
+    left = (width - length) // 2
+    band = tuple(at for at in floor.positions if left <= at[0] < left + length)
+    sides = [
+        [at for at in floor.positions if at[0] < 2],
+        [at for at in floor.positions if at[0] >= width - 2],
+    ]
+    if min(map(len, sides)) < 2:  # Blocked cells have cut an end off.
+        return crossing(width, height, seed=generator.getrandbits(32))
+    west, east = (generator.sample(side, 2) for side in sides)
+    second = (west[1], east[1]) if generator.random() < 0.5 else (east[1], west[1])
+    return replace(
+        floor,
+        name=f"crossing-{width}x{height}-{seed}",
+        tasks=(Task(west[0], east[0]), Task(*second)),
+        zones=(Zone(band, shared_slip=round(generator.uniform(0.7, 0.9), 2)),),
+    )
 
 
 def _require(condition: bool, rule: str) -> None:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from giveway.engine.records import Ints, columns
 from giveway.engine.state import BLOCKED, WAIT, State
 from giveway.errors import InputError, option
+from giveway.methods.pcq.least_times import least_times
 from giveway.worlds import World
 from giveway.worlds.floor import FREE, STEPS, Floor, Move, Wall
 from giveway.worlds.limits import MAX_CELLS
@@ -98,12 +99,15 @@ class BeliefMap:
 
     def rows(self, goal: int, actions: int) -> NDArray[np.int64]:
         """Return a robot's local values: minus the ticks to the goal, by cell and action."""
-        distances = self.floor.distances(int(self.vertices[goal])).astype(np.int64)
-        distances[(distances < 0) | (distances > MAX_DISTANCE)] = MAX_DISTANCE
+        ticks, vertex = np.rint(self.cell_factors).astype(np.int64), int(self.vertices[goal])
+        is_even = (ticks == 1).all()
+        to_go = self.floor.distances(vertex) if is_even else least_times(self.floor, ticks, vertex)
+        to_go = np.where(to_go < 0, MAX_DISTANCE, np.minimum(to_go, MAX_DISTANCE)).astype(np.int64)
         ahead = self._next_vertices()
-        rows = -1 - distances[ahead]
+        stays = ahead == self.vertices[:, None]
+        rows = -np.where(stays, 1, ticks[self.vertices, None]) - to_go[ahead]
         if actions > WAIT:  # Then waiting is better than driving into a wall.
-            rows[:, :WAIT] -= ahead[:, :WAIT] == self.vertices[:, None]
+            rows[:, :WAIT] -= stays[:, :WAIT]
             rows[goal, WAIT] = 0
         return np.asarray(rows[:, :actions])
 

@@ -9,12 +9,13 @@ from copy import deepcopy
 from dataclasses import asdict
 from typing import Any, ClassVar
 
+from numpy.typing import NDArray
 from pydantic import Field
 
 from giveway.engine.grid import GOAL_REWARD
 from giveway.engine.records import Records
 from giveway.engine.setup import goal_cell
-from giveway.engine.spec import Spec
+from giveway.engine.spec import Spec, Trained
 from giveway.engine.state import NOBODY, Edit, State
 from giveway.engine.tables import Tables
 from giveway.errors import InputError, option
@@ -24,11 +25,11 @@ from giveway.methods.edits import join_edits
 from giveway.methods.pcq import format_1
 from giveway.methods.pcq.arrival_order import ArrivalOrder
 from giveway.methods.pcq.belief_map import MAX_DISTANCE, BeliefMap
-from giveway.methods.pcq.costs.sampling import new_samples
+from giveway.methods.pcq.costs.analyst import CostAnalyst
 from giveway.methods.pcq.evaluation import StoredEvaluation
 from giveway.methods.pcq.kernels import LEARNED_KERNELS, PLANNED_KERNELS, Memory
 from giveway.methods.pcq.learned.learner import FloorLearner
-from giveway.methods.pcq.monitor import new_monitor
+from giveway.methods.pcq.monitor import new_monitor, present_goal
 from giveway.methods.pcq.planned.replanner import Replanner
 from giveway.methods.pcq.planned.watch import new_plan_memory
 from giveway.methods.pcq.reasons import REASONS
@@ -64,17 +65,19 @@ class Pcq(Method[PcqSettings]):
         self._belief = BeliefMap(spec.world, self.knows_walls)
         self._replanner = Replanner(spec, self._belief, settings.capacity, settings.rounds or None)
         self._learner = FloorLearner(spec, self._belief, settings.gla)
-        samples = new_samples(spec, is_learning=settings.alpha > 0)
+        self._costs = CostAnalyst(spec, self._belief, is_learning=settings.alpha > 0)
         self.memory = Memory(
-            new_monitor(spec), new_plan_memory(spec), self._learner.memory, samples
+            new_monitor(spec), new_plan_memory(spec), self._learner.memory, self._costs.samples
         )
         self._may_plan = spec.plan and spec.may_wait  # A plan is kept by waiting.
         self._order = ArrivalOrder()
         self._guess: tuple[int, ...] | None = None  # The order of arrival that is being tried.
         self._retry_after = settings.retry
         self._evaluation = StoredEvaluation(spec)
-        if spec.start and "walls" in spec.start.knowledge and spec.start.spec.robots == spec.robots:
-            self._start_from(spec.start.knowledge)
+        if spec.start and _has_same_map(spec, spec.start):
+            if "walls" in spec.start.knowledge and _has_same_goals(spec, spec.start):
+                self._start_from(spec.start.knowledge)
+            self._costs.start_from(spec.start)
         if self._evaluation.is_active and self._learner.has_filled_tables:
             self._may_plan = False
         self._set_mode(is_planning=self._may_plan)
@@ -84,18 +87,29 @@ class Pcq(Method[PcqSettings]):
         shape = (len(world.positions), actions, actions, self.settings.capacity)
         tables = Tables.blank(prioritised.CODE, *shape, self.scale, has_times=True)
         tables.words[ALPHA] = fixed_point("alpha", self.settings.alpha)
-        tables.rows[:] = tables.stored(self._belief.rows(goal_cell(world, robot), actions))
+        goal = max(goal_cell(world, robot), 0)  # A robot that takes jobs gets its rows by a plan.
+        tables.rows[:] = tables.stored(self._belief.rows(goal, actions))
         configure_automaton(tables, AutomatonSettings(gla_rate=0.1))
+        return tables
+
+    def inherited_tables(self, robot: int, start: Trained) -> Tables:
+        """Move times do not depend on the goal, so on the same map they suit any task."""
+        spec, has_times = self.spec, len(start.tables[0].times) > 0
+        is_new_task = _has_same_map(spec, start) and not _has_same_goals(spec, start)
+        if not (is_new_task and has_times and spec.episodes):
+            return super().inherited_tables(robot, start)
+        tables = self.initial_tables(robot)
+        if robot < len(start.tables):
+            tables.adopt_times(start.tables[robot])
         return tables
 
     def attend(self, state: State) -> Records[Edit] | None:
         clock, monitor = state.clock[0], self.memory.monitor
-        schedule = self.memory.costs.schedule[0]
-        schedule.is_due = schedule.has_alarm = False
-        schedule.due_round = 2 * schedule.round
-        if schedule.is_only_reason:
-            schedule.is_only_reason = False
+        has_new_costs = self._costs.review(state, monitor)
+        if self._costs.was_only_reason() and not (has_new_costs or clock.has_bodies):
             return None
+        if has_new_costs:
+            self._learner.invalidate_tables()
         self._update_map_and_goals(state)
         if clock.is_closing:
             self._update_order(state)
@@ -104,6 +118,7 @@ class Pcq(Method[PcqSettings]):
         if clock.tick == 0 and self._order.matters:
             self._guess_order(state)
         edits = self._fill_tables(state)
+        self._costs.explain_entries(edits)
         monitor.successors[:] = self._belief.successors
         return join_edits(edits, clock)
 
@@ -116,7 +131,17 @@ class Pcq(Method[PcqSettings]):
             "averted_conflicts": int(self.memory.learned.progress[0].averted_conflicts),
             "stuck_robots": int(monitor.fleet[0].stuck_findings),
             "stuck": [robot for robot, each in enumerate(monitor.robots) if each.was_ever_stuck],
-        }
+        } | self._costs.summary(tables)
+
+    def learned_times(self, state: State) -> dict[str, Any]:
+        """Return the move times that have been learned so far, with their evidence."""
+        return self._costs.learned_times([Tables(words, self.scale) for words in state.learners])
+
+    def time_factors(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        return self._belief.cell_factors[self._belief.vertices], self._belief.robot_factors
+
+    def cut_off_robots(self) -> list[int]:
+        return self._replanner.cut_off
 
     def host_needed_because(self, state: State) -> str | None:
         if self.memory.monitor.fleet[0].is_planning and self._replanner.is_staged:
@@ -135,6 +160,7 @@ class Pcq(Method[PcqSettings]):
             "is_start_ready": bool(self.memory.monitor.fleet[0].is_start_ready),
             "planned": self._replanner.state_dict(),
             "learned": self._learner.state_dict(),
+            "costs": self._costs.state_dict(),
         }
 
     def load_state_dict(self, saved: dict[str, Any]) -> None:
@@ -146,6 +172,8 @@ class Pcq(Method[PcqSettings]):
         self._retry_after = saved["retry_after"]
         self._replanner.load_state_dict(saved["planned"])
         self._learner.load_state_dict(saved["learned"])
+        if "costs" in saved:
+            self._costs.load_state_dict(saved["costs"])
         self._set_mode(is_planning=bool(self.memory.monitor.fleet[0].is_planning))
 
     def migrate_memory(self, arrays: dict[str, Any]) -> None:
@@ -195,12 +223,13 @@ class Pcq(Method[PcqSettings]):
         """Note new walls and goals. A closed passage is tried again, ever more rarely."""
         clock, monitor = state.clock[0], self.memory.monitor
         fleet = monitor.fleet[0]
+        self._belief.update_closed(state)
         if clock.episode == fleet.retry_episode and clock.tick == 0:
             waited = int(clock.episode) - max(self._belief.found_walls.values(), default=0)
             if self._belief.forget_walls(clock.episode):
                 self._retry_after = 2 * max(self._retry_after, waited)
         for robot, status in zip(state.robots, monitor.robots, strict=True):
-            status.goal = robot.goal if robot.is_present else NOBODY
+            status.goal = present_goal(robot)
             if status.blocked_action != NOBODY:
                 self._schedule_retry(int(clock.episode))
                 self._belief.add_wall(robot.origin, status.blocked_action, clock.episode)
@@ -237,9 +266,22 @@ class Pcq(Method[PcqSettings]):
         self._learner.require_order(self._guess)
 
 
+def _has_same_map(spec: Spec, start: Trained) -> bool:
+    return (spec.world.rows, spec.world.walls) == (start.spec.world.rows, start.spec.world.walls)
+
+
+def _has_same_goals(spec: Spec, start: Trained) -> bool:
+    return [task.goal for task in spec.world.tasks] == [t.goal for t in start.spec.world.tasks]
+
+
 def _check(spec: Spec) -> None:
     world = spec.world
-    if any(task.goal is None for task in world.tasks):
+    if spec.takes_jobs and not (spec.plan and spec.may_wait):
+        raise InputError(
+            "Robots that take jobs need a plan.",
+            f"Leave out {option('plan', False)} and {option('rules', 'thesis')}.",
+        )
+    if not spec.takes_jobs and any(task.goal is None for task in world.tasks):
         raise InputError(
             f"{world.name} has a robot with no goal, and {spec.method} needs one for each.",
             f"Use {option('method', 'cq')}.",

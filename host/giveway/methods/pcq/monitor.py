@@ -6,13 +6,18 @@ It finds unknown walls, new goals, goals that paid less than usual, stuck robots
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from giveway.engine.grid import GOAL_REWARD
 from giveway.engine.records import Ints, Record, Records
 from giveway.engine.spec import Spec
 from giveway.engine.state import NOBODY, WAIT, Robot, State
 from giveway.jit import kernel
-from giveway.methods.statistics.sequential import STUCK_THRESHOLD, failure_evidence
+from giveway.methods.statistics.sequential import (
+    STUCK_THRESHOLD,
+    evidence_at_rate,
+    failure_evidence,
+)
 
 _LONGEST_CYCLE = 64  # Ticks.
 # Added to the sample of moves, so that a few lucky ones do not make slip look impossible.
@@ -43,17 +48,26 @@ class RobotStatus(Record):
     stuck_evidence: float
     is_stuck: bool  # Until it moves, or the episode ends.
     was_ever_stuck: bool
+    failure_rate: float  # Of its moves, if it is known to be slow.
+    # Its verdicts, which are withdrawn if slowness turns out to explain the longest.
+    stuck_findings: int
+    longest_stuck: int  # In failures.
+    stuck_cell: int
 
 
 class Monitor(NamedTuple):
     fleet: Records[FleetStatus]
     robots: Records[RobotStatus]
     successors: Ints  # The belief map's, for kernels.
+    failure_rates: NDArray[np.float64]  # Of moves out of each cell that may be slow.
 
 
 def new_monitor(spec: Spec) -> Monitor:
     successors = np.zeros((len(spec.world.positions), WAIT + 1), np.int32)
-    monitor = Monitor(FleetStatus.zeros(1), RobotStatus.zeros(spec.robots), successors)
+    failure_rates = np.zeros(len(successors))
+    monitor = Monitor(
+        FleetStatus.zeros(1), RobotStatus.zeros(spec.robots), successors, failure_rates
+    )
     monitor.fleet[0].retry_episode = NOBODY
     for status in monitor.robots:
         status.goal = status.blocked_action = NOBODY
@@ -145,17 +159,33 @@ def _test_for_stuck_robots(state: State, monitor: Monitor) -> None:
         if robot.cell != robot.origin:
             _clear_stuck_test(status)
             fleet.moves += 1
-        elif has_failed and state.occupants[robot.target] == NOBODY and not status.is_stuck:
-            # The failures under test are left out of the sample, or they would explain themselves.
-            failures = fleet.failed_moves - status.failures_in_row + _PRIOR_FAILURES
-            moves = fleet.moves - status.failures_in_row + _PRIOR_MOVES
-            status.stuck_evidence += failure_evidence(failures, moves)
+        elif has_failed and state.occupants[robot.target] == NOBODY:
+            if not status.is_stuck:
+                _weigh_failure(monitor, status, robot.cell)
             status.failures_in_row += 1
-            status.is_stuck = status.stuck_evidence > STUCK_THRESHOLD
-            status.was_ever_stuck |= status.is_stuck
-            fleet.stuck_findings += status.is_stuck
-            fleet.moves += 1
-            fleet.failed_moves += 1
-            if status.is_stuck:  # Then they were not slip.
-                fleet.moves -= status.failures_in_row
-                fleet.failed_moves -= status.failures_in_row
+            if status.is_stuck and status.failures_in_row > status.longest_stuck:
+                status.longest_stuck, status.stuck_cell = status.failures_in_row, robot.cell
+
+
+@kernel
+def _weigh_failure(monitor: Monitor, status: RobotStatus, cell: int) -> None:
+    fleet = monitor.fleet[0]
+    # The failures under test are left out of the sample, or they would explain themselves.
+    failures = fleet.failed_moves - status.failures_in_row + _PRIOR_FAILURES
+    moves = fleet.moves - status.failures_in_row + _PRIOR_MOVES
+    evidence, rate = failure_evidence(failures, moves), known_failure_rate(monitor, status, cell)
+    status.stuck_evidence += min(evidence, evidence_at_rate(rate)) if rate > 0 else evidence
+    fleet.moves += 1
+    fleet.failed_moves += 1
+    if status.stuck_evidence > STUCK_THRESHOLD:
+        status.is_stuck = status.was_ever_stuck = True
+        status.stuck_findings += 1
+        fleet.stuck_findings += 1
+        fleet.moves -= status.failures_in_row + 1  # Then they were not slip.
+        fleet.failed_moves -= status.failures_in_row + 1
+
+
+@kernel
+def known_failure_rate(monitor: Monitor, status: RobotStatus, cell: int) -> float:
+    """Return how often this robot's moves out of this cell may fail because either is slow."""
+    return float(1 - (1 - monitor.failure_rates[cell]) * (1 - status.failure_rate))

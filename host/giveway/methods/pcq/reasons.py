@@ -1,6 +1,7 @@
 """The reasons that `pcq` records for its edits."""
 
 from giveway.methods.base import Test
+from giveway.methods.statistics.log_rank import p_value_of_evidence
 
 REASONS = (
     Test("planned"),
@@ -10,7 +11,15 @@ REASONS = (
     Test("no longer matters"),
     Test("its group has to move together"),
     Test("as stored"),
+    Test("slower when another robot is in this zone", p_value_of_evidence),
 )
-PLANNING, SHORTEST_PATHS, KNOWN_CONFLICT, LEADS_TO_LOSS, RETIRED, GROUP, RESTORED = range(
-    len(REASONS)
-)
+(
+    PLANNING,
+    SHORTEST_PATHS,
+    KNOWN_CONFLICT,
+    LEADS_TO_LOSS,
+    RETIRED,
+    GROUP,
+    RESTORED,
+    SHARED_ZONE,
+) = range(len(REASONS))

@@ -17,3 +17,9 @@ _STUCK_FAILURE_RATE = 0.99
 def failure_evidence(failures: int, moves: int) -> float:
     """Return the log likelihood ratio of one more failure, after `failures` in `moves` moves."""
     return math.log(_STUCK_FAILURE_RATE * (moves + 2) / (failures + 1))
+
+
+@kernel
+def evidence_at_rate(failure_rate: float) -> float:
+    """Return the same ratio, where moves are known to fail this often."""
+    return math.log(_STUCK_FAILURE_RATE / failure_rate)

@@ -36,7 +36,7 @@ class Schedule(Record):
     rows: int  # Logged so far. The log holds the latest.
     moves: int
     has_late_move: bool
-    round: int
+    rounds: int
     round_end: int  # In continuous work, the count of moves at which the next begins.
     due_round: int  # A review is due then, even without an alarm.
     has_alarm: bool
@@ -111,9 +111,9 @@ def watch_moves(state: State, samples: Samples) -> None:
         elif not clock.has_bodies:
             _log_tries(state, samples)
         if schedule.moves >= schedule.round_end if is_continuous else clock.tick == 0:
-            schedule.round += 1
+            schedule.rounds += 1
             schedule.round_end = schedule.moves + ROUND_MOVES * len(state.robots)
-            is_scheduled = schedule.has_late_move and schedule.round >= schedule.due_round
+            is_scheduled = schedule.has_late_move and schedule.rounds >= schedule.due_round
             if schedule.has_alarm or is_scheduled:
                 _call_for_review(state, schedule)
 
@@ -140,20 +140,20 @@ def _log_tries(state: State, samples: Samples) -> None:
         is_about = has_left or _is_about(robot)
         samples.cells[row, index] = robot.origin if is_about else NOWHERE
         samples.times[row, index] = 0
+        if stopwatch.row == row:  # Its move began so long ago that it has left the log.
+            stopwatch.cell = NOBODY
         # A robot that is held by the guard or by the one ahead says nothing about its own cell.
         has_failed = robot.is_held and not robot.is_vetoed
         if has_left or (has_failed and state.occupants[robot.target] == NOBODY):
             if stopwatch.cell != robot.origin:
                 stopwatch.row = row
-                samples.times[row, index] = PROMISED
+                samples.cells[row, index], samples.times[row, index] = robot.origin, PROMISED
                 _count_move(samples, index, robot.origin, not has_left)
             if not has_left:
                 time = samples.times[stopwatch.row, index] + PROMISED
                 samples.times[stopwatch.row, index] = min(time, MAX_TIME)
             stopwatch.cell = NOBODY if has_left else robot.origin
             stopwatch.untold_cell, stopwatch.has_left = robot.origin, has_left
-        elif stopwatch.row == row:  # It has waited for so long that its move has left the log.
-            stopwatch.cell = NOBODY
 
 
 @kernel

@@ -1,0 +1,53 @@
+"""What the planner is told: the significant times, less those that are due for a trial."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from giveway.methods.pcq.costs.findings import Finding, Findings
+from giveway.methods.pcq.costs.moves import Floats
+from giveway.methods.pcq.costs.patches import Patches
+
+TRIAL_AFTER = 40  # Rounds without a confirmation, after which a finding is tried again.
+# Slow cells come in patches. So of two ways that are equally long, take the one further from them.
+UNTESTED_TIME = 1.25
+
+
+class Costs(NamedTuple):
+    """The arguments of `BeliefMap.set_costs`."""
+
+    cell_factors: Floats
+    robot_factors: Floats
+    exclusive: list[list[int]]
+
+    def differ_from(self, other: "Costs") -> bool:
+        is_same = np.array_equal(self.cell_factors, other.cell_factors)
+        is_same = is_same and np.array_equal(self.robot_factors, other.robot_factors)
+        return not is_same or self.exclusive != other.exclusive
+
+
+def plan_costs(findings: Findings, patches: Patches, robots: int, is_exploring: bool) -> Costs:
+    """Return the costs to plan with. To explore, a robot takes what is on trial for usual."""
+    left_out = cells_on_trial(findings, patches) if is_exploring else set()
+    slow = {cell: each.time for cell, each in findings.slow_cells.items() if cell not in left_out}
+    cell_factors, robot_factors = np.ones(patches.cell_count), np.ones(robots)
+    rim = patches.rim([cell for cell, time in slow.items() if time > UNTESTED_TIME])
+    cell_factors[list(set(rim).intersection(findings.untested_cells))] = UNTESTED_TIME
+    cell_factors[list(slow)] = list(slow.values())
+    for robot, finding in findings.slow_robots.items():
+        robot_factors[robot] = finding.time
+    zones = [z for z in findings.shared_zones if not (is_exploring and _is_due(findings, [z]))]
+    trials = findings.turn_trials if is_exploring else []
+    return Costs(cell_factors, robot_factors, [*(zone.cells for zone in zones), *trials])
+
+
+def cells_on_trial(findings: Findings, patches: Patches) -> set[int]:
+    """Return the slow cells that may have recovered, or may be quick for a robot alone."""
+    slow = findings.slow_cells
+    due = [patch for patch in patches.of(slow) if _is_due(findings, map(slow.__getitem__, patch))]
+    return {cell for group in (*due, *findings.turn_trials) for cell in group if cell in slow}
+
+
+def _is_due(findings: Findings, parts: Iterable[Finding]) -> bool:
+    return findings.round - max(part.confirmed_round for part in parts) >= TRIAL_AFTER

@@ -1,0 +1,138 @@
+"""CQ-learning's own test: is a move slower while another robot is in a certain place?
+
+Robots that always travel together cannot tell a slow patch from one that is slow when shared. So
+where nearly all late moves had company, they take turns as a trial, until the test can decide.
+"""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from giveway.methods.pcq.costs.findings import SharedZone
+from giveway.methods.pcq.costs.moves import Flags, Moves
+from giveway.methods.pcq.costs.recovery import recovery, weigh
+from giveway.methods.pcq.costs.review import Review, neighbour_level
+from giveway.methods.statistics import log_rank
+
+# Taking turns costs one robot a crossing's time. Below this factor, sharing costs the two less.
+WORTH_TURNS = 1.5
+_TRIAL_SHARE = 0.75  # Of a patch's late moves that had company, for a trial to be made.
+_LATE_ALONE = 3  # So many late moves without company end a trial.
+_MOVES_ALONE = 32  # And so do this many moves of any kind.
+
+
+def review_shared_zones(review: Review) -> None:
+    """Dissolve the zones that are no longer slow when shared, and extend the others."""
+    for zone in list(review.findings.shared_zones):
+        moves = review.moves_in(zone.cells)
+        shared = moves.where(review.has_company(moves, zone.cells))
+        if found := recovery(shared, weigh(review, [zone], shared, review.usual)):
+            review.findings.shared_zones.remove(zone)
+            review.findings.cell_rows |= dict.fromkeys(zone.cells, int(found.moves.rows[0]))
+            review.record("no longer slow when shared", found.moves, found.p_value, zone.cells)
+        else:
+            while _extend(review, zone):
+                pass
+
+
+def review_slow_patches(review: Review) -> None:
+    """Test whether each slow patch is slow only when shared, or else set up a trial of that."""
+    findings, trials = review.findings, []
+    patches = review.patches.of(findings.slow_cells)
+    for patch in patches:
+        if all(cell in findings.slow_cells for cell in patch):
+            places = [*patches, *(zone.cells for zone in findings.shared_zones)]
+            group = _with_partner(review, patch, places)
+            if not _test(review, group, len(places)) and _is_worth_a_trial(review, patch, group):
+                trials.append(group)
+    slow = findings.slow_cells
+    findings.turn_trials = [group for group in trials if any(cell in slow for cell in group)]
+
+
+def _with_partner(review: Review, patch: list[int], places: list[list[int]]) -> list[int]:
+    """Return a patch, and the other place, if any, that had a robot in most late moves alone."""
+    moves = review.moves_in(patch)
+    late = moves.where(review.usual.is_late(moves))
+    alone = late.where(~review.has_company(late, _around(review, patch)))
+    counts = [int(review.has_company(alone, _around(review, place)).sum()) for place in places]
+    is_partner = max(counts) >= max(2, _TRIAL_SHARE * len(alone.rows))
+    return sorted({*patch, *places[int(np.argmax(counts))]}) if is_partner else patch
+
+
+def _around(review: Review, cells: Collection[int]) -> list[int]:
+    """Add the rim, where a zone may go on although no move has shown it."""
+    return [*cells, *review.patches.rim(cells)]
+
+
+def _test(review: Review, group: list[int], choices: int) -> bool:
+    """Compare moves with and without company, robot by robot and cell by cell."""
+    findings, moves = review.findings, review.moves_in(group)
+    is_shared = review.has_company(moves, group)
+    is_used = is_shared | ~review.has_company(moves, review.patches.rim(group))
+    # A patch is tested on its own moves: a zone beside it has been found shared already.
+    is_used &= review.patches.mask(findings.slow_cells)[moves.cells]
+    moves, is_shared = moves.where(is_used), is_shared[is_used]
+    if is_shared.all() or not is_shared.any():
+        return False
+    time, alone_time = moves.times[is_shared].mean(), moves.times[~is_shared].mean()
+    if time < WORTH_TURNS * alone_time:
+        return False
+    _, strata = np.unique(moves.cells * review.robots + moves.robots, return_inverse=True)
+    p_value = log_rank.p_value(strata, moves.stages, is_shared)
+    if not review.is_significant(p_value * choices**2):
+        return False
+    joined = [zone for zone in findings.shared_zones if not set(group).isdisjoint(zone.cells)]
+    usual_time = review.usual_moves.times.mean() if len(review.usual_moves.times) else 1
+    zone = SharedZone(
+        **review.finding(p_value),
+        cells=sorted(set(group).union(*(zone.cells for zone in joined))),
+        time=time / usual_time,
+        samples=int(is_shared.sum()),
+        alone_time=alone_time / usual_time,
+        alone_samples=int((~is_shared).sum()),
+    )
+    findings.shared_zones = [*(each for each in findings.shared_zones if each not in joined), zone]
+    findings.discoveries += 1
+    for cell in group:
+        findings.slow_cells.pop(cell, None)  # One that is slow alone too will be found again.
+    review.record("slow when shared", moves.where(is_shared), p_value, zone.cells)
+    while _extend(review, zone):
+        pass
+    return True
+
+
+def _is_worth_a_trial(review: Review, patch: list[int], group: list[int]) -> bool:
+    cells, moves = [review.findings.slow_cells[cell] for cell in patch], review.moves_in(patch)
+    is_late = review.usual.is_late(moves)
+    is_alone = ~review.has_company(moves, _around(review, group))
+    if (is_late & is_alone).sum() >= _LATE_ALONE and is_late[is_alone].mean() > 1 / 3:
+        for cell in cells:
+            cell.is_slow_alone = True
+    if any(cell.is_slow_alone for cell in cells) or is_alone.sum() >= _MOVES_ALONE:
+        return False
+    return bool(is_late.any() and np.mean(~is_alone[is_late]) >= _TRIAL_SHARE)
+
+
+def _extend(review: Review, zone: SharedZone) -> bool:
+    """Add a cell beside the zone, if moves are late with one robot there and another inside."""
+    moves = review.usual_moves
+    first_row = min(review.findings.cell_rows.get(cell, 0) for cell in zone.cells)
+    taken = {cell for each in review.findings.shared_zones for cell in each.cells}
+    for cell in sorted(set(review.patches.rim(zone.cells)) - taken):
+        is_tested = _is_pair(review, moves, [cell], zone.cells)
+        is_tested |= _is_pair(review, moves, zone.cells, [cell])
+        is_tested &= moves.rows >= first_row
+        if (is_tested & review.usual.is_late(moves)).any():
+            p_value = moves.p_value(is_tested)
+            if p_value <= neighbour_level(int(is_tested.sum())):
+                zone.cells = sorted([*zone.cells, cell])
+                review.record("slow when shared", moves.where(is_tested), p_value, zone.cells)
+                return True
+    return False
+
+
+def _is_pair(review: Review, moves: Moves, own: list[int], others: list[int]) -> Flags:
+    """Mark the moves out of the `own` cells while another robot was on one of the `others`."""
+    is_pair = review.patches.mask(own)[moves.cells]
+    is_pair[is_pair] = review.has_company(moves.where(is_pair), others)
+    return is_pair

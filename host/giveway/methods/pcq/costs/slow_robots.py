@@ -1,0 +1,71 @@
+"""Testing whether a robot is slower than the others, or has become so."""
+
+import numpy as np
+
+from giveway.methods.pcq.costs.findings import Finding
+from giveway.methods.pcq.costs.moves import Flags, Moves, Usual
+from giveway.methods.pcq.costs.recovery import recovery, weigh
+from giveway.methods.pcq.costs.review import Review
+from giveway.methods.statistics import log_rank
+
+_LEAST_Z_SCORE = 3  # For an exact test to be worth making.
+_LEAST_CELLS = 12  # In a window, unless the robot has known no more. Fewer may be one slow patch.
+
+
+def review_robots(review: Review) -> None:
+    """Clear the robots that have recovered, and add those that are significantly slow."""
+    for robot in sorted(review.findings.slow_robots):
+        _clear_if_recovered(review, robot)
+    while _find_robot(review):
+        pass
+
+
+def _of_usual_robots(review: Review) -> Moves:
+    moves = review.usual_moves
+    return moves.where(~np.isin(moves.robots, list(review.findings.slow_robots)))
+
+
+def _clear_if_recovered(review: Review, robot: int) -> None:
+    findings, others = review.findings, _of_usual_robots(review)
+    fleet = Usual.of(others.stages, np.zeros_like(others.robots), 1)
+    usual = Usual._make(np.repeat(column, review.robots) for column in fleet)
+    moves = review.usual_moves.where(review.usual_moves.robots == robot)
+    if found := recovery(moves, weigh(review, [findings.slow_robots[robot]], moves, usual)):
+        del findings.slow_robots[robot]
+        findings.robot_rows[robot] = int(found.moves.rows[0])
+        review.record("robot recovered", found.moves, found.p_value)
+
+
+def _find_robot(review: Review) -> bool:
+    """Compare each robot with the others in each window, and add the most significant one."""
+    everyone, starts, tests = _of_usual_robots(review), review.window_starts(), []
+    for first_row in starts:
+        moves = everyone.where(everyone.rows >= first_row)
+        together = np.zeros_like(moves.robots)
+        counts = np.bincount(moves.robots, minlength=review.robots)
+        sums = np.bincount(moves.robots, moves.z_scores(together), review.robots)
+        spread = np.sqrt(counts * (1 - counts / max(counts.sum(), 1)))
+        for robot in np.flatnonzero((sums > _LEAST_Z_SCORE * spread) & (spread > 0)).tolist():
+            is_own = moves.robots == robot
+            known = len(np.unique(everyone.cells[everyone.robots == robot]))
+            if len(np.unique(moves.cells[is_own])) >= min(known, _LEAST_CELLS):
+                used = ~is_own | _is_in_quicker_half(moves, is_own)
+                p_value = log_rank.p_value(together[used], moves.stages[used], is_own[used])
+                tests.append((p_value, first_row, robot))
+    if not tests or not review.is_significant(min(tests)[0] * review.robots * len(starts)):
+        return False
+    p_value, first_row, robot = min(tests)
+    findings = review.findings
+    findings.slow_robots[robot] = Finding(**review.finding(p_value))
+    findings.robot_rows[robot] = max(first_row, findings.robot_rows.get(robot, 0))
+    findings.discoveries += 1
+    tested = everyone.where((everyone.robots == robot) & (everyone.rows >= first_row))
+    review.record("slow robot", tested, p_value)
+    return True
+
+
+def _is_in_quicker_half(moves: Moves, is_own: Flags) -> Flags:
+    """Mark a robot's quicker cells. The others may lie in slow patches that are yet to be found."""
+    cells, places = np.unique(moves.cells[is_own], return_inverse=True)
+    means = np.bincount(places, moves.stages[is_own]) / np.bincount(places)
+    return np.isin(moves.cells, cells[means <= np.median(means)])
