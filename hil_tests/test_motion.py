@@ -1,6 +1,5 @@
 """The motion acceptance test. With --fleet it needs --motors and -s, and a square of four cells."""
 
-import time
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -13,10 +12,10 @@ from giveway.emulation.simulator.simulated_fleet import simulated_lab
 from giveway.engine.spec import Spec
 from giveway.fleet.driving.calibration import calibrate
 from giveway.fleet.driving.drive_client import DriveClient
-from giveway.fleet.driving.move_executor import GroundTruth
 from giveway.fleet.driving.operator import Operator
 from giveway.fleet.driving.outcomes import cause_of
 from giveway.fleet.driving.site import MARGIN_MM, Site
+from giveway.fleet.driving.timing import WALL_CLOCK
 from giveway.fleet.fleet_file import read_fleet
 from giveway.fleet.member import Member
 from giveway.fleet.opening import open_client
@@ -28,7 +27,7 @@ from giveway_core import driving
 from .lab import emulation_required
 
 SQUARE = Spec(parse_world('map = """\nA.\n.a\n"""', "square"))
-LAPS = 3 * [EAST, SOUTH, WEST, NORTH, SOUTH, EAST, NORTH, WEST]
+LAPS = 3 * [(EAST, SOUTH, WEST, NORTH), (SOUTH, EAST, NORTH, WEST)]
 SIMULATED = ("alvik",)  # Without --fleet, the test itself is tried on this.
 
 
@@ -39,8 +38,7 @@ class Trial:
         self.drive_client, self.operator, self.room = drive_client, operator, room
 
     def expect(self, order, outcome=driving.ARRIVED):
-        with (self.room or GroundTruth()).recording([0]):
-            report = awaited(order)
+        report = awaited(order)
         said = "it arrived" if report.outcome == driving.ARRIVED else cause_of(report)
         assert report.outcome == outcome, said
 
@@ -83,7 +81,7 @@ def trial(request):
         client = stack.enter_context(open_client(board))
         client.open(Member(client).identify())
         stack.callback(client.call, driving.STOP, [driving.BY_HOST])
-        drive_client = DriveClient(client, chassis)
+        drive_client = DriveClient(client, chassis, room or WALL_CLOCK)
         if room:
             calibrate(drive_client, SimulatedAssistant(room, 0))
         assert drive_client.calibration(), "Run giveway calibrate first."
@@ -92,17 +90,15 @@ def trial(request):
 
 def test_three_laps_each_way_end_where_they_began(trial):
     trial.place()
-    for heading in LAPS:
-        trial.expect(trial.drive_client.go(heading))
+    for lap in LAPS:
+        trial.expect(trial.drive_client.go(*lap))
     assert trial.offset_mm() <= MARGIN_MM / 2
 
 
 def test_silence_and_a_stop_end_a_move_and_the_robot_comes_back(trial, monkeypatch):
     drive_client = trial.drive_client
-    monkeypatch.setattr(drive_client, "silence_s", 0.8)
+    monkeypatch.setattr(drive_client, "silence_s", 0.4)
     trial.place()
-    if trial.room:
-        monkeypatch.setattr(trial.room, "pace", 1)
     for outcome in driving.SILENCED, driving.STOPPED:
         trial.expect(_interrupted(drive_client, outcome), outcome)
         drive_client.client.call(driving.CLEAR)
@@ -112,9 +108,9 @@ def test_silence_and_a_stop_end_a_move_and_the_robot_comes_back(trial, monkeypat
 
 def _interrupted(drive_client, outcome):
     """Order a move, and then fall silent or stop it."""
-    yield from drive_client.inquire()
-    next(order := drive_client.go(EAST))
-    time.sleep(1.5 if outcome == driving.SILENCED else 0.1)
+    drive_client.grant(EAST)
+    yield from drive_client.update()
+    drive_client.clock.sleep(1.5 if outcome == driving.SILENCED else 0.1)
     if outcome == driving.STOPPED:
         drive_client.client.call(driving.STOP, [driving.BY_COMMAND])
-    return (yield from order)
+    return (yield from drive_client.finish())

@@ -3,7 +3,6 @@
 import json
 import math
 import re
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -18,6 +17,7 @@ from giveway.fleet.chassis import Chassis
 from giveway.fleet.dialogue import HEADINGS
 from giveway.fleet.driving.calibration import Calibration, calibrate
 from giveway.fleet.driving.drive_client import DriveClient
+from giveway.fleet.driving.timing import WALL_CLOCK
 from giveway.fleet.opening import open_client
 from giveway.links.channel import awaited
 from giveway.worlds import parse_world
@@ -27,64 +27,50 @@ MAP = 'map = """\nA..\n#.a\n"""'
 ALONE = Spec(parse_world(MAP, "corner"))
 
 
-@contextmanager
-def connected(kind, overrides, **figures):
-    (chassis,) = simulated_chassis(kind, 1, **figures)
-    with (
-        simulated_lab(ALONE, [chassis], overrides=overrides) as (lab, room),
-        open_client(lab.boards[0]) as client,
-    ):
-        client.open(client.identify())
-        yield DriveClient(client, chassis), room
-
-
-def one_cell(drive_client, room):
-    room.put(0, (0, 0), 1)
-    awaited(drive_client.place(1, room.site.cell_mm))
-    before = room.poses[0, :2].copy()
-    with room.recording([0]):
-        outcome = awaited(drive_client.go(1)).outcome
-    return outcome, math.dist(before, room.poses[0, :2]) / room.site.cell_mm
+def one_cell(robot):
+    robot.place()
+    before = robot.room.poses[0, :2].copy()
+    outcome = robot.go(1).outcome
+    robot.room.sleep(0.3)
+    return outcome, math.dist(before, robot.room.poses[0, :2]) / robot.room.site.cell_mm
 
 
 @pytest.mark.parametrize(
     ("kind", "error", "encoder_signs"),
     [("xrp", 1.05, [1, 1]), ("alvik", 0.95, [-1, 1]), ("pololu-3pi", 1.05, [-1, -1])],
 )
-def test_from_a_wrong_wheel_and_a_reversed_motor_to_within_one_per_cent(kind, error, encoder_signs):
+def test_from_a_wrong_wheel_and_a_reversed_motor_to_within_one_per_cent(
+    robots, kind, error, encoder_signs
+):
     wheel = error * Chassis.of(kind).wheel_mm
     overrides = {"wheel_mm": [wheel, wheel], "motor_signs": [-1, 1], "encoder_signs": encoder_signs}
-    with connected(kind, overrides, lines=False) as (
-        drive_client,
-        room,
-    ):  # The tape would hide any error.
-        assert (
-            one_cell(drive_client, room)[0] != orders.ARRIVED
-            or room.poses[0, 0] < 0.9 * room.site.cell_mm
-        )
-        assert len(room.switch_times(0)) == 2
-        calibrate(drive_client, SimulatedAssistant(room, 0))
-        drive_client.client.open(drive_client.client.restart())
-        moves = [one_cell(drive_client, room) for _ in range(10)]
+    # The tape would hide any error.
+    (robot,) = robots(kind, overrides=overrides, is_calibrated=False, lines=False)
+    outcome, length = one_cell(robot)
+    assert outcome != orders.ARRIVED or length < 0.9
+    assert len(robot.switch_times()) == 2
+    robot.calibrate()
+    robot.client.open(robot.client.restart())
+    moves = [one_cell(robot) for _ in range(10)]
     print(f"{kind}: {max(abs(length - 1) for _, length in moves):.2%} at worst")
     assert moves == [(orders.ARRIVED, pytest.approx(1, abs=0.01))] * 10
 
 
-def test_a_failed_calibration_names_its_cause_and_keeps_the_old_one():
+def test_a_failed_calibration_names_its_cause_and_keeps_the_old_one(robots):
     grey_tape = {"sensors": [(12, 0.5, 0.55), (-12, 0.5, 0.55)]}
-    with connected("xrp", grey_tape) as (drive_client, room):
-        old = Calibration(61, 150, 100, floor_and_tape=[(100, 900)] * 2).words()
-        drive_client.client.request(orders.SET_CALIBRATION, [True, *old])
-        with pytest.raises(RunError, match="Use matt black tape"):
-            calibrate(drive_client, SimulatedAssistant(room, 0))
-        assert list(drive_client.calibration()) == old
-        file = room.folders[0] / "giveway" / "calibration"
-        file.write_bytes(file.read_bytes()[:-2])
-        assert not drive_client.calibration()
+    (robot,) = robots("xrp", overrides=grey_tape, is_calibrated=False)
+    old = Calibration(61, 150, 100, floor_and_tape=[(100, 900)] * 2).words()
+    robot.client.request(orders.SET_CALIBRATION, [True, *old])
+    with pytest.raises(RunError, match="Use matt black tape"):
+        robot.calibrate()
+    assert list(robot.drive_client.calibration()) == old
+    file = robot.room.folders[0] / "giveway" / "calibration"
+    file.write_bytes(file.read_bytes()[:-2])
+    assert not robot.drive_client.calibration()
 
 
 def test_the_adapter_in_the_docs_drives():
-    page = (Path(__file__).parents[3] / "docs/motion.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[4] / "docs/motion.md").read_text(encoding="utf-8")
     source = re.search(r"```python unchecked\n(from zumo.*?)```", page, re.DOTALL)[1]
     (chassis,) = simulated_chassis("pololu-3pi", 1, adapter="zumo")
     with simulated_lab(ALONE, [chassis]) as (lab, room):
@@ -95,9 +81,12 @@ def test_the_adapter_in_the_docs_drives():
         (library / "zumo.py").write_text(source)
         with open_client(lab.boards[0]) as client:
             client.open(client.restart())
-            drive_client = DriveClient(client, chassis)
+            drive_client = DriveClient(client, chassis, room)
             calibrate(drive_client, SimulatedAssistant(room, 0))
-            assert one_cell(drive_client, room) == (orders.ARRIVED, pytest.approx(1, abs=0.05))
+            room.put(0, (0, 0), 1)
+            awaited(drive_client.place(1, room.site.cell_mm))
+            assert awaited(drive_client.go(1)).outcome == orders.ARRIVED
+            assert room.poses[0, :2] == pytest.approx((room.site.cell_mm, 0), abs=8)
 
 
 class Person:
@@ -115,11 +104,7 @@ class Person:
             return "go"
         if "Press Enter" in question:
             hands.prepare(question)
-            self.watch = hands.recording()
-            self.watch.__enter__()
             return ""
-        if watch := vars(self).pop("watch", None):
-            watch.__exit__(None, None, None)
         if side := re.search("Did the (left|right)", question):
             return "Yes" if hands.rolled_forwards(side[1]) else "no"
         if "from the mark" in question:
@@ -131,6 +116,8 @@ def test_calibrate_and_then_run_from_a_fleet_file(giveway, monkeypatch, capsys, 
     (world := tmp_path / "corner.toml").write_text(MAP)
     overrides = {"motor_signs": [1, -1]}
     with simulated_lab(ALONE, simulated_chassis("alvik", 1), overrides=overrides) as (lab, room):
+        monkeypatch.setattr(WALL_CLOCK, "now", room.now)
+        monkeypatch.setattr(WALL_CLOCK, "sleep", room.sleep)
         text = lab.file.read_text().replace("motors = false", "")
         lab.file.write_text(text + 'chassis = { kind = "alvik", silence_s = 30 }\n')
         running = "run", world, "--on", lab.file, "--episodes", 2, "--json"
@@ -147,8 +134,7 @@ def test_calibrate_and_then_run_from_a_fleet_file(giveway, monkeypatch, capsys, 
             assert giveway(*running)[0] == 1
         assert len(room.switch_times(0)) == earlier
 
-        with room.recording([0]):
-            code, out, _ = giveway(*running)
+        code, out, _ = giveway(*running)
         assert (code, json.loads(out)["moves"]) == (0, 9)
         assert room.poses[0, :2] == pytest.approx((400, -200), abs=10)
 

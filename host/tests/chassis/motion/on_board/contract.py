@@ -9,7 +9,7 @@ from giveway_body.body import BODY, PARAMETERS
 from giveway_settings import SETTINGS
 
 chassis = SETTINGS["chassis"]
-BODY.ticks_ms()  # It reads the scene.
+BODY.change({"pose": (300, -12, 0), "cell_mm": 300})  # With the tape under its left side.
 adapter = __import__(chassis["adapter"], None, None, ("Chassis",)).Chassis(chassis)
 results = {"timers": len(BODY.timers)}
 
@@ -30,9 +30,8 @@ def put_obstacle(distance_mm):
     wait(150)
 
 
-BODY.walls = []
 bias = wait(1000)
-results["floor"] = list(adapter.floor()), senses.floor()
+results["floor"] = list(adapter.floor()), list(senses.floor())
 results["battery"] = adapter.battery()
 
 start, angle = adapter.wheels(), BODY.angle
@@ -41,7 +40,7 @@ turned = (wait(1000) - bias) / PARAMETERS["gyro_gain"]
 results["gyro"] = turned, degrees(BODY.angle - angle)
 results["power"] = BODY.powers
 adapter.halt()
-wait(200)
+wait(700)
 results["wheels"] = [now - start[at] for at, now in enumerate(adapter.wheels())], BODY.turns
 
 put_obstacle(PARAMETERS["nose_mm"] + 100)
