@@ -1,5 +1,7 @@
 """What the planner is told about time: the chassis' promises, learned factors and loading."""
 
+import numpy as np
+
 from giveway.engine.records import columns
 from giveway.engine.state import TICK_MS, State
 from giveway.methods.pcq.belief_map import BeliefMap
@@ -11,6 +13,9 @@ def timing_of(state: State, belief: BeliefMap, present: list[int]) -> Timing | N
     robots, bodies = columns(state.robots)[present], columns(state.bodies)[present]
     factors, cell_factors = belief.robot_factors[present], belief.cell_factors
     loading_ms = robots["load_ms"] * robots["is_loading"]
+    load_ms = np.where(
+        robots["stations"], state.load_ms[robots["goal"]], robots["load_ms"] - loading_ms
+    )
     if state.clock[0].has_bodies:
         return Timing(
             cell_ms=(bodies["cell_ms"] * factors).tolist(),
@@ -19,13 +24,15 @@ def timing_of(state: State, belief: BeliefMap, present: list[int]) -> Timing | N
             about_turn_ms=bodies["about_turn_ms"].tolist(),
             headings=bodies["heading"].tolist(),
             ready_ms=bodies["ready_ms"].tolist(),
+            load_ms=load_ms.tolist(),
             cell_factors=cell_factors.tolist(),
             has_bodies=True,
         )
-    if (factors == 1).all() and (cell_factors == 1).all() and not loading_ms.any():
+    if (factors == 1).all() and (cell_factors == 1).all() and not (loading_ms + load_ms).any():
         return None
     return Timing(
         cell_ms=(TICK_MS * factors).tolist(),
         ready_ms=loading_ms.tolist(),
+        load_ms=load_ms.tolist(),
         cell_factors=cell_factors.tolist(),
     )
