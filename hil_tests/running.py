@@ -2,8 +2,8 @@
 
 from contextlib import ExitStack, contextmanager
 
-from giveway.fleet.fleet import DivergenceError
 from giveway.fleet.partial_fleet import PartialFleet
+from giveway.fleet.shadows import DivergenceError
 
 from .scenarios import SCENARIOS, on_twin
 

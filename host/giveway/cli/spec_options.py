@@ -31,6 +31,13 @@ class SpecOptions:
     evaluate: Annotated[
         int, typer.Option(metavar="N", help="Then so many with learning and exploration off.")
     ] = 0
+    minutes: Annotated[
+        float | None,
+        typer.Option(
+            metavar="M",
+            help="With a chassis: end after so much floor time. On routes it replaces episodes.",
+        ),
+    ] = None
     rules: Annotated[
         str,
         _rule(

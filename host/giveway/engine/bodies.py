@@ -1,72 +1,90 @@
-"""Carrying out a tick's moves with robots that physically drive.
+"""What the executor needs of robots that drive: boards, the kinematic model or a replay."""
 
-No robot sets out for a cell until its occupant has arrived in the next. That is safe however
-slowly either turns, and wherever a move breaks off.
-"""
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, Self
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from typing import NamedTuple, Protocol
+from giveway.worlds import Position
 
-from giveway.engine.grid import conclude_moves, fail_move, permit_moves
-from giveway.engine.records import columns
-from giveway.engine.state import State
-from giveway.engine.trace import trace_outcomes
-from giveway.jit import compiled
+# What a body reports.
+MOVED = 0  # It has made its next move, and is wholly inside that cell.
+STANDS = 1  # It has made every granted move, and stopped.
+FAILED = 2  # It has stopped short of its next cell, or was handled as it stood.
+OBSTRUCTED = 3  # The same, because something is in that cell.
+RECOVERED = 4  # After a failure, it is back in the last cell that it reached.
+LOST = 5  # It takes no more orders, and may be in any cell that it was granted.
+
+
+class Times(NamedTuple):
+    """The time that a chassis promises for a straight cell, and what the others add to it."""
+
+    cell_ms: int
+    stop_ms: int  # Half is lost in braking, and half in starting again.
+    turn_ms: int  # A turn needs a stop too.
+    about_turn_ms: int
+
+    def turning_ms(self, heading: int, new_heading: int) -> int:
+        return (0, self.turn_ms, self.about_turn_ms, self.turn_ms)[(new_heading - heading) % 4]
+
+
+class Layout(NamedTuple):
+    """The robots' chassis, and the floor with its bays. Bays are numbered after the cells."""
+
+    chassis: list[str]
+    times: list[Times]
+    cell_mm: int
+    positions: list[Position]
+    neighbours: list[list[int]]
+    lanes: list[list[int]]  # Each is an exit, and then its bays, outwards.
+
+    @classmethod
+    def from_json(cls, fields: Sequence[Any]) -> Self:
+        chassis, times, cell_mm, positions, *others = fields
+        times, positions = [Times(*own) for own in times], [(x, y) for x, y in positions]
+        return cls(chassis, times, cell_mm, positions, *others)
+
+
+class Report(NamedTuple):
+    """One event of one body."""
+
+    robot: int
+    event: int
+    ms: int = 0  # Of a move: how long it took, without turning, starting and braking.
+
+
+class Progress(NamedTuple):
+    """What has happened since the last wait."""
+
+    elapsed_ms: int
+    reports: list[Report]
+
+
+class BodyPose(NamedTuple):
+    """Where a body is thought to be, in cells, and where it may go."""
+
+    robot: int
+    x: float
+    y: float
+    heading: int
+    granted: tuple[Position, ...]
 
 
 class Bodies(Protocol):
-    """Robots that drive, and whose moves can fail."""
+    """Robots that drive the moves that they are granted, and report their progress."""
 
-    def drive_to_state(self, state: State) -> None:
-        """Bring every robot to where the state has it, as at the start of an episode."""
+    def place(self, poses: Mapping[int, tuple[int, int]]) -> None:
+        """Have these robots put on a cell with a heading, or taken off for NOBODY. All stand."""
 
-    def move(self, state: State, headings: Mapping[int, int]) -> Collection[int]:
-        """Drive these robots one cell each. Return those that failed, once they are back."""
+    def grant(self, headings: Mapping[int, Sequence[int]]) -> None:
+        """Add these moves to the robots' permissions."""
 
+    def recover(self, robots: Sequence[int]) -> None:
+        """Bring back robots that have failed. All others stand meanwhile."""
 
-class Failure(NamedTuple):
-    """A move that a body could not make."""
+    def wait(self, longest_ms: int, deadline: float | None) -> Progress | None:
+        """Let time pass until there is a report, but no more than so long since the last wait.
 
-    episode: int
-    tick: int
-    robot: int
+        Given a `deadline` by `time.monotonic`, it may return None instead, to end the slice.
+        """
 
-
-class Replay:
-    """Bodies that fail exactly when a recorded run's did. With them the twin repeats that run."""
-
-    def __init__(self, failures: Iterable[Failure]) -> None:
-        self._failed: dict[tuple[int, int], set[int]] = defaultdict(set)
-        for episode, tick, robot in failures:
-            self._failed[episode, tick].add(robot)
-
-    def drive_to_state(self, state: State) -> None:
-        pass
-
-    def move(self, state: State, headings: Mapping[int, int]) -> Collection[int]:
-        clock = state.clock[0]
-        return self._failed.get((clock.episode, clock.tick), set()) & headings.keys()
-
-
-def drive(state: State, bodies: Bodies) -> list[Failure]:
-    """Have the bodies make the moves that the guard permits, and return those that failed."""
-    bodies.drive_to_state(state)
-    compiled(permit_moves)(state)
-    robots = columns(state.robots)
-    cells, targets, actions = (robots[field].tolist() for field in ("cell", "target", "action"))
-    clock, failures = state.clock[0], []
-    waiting = [robot for robot, cell in enumerate(cells) if cell != targets[robot]]
-    while waiting := [robot for robot in waiting if not robots["is_held"][robot]]:
-        occupied = {cells[robot] for robot in waiting}
-        wave = {robot: actions[robot] for robot in waiting if targets[robot] not in occupied}
-        assert wave, "the guard lets no closed cycle through"
-        for robot in bodies.move(state, wave):
-            compiled(fail_move)(state, robot)
-            failures.append(Failure(int(clock.episode), int(clock.tick), robot))
-        waiting = [robot for robot in waiting if robot not in wave]
-    compiled(conclude_moves)(state)
-    if clock.is_traced:
-        compiled(trace_outcomes)(state)
-    clock.was_driven = True
-    return failures
+    def unreported_ms(self) -> int:
+        """Return the time that has passed since the last wait. Any thread may ask."""

@@ -34,6 +34,7 @@ class Control:
         self.mode: Mode = "running"
         self.cause: str | None = None  # Of the stop.
         self.pace: float | None = None  # Ticks a second, at most.
+        self.before_hold: Callable[[], None] = lambda: None  # Called while it may not move.
         self._changed = threading.Condition()
         self._steps = 0
         self._is_woken = False
@@ -44,6 +45,11 @@ class Control:
     def may_move(self) -> bool:
         """Whether the run is running, or has been asked for a step that it has not made yet."""
         return self.mode == "running" or self._steps > 0
+
+    @property
+    def has_tasks(self) -> bool:
+        """Whether something waits for the slice to end."""
+        return self._is_woken or bool(self._tasks)
 
     def pause(self) -> None:
         self._switch("paused", unless="stopped")
@@ -105,6 +111,8 @@ class Control:
     def admit(self, ticks: int) -> int:
         """Wait until the run may go on, and say for how many of these ticks: 0 if only woken."""
         while True:
+            if not self.may_move:
+                self.before_hold()
             self._run_tasks()
             with self._changed:
                 now = time.monotonic()

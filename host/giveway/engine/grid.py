@@ -21,7 +21,7 @@ def begin(state: State) -> None:
     clock.is_in_order = True
     for index in range(len(state.robots)):
         robot = state.robots[index]
-        robot.goal_worth = robot.arrival_tick = robot.deliveries = 0
+        robot.goal_worth = robot.own_ticks = robot.arrival_tick = robot.deliveries = 0
         robot.is_deciding = robot.is_present and not robot.is_retired
         if robot.is_on_floor and not (rules.is_continuous and robot.is_present):
             state.occupants[robot.cell] = NOBODY
@@ -64,12 +64,6 @@ def permit_moves(state: State) -> None:
             robot = robots[index]
             if robot.target != robot.cell and not robot.is_held and _fails(state, index):
                 hold(robots, state.claims, index)
-
-
-@kernel
-def fail_move(state: State, index: int) -> None:
-    """Cancel a permitted move. That holds the robots behind, and is no conflict."""
-    hold(state.robots, state.claims, index)
 
 
 @kernel
@@ -138,8 +132,9 @@ def _deliver(state: State, index: int) -> None:
     begin_loading(state, index)
     if clock.tick:
         episode = state.episodes[clock.episodes_logged]
-        robot.deliveries += 1
-        episode.deliveries += 1
+        if not clock.has_bodies:  # Else it counts once the body is there.
+            robot.deliveries += 1
+            episode.deliveries += 1
         episode.reward += GOAL_REWARD
         robot.signal += GOAL_REWARD * state.rules[0].scale
 
@@ -171,7 +166,7 @@ def _move(state: State) -> None:
             if state.occupants[robot.cell] == index:
                 state.occupants[robot.cell] = NOBODY
             _place(state, index, robot.target)
-            robot.arrival_tick = state.clock[0].tick
+            robot.arrival_tick = robot.own_ticks
     episode.conflicts += had_conflict
 
 
@@ -200,5 +195,6 @@ def _settle(state: State) -> None:
                 state.occupants[robot.cell] = NOBODY
         is_next &= robot.goal_worth > 0 or not robot.is_present
         all_arrived &= robot.is_done or not robot.is_present
-    episode.is_finished = clock.tick == rules.max_ticks if rules.is_continuous else all_arrived
+    is_over = clock.tick == rules.max_ticks or clock.floor_ms >= rules.end_ms
+    episode.is_finished = is_over if rules.is_continuous else all_arrived
     episode.is_in_order = all_arrived and clock.is_in_order

@@ -18,7 +18,8 @@ from giveway_core.viper import ptr16
 # Why `advance` returned. A number from 0 up is a robot whose answer differs from its shadow's.
 PAUSED = -1
 AWAITS_ANSWERS = -2
-AWAITS_MOVES = -3
+
+NO_ANSWER = 0xFFFF  # As the length of a reply: the robot is lost, and its shadow answers for it.
 
 
 @kernel
@@ -56,7 +57,7 @@ def tick_loop(
         A row of `received` is the length of a robot's reply, and then the reply.
         """
         clock = state.clock[0]
-        has_moved, clock.was_driven = clock.was_driven, False
+        has_moved = False
         while True:
             if not clock.awaits_answers:
                 if not clock.is_running and _may_begin(state):
@@ -94,10 +95,12 @@ def tick_loop(
 
             clock.phase += 1
             if not clock.is_closing and relay(state, memory):
+                if clock.wants_host and not _has_requests(state):
+                    return PAUSED  # The method prepares the next phases in Python.
                 if is_remote:
                     return AWAITS_ANSWERS
                 continue
-            clock.awaits_answers = False
+            clock.awaits_answers = clock.is_tick_due = False
             clock.ticks_left -= 1
             if clock.is_closing:
                 _close_episode(state)
@@ -105,9 +108,7 @@ def tick_loop(
                 if clock.is_traced:
                     trace_choices(state)
                 _count_decisions(state)
-                if clock.has_bodies:
-                    return AWAITS_MOVES
-                clock.floor_ms += TICK_MS
+                clock.floor_ms += 0 if clock.has_bodies else TICK_MS
                 play(state)
                 if clock.is_traced:
                     trace_outcomes(state)
@@ -130,7 +131,16 @@ def _must_pause(state: State) -> bool:
     is_full = clock.edits_logged + EDITS_PER_TICK >= len(state.edits)
     is_full = is_full or (clock.is_traced and is_trace_full(state))
     is_wanted = clock.wants_host or clock.wants_dispatch or clock.floor_ms >= clock.dispatch_ms
-    return not clock.is_running or clock.ticks_left <= 0 or is_wanted or is_full
+    is_early = clock.has_bodies and not clock.is_tick_due
+    return not clock.is_running or clock.ticks_left <= 0 or is_wanted or is_full or is_early
+
+
+@kernel
+def _has_requests(state: State) -> bool:
+    words = 0
+    for index in range(len(state.robots)):
+        words += state.robots[index].request_words
+    return words > 0
 
 
 @kernel
@@ -153,7 +163,7 @@ def _differs(received: Words, reply: ptr16, words: int) -> bool:
     differs = received[0] != words
     for at in range(words):
         differs |= received[1 + at] != reply[at]
-    return bool(differs)
+    return bool(differs and received[0] != NO_ANSWER)
 
 
 @kernel
@@ -174,6 +184,7 @@ def _count_decisions(state: State) -> None:
     for index in range(len(state.robots)):
         robot = state.robots[index]
         robot.has_acted = robot.awaits_reward and not robot.is_busy
+        robot.own_ticks += not robot.is_busy
         is_travelling = robot.has_acted and robot.cell != robot.goal
         episode.decisions += robot.has_acted
         episode.travelling_decisions += is_travelling
@@ -203,4 +214,6 @@ def _close_episode(state: State) -> None:
     episode.makespan = clock.tick
     clock.episodes_logged += 1
     clock.episode += 1
+    if clock.floor_ms >= state.rules[0].end_ms:
+        state.rules[0].episodes = clock.pause_episode = clock.episode
     clock.is_running = False

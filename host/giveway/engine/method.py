@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from giveway.engine.games import game_of
@@ -44,6 +45,14 @@ class AbstractMethod(ABC):
     @abstractmethod
     def attend(self, state: State) -> Records[Edit] | None:
         """Do in Python what a kernel asked for by `wants_host`, and return any edits to push."""
+
+    def time_factors(self) -> tuple[NDArray[Any], NDArray[Any]] | None:
+        """Return the learned factors on the time of a move, for each cell and for each robot."""
+        return None
+
+    def cut_off_robots(self) -> list[int]:
+        """Return the robots that are proved unable to reach their goals."""
+        return []
 
     def knowledge(self) -> dict[str, Any]:
         """Return what the host has learned, as JSON values, for a run that starts from this one."""

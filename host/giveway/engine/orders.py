@@ -10,6 +10,7 @@ from giveway.worlds import World
 
 # Why a cell is closed. It is open once no reason is left.
 BY_OPERATOR, BY_OBSTACLE = 1, 2
+BY_RETIRED = 4  # The body of a robot that was lost in mid-move may be there.
 
 
 def send(state: State, index: int, cell: int, loads: bool = True) -> None:
@@ -71,6 +72,11 @@ def open_cells(world: World, state: State, cells: Collection[int], reason: int) 
     state.closures[list(cells)] &= ~reason
     update_moves(world, state)
     state.clock[0].wants_host = state.clock[0].wants_dispatch = True
+
+
+def end_run(state: State) -> None:
+    """End the run with this episode. With routes or jobs, the next tick is the episode's last."""
+    state.rules[0].end_ms = 0
 
 
 def _abandon_loading(state: State, index: int) -> None:

@@ -30,7 +30,7 @@ def count_wait(state: State, index: int) -> None:
     """Count a tick on a floor with routes. Call it before the robot is given its next station."""
     rules, clock = state.rules[0], state.clock[0]
     robot, service = state.robots[index], state.service[index]
-    if clock.tick:
+    if clock.tick and not robot.is_busy:
         service.wait += 1
         service.is_starved |= service.wait > rules.longest_tolerated_wait and not robot.takes_jobs
         is_parked = robot.is_done and robot.cell == robot.goal
@@ -51,8 +51,8 @@ def close_service(state: State, index: int) -> float:
     robot, service = state.robots[index], state.service[index]
     if rules.is_continuous:
         if robot.stations and not robot.is_retired:
-            is_long = clock.tick >= rules.shortest_serving_episode
-            service.is_starved |= is_long and robot.deliveries == 0
+            is_long = robot.own_ticks >= rules.shortest_serving_episode
+            service.is_starved |= is_long and service.legs == 0 and not robot.is_retired
         has_fixed_goal = robot.goal != NOBODY and not (robot.stations or robot.takes_jobs)
         is_unserved = service.is_starved or (has_fixed_goal and not service.has_arrived)
         state.episodes[clock.episodes_logged].is_finished &= not is_unserved
@@ -61,7 +61,7 @@ def close_service(state: State, index: int) -> float:
         service.is_starved = False
     else:
         is_unserved = not robot.is_done and robot.goal != NOBODY
-        steps = robot.arrival_tick if robot.is_done else clock.tick
+        steps = robot.arrival_tick if robot.is_done else robot.own_ticks
     if clock.episode >= rules.first_summarised_episode:
         service.deliveries += robot.deliveries
         service.unfinished_episodes += is_unserved

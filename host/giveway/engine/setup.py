@@ -1,5 +1,6 @@
 """Turning a run's specification into the arrays that the loop works on, and changing them."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -79,7 +80,9 @@ def initial_state(spec: Spec, learners: Words, scale: int) -> State:
         episodes=Episode.zeros(EPISODES_PER_SLICE),
         edits=Edit.zeros(4 * EDITS_PER_TICK),
         traced_moves=TracedMove.zeros(TRACED_PER_SLICE),
-        traced_entries=TracedEntry.zeros(TRACED_PER_SLICE + spec.robots**2),
+        traced_entries=TracedEntry.zeros(
+            TRACED_PER_SLICE + spec.robots * (spec.robots + len(visitors))
+        ),
         traced_visitors=TracedVisitor.zeros(TRACED_PER_SLICE // spec.robots * len(visitors)),
     )
     rules = state.rules[0]
@@ -89,7 +92,8 @@ def initial_state(spec: Spec, learners: Words, scale: int) -> State:
     rules.is_ordered = spec.order is not None
     rules.is_continuous = spec.is_continuous
     rules.stall_ticks, rules.stall_window = spec.stall, max(1, int(world.lower_bound or 0))
-    rules.learning_episodes = spec.episodes
+    rules.episodes, rules.learning_episodes = spec.episodes + spec.evaluate, spec.episodes
+    rules.end_ms = NEVER if spec.minutes is None else math.ceil(60_000 * spec.minutes)
     rules.first_summarised_episode = spec.summarised_episodes.start
     rules.longest_tolerated_wait, rules.shortest_serving_episode = starvation_limits(spec)
     state.clock[0].wants_dispatch, state.clock[0].dispatch_ms = spec.takes_jobs, NEVER

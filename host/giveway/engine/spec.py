@@ -21,6 +21,7 @@ Arrival = Literal["stay", "leave"]
 
 MAX_EPISODES = 10_000_000
 MAX_TICKS = 1_000_000_000
+MAX_MINUTES = 1_000_000
 RECENT_EPISODES = 100  # What a summary covers, if there is no evaluation.
 
 _LEFT_OUT: Any = None
@@ -81,6 +82,7 @@ class Spec:
     stall: int = 0  # In each episode one robot, chosen at random, cannot move for so many ticks.
     takes_jobs: bool = False  # Robots without a route get their goals from a dispatcher.
     jobs: tuple[ListedJob, ...] = ()  # They imply `takes_jobs`. The run ends with the last.
+    minutes: float | None = None  # Of floor time, after which the run ends.
 
     def __post_init__(self) -> None:
         _require(isinstance(self.world, World), "world", self.world, "a World, from load_world")
@@ -89,6 +91,9 @@ class Spec:
         self._fill_in_defaults()
         self._check_types()
         self._check_values()
+        if self.is_one_episode:
+            self._set("evaluate", int(not self.episodes))
+            self._set("episodes", 1 - self.evaluate)
 
     @property
     def robots(self) -> int:
@@ -103,6 +108,11 @@ class Spec:
     def serves(self) -> bool:
         """Whether the run waits for jobs until it is interrupted."""
         return self.takes_jobs and not self.jobs
+
+    @property
+    def is_one_episode(self) -> bool:
+        """Whether time or jobs, and no number of episodes, say when the robots' work ends."""
+        return self.takes_jobs or (self.is_continuous and self.minutes is not None)
 
     @property
     def repeats_starts(self) -> bool:
@@ -124,7 +134,7 @@ class Spec:
 
     @property
     def tick_limit(self) -> int:
-        default = max(1000, 20 * self.world.longest_path)
+        default = MAX_TICKS if self.is_one_episode else max(1000, 20 * self.world.longest_path)
         return default if self.max_ticks is None else self.max_ticks
 
     @property
@@ -132,7 +142,8 @@ class Spec:
         """The episodes that the summary's means cover: evaluation, or else the last of learning."""
         if self.evaluate:
             return range(self.episodes, self.episodes + self.evaluate)
-        return range(max(0, self.episodes - RECENT_EPISODES), self.episodes)
+        recent = RECENT_EPISODES if self.minutes is None else self.episodes
+        return range(max(0, self.episodes - recent), self.episodes)
 
     def options(self) -> dict[str, Any]:
         """Return every field but `world` and `start`, as JSON values."""
@@ -174,6 +185,9 @@ class Spec:
         _require(is_mapping, "settings", self.settings, "a dictionary of names and values")
         _require(isinstance(self.slip, Real), "slip", self.slip, "a number")
         self._set("slip", float(self.slip))
+        if self.minutes is not None:
+            _require(isinstance(self.minutes, Real), "minutes", self.minutes, "a number")
+            self._set("minutes", float(self.minutes))
         for name in "episodes", "evaluate", "seed", "stall", "max_ticks":
             value = getattr(self, name)
             if name != "max_ticks" or value is not None:
@@ -201,6 +215,14 @@ class Spec:
         _require(has_episodes, "episodes", 0, f"at least 1, or {option('evaluate')}")
         _require(self.seed >= 0, "seed", self.seed, "a whole number from 0 up")
         _require(0 <= self.stall <= MAX_TICKS, "stall", self.stall, f"0 to {MAX_TICKS:,} ticks")
+        if self.minutes is not None:
+            is_valid = 0 < self.minutes <= MAX_MINUTES
+            _require(is_valid, "minutes", self.minutes, f"more than 0, and up to {MAX_MINUTES:,}")
+            if self.episodes and self.evaluate:
+                raise InputError(
+                    f"{option('minutes')} cannot be shared out between learning and evaluation.",
+                    f"Leave out {option('evaluate')}, or give {option('episodes', 0)}.",
+                )
         ticks = self.tick_limit
         _require(1 <= ticks <= MAX_TICKS, "max_ticks", ticks, f"1 to {MAX_TICKS:,}")
         if isinstance(self.world, Pursuit):

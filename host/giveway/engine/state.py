@@ -13,6 +13,7 @@ BLOCKED = -1
 VISITOR = -2  # As a robot's `rival`.
 WAIT = 4
 NEVER = 2**62
+MOST_GRANTED = 3  # The moves in a body's permission.
 TICK_MS = 1000  # The floor time of a tick, for robots without bodies.
 ACTION_NAMES = ("north", "east", "south", "west", "wait")
 
@@ -30,6 +31,8 @@ class Rules(Record):
     stall_ticks: int
     stall_window: int  # A stall begins within so many ticks of the start.
     scale: int  # Value units in one point of reward.
+    episodes: int  # In all. There are fewer if the time is up first.
+    end_ms: int  # The floor time at which it is, or NEVER.
     learning_episodes: int  # Those after these are evaluation.
     first_summarised_episode: int
     longest_tolerated_wait: int  # These two define starvation: see `service.starvation_limits`.
@@ -46,8 +49,8 @@ class Clock(Record):
     is_closing: bool  # It is over, and the robots have yet to get their last reward.
     is_frozen: bool  # Learning and exploration are off.
     awaits_answers: bool
-    has_bodies: bool  # Then the host, not the loop, carries out the moves.
-    was_driven: bool  # It has just done so.
+    has_bodies: bool  # Then their executor says when each tick is due.
+    is_tick_due: bool
     floor_ms: int  # Since the run began.
 
     ticks_left: int  # In this slice.
@@ -106,12 +109,13 @@ class Robot(Record):
     is_done: bool
 
     goal_worth: int  # 0 until the goal has paid.
-    arrival_tick: int
+    own_ticks: int  # Those of this episode in which it was not busy.
+    arrival_tick: int  # By that count.
     deliveries: int
 
 
 class Body(Record):
-    """A robot that drives. Its body may be some cells behind the one that it was last granted."""
+    """A robot that drives. Its body may be some cells behind the robot's own."""
 
     # The times that its chassis promises: for a cell at cruising speed, and what the others add.
     cell_ms: int
@@ -120,7 +124,7 @@ class Body(Record):
     about_turn_ms: int
 
     cell: int  # The last that it has reached.
-    heading: int  # After the moves that it has been granted.
+    heading: int  # After the moves in its queue.
     ready_ms: int  # The expected time until it has made those.
 
     # A finished move that the learners have not been told of.
@@ -140,7 +144,7 @@ class Zone(Record):
 
 
 class Visitor(Record):
-    """One visitor. Learners may read only `origin` and `cell`: the rest is hidden from them."""
+    """One visitor. Learners may read only `origin`, `cell` and, if it `is_held`, its `target`."""
 
     origin: int  # Where it began the last tick.
     cell: int  # NOBODY while it is off the floor.
@@ -239,6 +243,16 @@ class TracedVisitor(Record):
     origin: int
     cell: int
     is_held: bool
+
+
+class TracedBody(Record):
+    """One robot's body at the moment of one tick."""
+
+    floor_ms: int
+    x: Annotated[float, np.float32]
+    y: Annotated[float, np.float32]
+    heading: Annotated[int, np.int8]
+    granted: Annotated[Ints, (np.int32, MOST_GRANTED)]  # Cells, and then NOBODY.
 
 
 class State(NamedTuple):

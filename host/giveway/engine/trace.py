@@ -23,7 +23,8 @@ from giveway_core.viper import ptr16
 def is_trace_full(state: State) -> bool:
     clock, robots = state.clock[0], len(state.robots)
     has_room = clock.moves_traced + robots <= len(state.traced_moves)
-    return not (has_room and clock.entries_traced + robots * robots <= len(state.traced_entries))
+    entries = clock.entries_traced + robots * (robots + len(state.visitors))
+    return not (has_room and entries <= len(state.traced_entries))
 
 
 @kernel
@@ -76,7 +77,11 @@ def _trace_entries(state: State, index: int) -> None:
     while entry:
         other = learner[entry + TAG] & ROBOT_MASK
         # A later phase's words may look like an observation.
-        if other < len(state.robots) and state.robots[other].cell == learner[entry + OTHER_CELL]:
+        if other < len(state.robots):
+            is_match = state.robots[other].cell == learner[entry + OTHER_CELL]
+        else:
+            is_match = len(state.visitors) > 0
+        if is_match:
             _trace_entry(state, index, entry)
         entry += learner[ENTRY_WORDS]
         entry = next_match(learner, request, robot.answered_words, entry, end)

@@ -3,7 +3,7 @@
 import secrets
 import struct
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -18,9 +18,10 @@ from giveway.fleet.repl import restart_firmware
 from giveway.fleet.slots import Slot
 from giveway.links import deadlines
 from giveway.links.channel import AtReplError, Channel, Pending, SilenceError, awaited
-from giveway.links.codec import Frame, halves
+from giveway.links.codec import Frame, halves, to_wire
 from giveway.links.link import Link
 from giveway_core import layout, messages
+from giveway_core.driving import CONTROL_PERIOD
 from giveway_core.frames import OVERHEAD_BYTES, WIRE_BYTES
 from giveway_core.messages import ANYONE, ID_WORDS, MESSAGE_WORDS
 from giveway_core.packets import HEAD_BYTES, TAG_BYTES
@@ -127,6 +128,10 @@ class Client:
     def ping(self) -> float | None:
         return self.channel.ping(Frame(ANYONE, messages.ABOUT, secrets.randbelow(0x10000)))
 
+    def call_without_waiting(self) -> None:
+        """Let the robot hear from the host, and ignore its answer. Any thread may."""
+        self.channel.send_now(to_wire(Frame(ANYONE, CONTROL_PERIOD, secrets.randbelow(0x10000))))
+
     def identify(self) -> Identity:
         """Say hello. On a wire, start the firmware first if the board is doing something else."""
         if self.channel.link.driver.is_wireless:
@@ -162,20 +167,6 @@ class Client:
             reply = yield from self._ask(messages.NEXT, ())
             words += reply.body
         return words
-
-    def ask_slowly(
-        self,
-        kind: int,
-        body: Sequence[int],
-        is_final: Callable[[tuple[int, ...]], bool],
-        quiet_s: float,
-    ) -> Pending[tuple[int, ...]]:
-        """Send a request of one packet, whose reply the robot holds back until it has finished."""
-        request = self.next_frame(kind, body)
-        reply = yield from self.channel.ask_slowly(
-            request, lambda reply: is_final(_checked(reply).body), quiet_s
-        )
-        return reply.body
 
     def next_frame(self, kind: int, body: Sequence[int], address: int | None = None) -> Frame:
         self.sequence = (self.sequence + 1) & 0xFFFF

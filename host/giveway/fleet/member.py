@@ -54,6 +54,25 @@ class Member:
             except RunError as failure:
                 raise self.explain(failure) from None
 
+    def answers(self, timeout_s: float) -> bool:
+        """Return whether the robot's board can be heard, even if only at its REPL."""
+        client = self.client
+        try:
+            try:
+                if client.slot.refresh():
+                    raise LinkLostError
+                client.hello(timeout_s)
+            except LinkLostError:
+                client.channel.link.reopen(0)
+                client.hello(timeout_s)
+        except RunError as error:
+            return isinstance(error, AtReplError)
+        return True
+
+    def reload(self, shadow: Words) -> None:
+        """Give a robot that has been out of service its shadow's state."""
+        self._open(self.client.identify(), shadow)
+
     def recover(self, failure: RunError, shadow: Words, task: Callable[[], Answer]) -> Answer:
         """If the robot may have lost its state, give it the shadow's, and do the task again."""
         for attempt in range(MAX_RESTORES):
@@ -94,12 +113,15 @@ class Member:
         if client.slot.refresh() or isinstance(failure, LinkLostError):
             client.channel.link.reopen(deadlines.PORT_RETURN_S)
         identity = client.restart() if isinstance(failure, AtReplError) else client.identify()
-        client.slot.admit(identity.id)
+        self._open(identity, shadow)
+        self.restores += 1
+
+    def _open(self, identity: Identity, shadow: Words) -> None:
+        self.client.slot.admit(identity.id)
         self.identity = identity
         require_this_build(identity)
-        client.open(identity)
-        client.load(shadow)
-        self.restores += 1
+        self.client.open(identity)
+        self.client.load(shadow)
 
 
 def _has_restarted(failure: RunError) -> bool:

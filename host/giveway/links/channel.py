@@ -1,16 +1,16 @@
 """Sending a request and waiting for its reply, with retries."""
 
 import random
+import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from typing import TypeVar
 
 from giveway.errors import RunError
 from giveway.files.text import printable
 from giveway.links import deadlines
 from giveway.links.codec import END, Frame, from_wire, to_wire
-from giveway.links.driver import PACKET_EXTRA_BYTES
 from giveway.links.link import Link
 from giveway.links.timer import RetryTimer
 from giveway_core.messages import DONE
@@ -56,6 +56,8 @@ class Channel:
         self.timer = RetryTimer()
         self.requests = self.retries = 0
         self.last_heard: float | None = None  # By `time.monotonic`.
+        self.last_sent = 0.0
+        self._sending = threading.Lock()
         self._waited_s = 0.0  # For the current answer. Waiting for a turn does not count.
         self.recent_frames: deque[tuple[str, Frame]] = deque(maxlen=16)
         self._repeated: int | None = None  # The number of the last request that took a retry.
@@ -100,21 +102,6 @@ class Channel:
             self._repeated, self._copies_due = request.sequence, copies - 1
         return reply
 
-    def ask_slowly(
-        self, request: Frame, is_final: Callable[[Frame], bool], quiet_s: float
-    ) -> Pending[Frame]:
-        """Send a request whose reply comes only when the robot has finished, such as a move.
-
-        The medium is free meanwhile. After each `quiet_s` without a final reply, ask again.
-        """
-        wire = self._encode_and_log(request)
-        self.requests += 1
-        yield from self._send(wire, self.link.driver.transit_s(len(wire) + PACKET_EXTRA_BYTES))
-        while True:
-            reply = (yield from self._await(request, quiet_s)) or (yield from self.ask(request))
-            if is_final(reply):
-                return reply
-
     def call(
         self, request: Frame, timeout_s: float, every_s: float = deadlines.HELLO_EVERY_S
     ) -> Frame:
@@ -140,6 +127,12 @@ class Channel:
             else None
         )
 
+    def send_now(self, wire: bytes) -> None:
+        """Send a frame without waiting for a turn. Any thread may."""
+        with self._sending:
+            self.last_sent = time.monotonic()
+            self.link.send(wire)
+
     def type(self, keys: bytes, until: bytes, timeout_s: float = deadlines.ANSWER_S) -> bytes:
         """Type at the REPL. Return what the board prints until `until` appears, or time is up."""
         self.link.send(keys)
@@ -162,7 +155,7 @@ class Channel:
     def _send(self, wire: bytes, turn_s: float) -> Pending[None]:
         while not self.link.claim(len(wire), turn_s):
             yield
-        self.link.send(wire)
+        self.send_now(wire)
 
     def _await(self, request: Frame, timeout_s: float) -> Pending[Frame | None]:
         began = time.perf_counter()

@@ -38,6 +38,7 @@ START_UP_S = 17.0 * SCALE  # A Pololu robot's menu takes the first 6.7.
 BOOT_S = 60.0 * SCALE  # What `flash` allows an owner's boot.py on top of that.
 PORT_RETURN_S = 5.0 * SCALE  # A USB port stays away for a while after its board's reset.
 SILENT_ROBOT_S = 30.0 * SCALE  # The fleet stands and waits for so long, unless it is paused.
+LOST_ROBOT_S = 5.0 * SCALE  # Or for so long, where the run can go on without the robot.
 IDLE_HELLO_EVERY_S = 2.0  # While the fleet stands still.
 
 # The REPL, and flashing.

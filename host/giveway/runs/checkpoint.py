@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from giveway.engine.bodies import Failure
+from giveway.engine.bodies import Layout
+from giveway.engine.execution.executor import Executor
+from giveway.engine.execution.kinematic_model import KinematicModel
 from giveway.engine.simulation import Simulation
 from giveway.engine.state import State
 from giveway.engine.tables import without_times
@@ -17,6 +19,7 @@ from giveway_core.layout import VERSION, WITHOUT_TIMES
 
 _METHOD_STATE = "deliberations"  # The key that released run files use.
 _STATE, _MEMORY = "run.0", "run.1"
+_DROPPED_FIELDS = ("was_driven",)  # The first release's clock had it.
 _LOGS = "edits", "traced_moves", "traced_entries", "traced_visitors"
 
 
@@ -25,7 +28,9 @@ def capture(simulation: Simulation) -> bytes:
     method = simulation.method
     notes = {
         "seconds": [simulation.learn_seconds, method.plan_seconds],
-        "failures": simulation.failures,
+        "executor": simulation.executor and simulation.executor.state_dict(),
+        "inputs": simulation.inputs.state_dict(),
+        "dispatcher": simulation.dispatcher and simulation.dispatcher.state_dict(),
         _METHOD_STATE: method.state_dict(),
     }
     arrays: dict[str, Any] = dict(_arrays("run", (_lasting(simulation.state), method.memory)))
@@ -46,6 +51,8 @@ def restore(simulation: Simulation, archive: bytes) -> None:
         state = _lasting(simulation.state)
         # Arrays that were added since the checkpoint's release keep their initial values.
         _filled(_STATE, state, {**dict(_arrays(_STATE, state)), **arrays}, may_grow=False)
+        if "own_ticks" not in arrays[f"{_STATE}.robots"].dtype.names:
+            np.asarray(state.robots)["own_ticks"] = state.clock[0].tick
         prefix = f"{_MEMORY}."
         memory = {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
         method.migrate_memory(memory)
@@ -53,7 +60,15 @@ def restore(simulation: Simulation, archive: bytes) -> None:
         method.memory = _filled(_MEMORY, method.memory, migrated, may_grow=True)
         notes = json.loads(arrays["notes"].item())
     simulation.learn_seconds, method.plan_seconds = notes["seconds"]
-    simulation.failures = list(map(Failure._make, notes["failures"]))
+    simulation.state.clock[0].has_bodies = bool(executor := notes.get("executor"))
+    if executor:
+        layout, state = Layout.from_json(executor["layout"]), simulation.state
+        simulation.executor = Executor(method, state, layout, KinematicModel(layout, state))
+        simulation.executor.load_state_dict(executor)
+    if inputs := notes.get("inputs"):
+        simulation.inputs.load_state_dict(inputs)
+    if simulation.dispatcher and notes.get("dispatcher"):
+        simulation.dispatcher.load_state_dict(notes["dispatcher"])
     method.load_state_dict(notes[_METHOD_STATE])
 
 
@@ -103,5 +118,6 @@ def _with_fields_of(blank: NDArray[Any], stored: NDArray[Any]) -> NDArray[Any]:
     """
     records = blank.copy()
     for field in stored.dtype.names or ():
-        records[field] = stored[field]
+        if field not in _DROPPED_FIELDS:
+            records[field] = stored[field]
     return records

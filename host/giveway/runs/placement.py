@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
 
+from giveway.engine.simulation import Simulation
 from giveway.engine.spec import Spec
 from giveway.errors import InputError, option
 from giveway.links.faults import Faults
@@ -32,7 +34,7 @@ class Placement:
     on: str = TWIN
     faults: Faults | None = None
     link: str | None = None  # The kind of link that emulated boards are reached by.
-    chassis: str | None = None  # What emulated boards drive.
+    chassis: str | None = None  # What the twin's robots, or emulated boards, drive.
     camera: str | None = None  # The number of one that looks down on a lab's floor, or a video.
 
     @property
@@ -52,18 +54,43 @@ class Placement:
             value = getattr(self, name)
             if value is not None and not isinstance(value, kind):
                 raise InputError(f"{option(name, value)} is not valid.", f"Give a {kind.__name__}.")
-            if value and self.on == TWIN:
+            if value and self.on == TWIN and name != "chassis":
                 raise InputError(f"{option(name)} needs boards to act on.", f"Add {emulated}.")
-        if self.chassis and self.on != EMULATED:
+        if self.chassis and self.on not in (TWIN, EMULATED):
             raise InputError(
-                f"{option('chassis')} simulates bodies, and needs {emulated}.",
+                f"{option('chassis')} simulates bodies, in the twin or with {emulated}.",
                 "A lab's robots are given their chassis in the fleet file.",
+            )
+        if spec.minutes and not (self.chassis or spec.takes_jobs or self._has_motors()):
+            raise InputError(
+                f"{option('minutes')} counts the time that robots take to drive.",
+                f"Add {option('chassis', 'xrp')}, or another chassis.",
             )
         if self.camera and not self.is_lab:
             raise InputError(
                 f"{option('camera')} watches a lab's floor.",
                 f"Give its fleet file with {option('on')}.",
             )
+
+    def attach(self, simulation: Simulation, fleet: "Fleet | None") -> None:
+        """Give a simulation the bodies that it has here: the fleet's, the model's, or none."""
+        if fleet:
+            fleet.attach(simulation)
+        elif self.chassis:
+            from giveway.emulation.simulator.parameters import simulated_chassis
+            from giveway.fleet.driving.layout import layout_of
+            from giveway.fleet.driving.site import Site
+
+            chassis = simulated_chassis(self.chassis, simulation.spec.robots)
+            simulation.attach(layout_of(Site(simulation.spec, chassis), chassis))
+        else:
+            simulation.attach(None)
+
+    def _has_motors(self) -> bool:
+        from giveway.fleet.driving.opening import can_drive
+        from giveway.fleet.fleet_file import read_fleet
+
+        return self.is_lab and can_drive(read_fleet(Path(self.on)).robots)
 
     @contextmanager
     def opened(self, spec: Spec) -> Iterator["Fleet | None"]:

@@ -77,6 +77,7 @@ class Run:
         if fleet:
             fleet.load(simulation.state)
             fleet.set_control(self.control)
+        self.place.attach(simulation, fleet)
 
     def record(self, path: Path) -> None:
         """Keep the run in a new file, with its episodes and latest edits so far."""

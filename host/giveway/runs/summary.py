@@ -57,7 +57,7 @@ def summarise(
         "augmented_states": fmean(entries),
         "most_augmented_states": max(entries),
         "agent_steps": int(learning["decisions"].sum()),
-        **({"failed_moves": simulation.failures} if simulation.failures else {}),
+        **floor_figures(simulation),
         "learn_seconds": simulation.learn_seconds,
         "plan_seconds": simulation.method.plan_seconds,
         "tables_crc": f"{zlib.crc32(struct.pack(f'<{len(checksums)}I', *checksums)):08x}",
@@ -65,6 +65,29 @@ def summarise(
         "host_needed_because": reason,
         **json_values(simulation.method.findings(tables)),
     }
+
+
+def floor_figures(simulation: Simulation) -> dict[str, Any]:
+    """Return a run's figures in seconds so far, if it has a chassis. Any thread may ask."""
+    if not (executor := simulation.executor):
+        return {}
+    spec, layout, used = simulation.spec, executor.layout, executor.time_use
+    floor_ms, hours = int(simulation.state.clock[0].floor_ms), used.floor_seconds / 3600
+    figures = {
+        "chassis": layout.chassis,
+        "cell_size": layout.cell_mm / 1000,
+        "floor_seconds": used.floor_seconds,
+        "moves": used.moves,
+        "time_by_robot": [used.seconds(robot, floor_ms) for robot in range(spec.robots)],
+    }
+    if spec.is_continuous:
+        from giveway.runs.times_alone import deliveries_alone_per_hour  # SciPy is slow to import.
+
+        figures["deliveries_per_hour"] = used.deliveries / hours if hours else 0.0
+        figures["deliveries_alone_per_hour"] = deliveries_alone_per_hour(
+            spec.world, tuple(layout.times)
+        )
+    return figures
 
 
 def _deliveries(simulation: Simulation, episodes: NDArray[Any]) -> dict[str, Any]:

@@ -4,11 +4,11 @@ import json
 import random
 
 import pytest
+from giveway.fleet.driving.homing import waves_home
 
 from giveway.engine.spec import Spec
 from giveway.errors import InputError
 from giveway.fleet.chassis import Chassis
-from giveway.fleet.driving.homing import waves_home
 from giveway.fleet.driving.site import Site
 from giveway.fleet.fleet_file import read_fleet
 from giveway.planning import NoPlan

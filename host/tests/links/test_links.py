@@ -21,7 +21,6 @@ from giveway.fleet.broadcast import broadcast_request
 from giveway.fleet.fleet_file import Board
 from giveway.fleet.member import Member
 from giveway.fleet.opening import open_client, open_fleet
-from giveway.links.channel import awaited
 from giveway.methods.registry import create_method
 from giveway.worlds import generate
 from giveway_core.driving import BY_COMMAND, STOP
@@ -139,39 +138,6 @@ def test_a_second_run_cannot_take_the_robots(lab):
         open_fleet(lab.boards),
     ):
         pass
-
-
-SLOW_SERVICE = b"""
-import time
-from giveway_robot import links
-
-def serve(self, timeout_ms, plain=links.Links.serve):
-    def begin(_words):
-        self.session.is_quiet, self.session.reply[0], self.turns = True, 0, 5
-        return 1
-    self.session.services[15] = begin
-    is_heard = plain(self, 20)
-    self.turns = getattr(self, 'turns', 0) - 1
-    if self.turns == 0:
-        self.session.reply[0] = 42
-        self.amend(1)
-    return is_heard
-links.Links.serve = serve
-"""
-
-
-@pytest.mark.parametrize("link", ["serial", "udp"])
-def test_a_slow_request_and_its_outcome_take_one_exchange(link):
-    with (
-        emulated_fleet(1, link, files={"boot.py": SLOW_SERVICE}) as lab,
-        open_client(lab.boards[0]) as client,
-    ):
-        client.open(client.identify())
-        client.channel.recent_frames.clear()
-        assert awaited(client.ask_slowly(15, (), any, quiet_s=30)) == (42,)
-        frames = [frame for _, frame in client.channel.recent_frames]
-        assert sum(frame.sequence == client.sequence for frame in frames) == 2
-        assert awaited(client.ask_slowly(15, (), any, quiet_s=0.001)) == (42,)
 
 
 def test_a_radio_keeps_more_memory_free_than_a_cable(lab):

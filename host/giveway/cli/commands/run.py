@@ -105,7 +105,7 @@ def run(
         str | None,
         typer.Option(
             metavar="NAME,...",
-            help="Emulated boards drive a simulated xrp, alvik, pololu-3pi or pins.",
+            help="Drive a simulated xrp, alvik, pololu-3pi or pins: in the twin, or emulated.",
             rich_help_panel=_PLACE,
         ),
     ] = None,

@@ -8,9 +8,15 @@ from giveway.emulation.simulator.contacts import Floats
 from giveway.emulation.simulator.room import Room
 from giveway.fleet.driving.calibration import SPIN_DEGREES, Assistant
 from giveway.fleet.driving.operator import Operator, Placements, instructions
+from giveway.worlds import Position
 
 _RULER_MM = 1.0
 _PROTRACTOR_DEGREES = 1.5
+
+
+def _elsewhere(robot: int) -> Position:
+    """Return a place of a robot's own, far from the world."""
+    return -100 * (1 + robot), 0
 
 
 class SimulatedOperator(Operator):
@@ -21,6 +27,9 @@ class SimulatedOperator(Operator):
     def set_up(self, placements: Placements) -> None:
         for robot, (position, heading) in placements.items():
             self._room.put(robot, position, heading)
+
+    def take_away(self, robot: int) -> None:
+        self._room.put(robot, _elsewhere(robot), 0)
 
     def put(self, placements: Placements) -> None:
         self.notify(f"{instructions(placements)}\nThe simulated operator has done so.")
@@ -38,7 +47,7 @@ class SimulatedAssistant(Assistant):
         self._prepared = room.poses[robot].copy()
 
     def prepare(self, instruction: str) -> None:
-        self._room.put(self._robot, (-100 * (1 + self._robot), 0), 0)
+        self._room.put(self._robot, _elsewhere(self._robot), 0)
         self._prepared = self._room.poses[self._robot].copy()
 
     @property

@@ -1,16 +1,20 @@
 """Emulated boards in simulated bodies, calibrated and placed as a lab's would be."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from giveway.emulation.fleets import EmulatedFleet, emulated_fleet
+from giveway.emulation.simulator.air_time import charge_air_time
 from giveway.emulation.simulator.board_files import board_files, wiring
 from giveway.emulation.simulator.operator import SimulatedAssistant, SimulatedOperator
 from giveway.emulation.simulator.parameters import Parameters, draw_parameters
 from giveway.emulation.simulator.room import Room
 from giveway.engine import streams
+from giveway.engine.records import Words
+from giveway.engine.simulation import Simulation
 from giveway.engine.spec import Spec
 from giveway.engine.state import State
 from giveway.fleet.chassis import Chassis
@@ -38,10 +42,21 @@ class SimulatedFleet(DrivenFleet):
 
     def load(self, state: State) -> None:
         super().load(state)
-        self.bodies.set_up(state)  # At once, as there is no person to wait for.
+        self.bodies.check_arrivals = self.room.check_arrivals
+
+    def attach(self, simulation: Simulation) -> None:
+        super().attach(simulation)
+        assert simulation.executor
+        simulation.executor.traffic.place()  # At once, as there is no person to wait for.
+
+    def exchange(self, state: State, received: Words) -> None:
+        self.room.episode = int(state.clock[0].episode)
+        super().exchange(state, received)
 
     def require_calibration(self, state: State) -> None:
         for robot, drive_client in enumerate(self.drive_clients):
+            if not self.members[robot].identity:  # It is retired, and may rejoin.
+                self.members[robot].reload(state.learners[robot])
             if not drive_client.calibration():
                 calibrate(drive_client, SimulatedAssistant(self.room, robot))
         self.room.reset_statistics()
@@ -51,9 +66,11 @@ class SimulatedFleet(DrivenFleet):
         return super().findings() | {
             "contacts": room.contacts,
             "misplaced": room.misplaced,
-            "least_gap_mm": round(room.least_gap_mm, 1) if room.seconds else None,
+            "least_gap_mm": round(room.least_gap_mm, 1)
+            if math.isfinite(room.least_gap_mm)
+            else None,
             "worst_offset_mm": round(room.worst_offset_mm, 1),
-            "driving_seconds": round(room.seconds, 1),
+            "driving_seconds": round(self.bodies.driving_s, 1),
         }
 
 
@@ -104,4 +121,8 @@ def simulated_fleet(
         simulated_lab(spec, chassis, link, vendor=vendor, sources=sources) as (lab, room),
         LinkFactory(faults, spec.seed) as link_factory,
     ):
-        yield SimulatedFleet(link_factory.clients(lab.boards), lab, chassis, room)
+        clients = link_factory.clients(lab.boards)
+        charge_air_time(clients, room, bool(faults))
+        fleet = SimulatedFleet(clients, lab, chassis, room)
+        with fleet.stopping_at_end():
+            yield fleet

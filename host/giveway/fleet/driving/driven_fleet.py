@@ -1,93 +1,102 @@
 """A fleet whose robots drive."""
 
-from collections.abc import Mapping, Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 from giveway.engine.control import Control
+from giveway.engine.simulation import Simulation
 from giveway.engine.state import State
-from giveway.errors import InputError, RunError
+from giveway.errors import InputError
 from giveway.fleet.chassis import Chassis
 from giveway.fleet.client import Client
 from giveway.fleet.dialogue import HEADINGS, Pose
-from giveway.fleet.driving.drive_client import DriveClient, Report
-from giveway.fleet.driving.move_executor import GroundTruth, MoveExecutor, Order
+from giveway.fleet.driving.board_bodies import BoardBodies
+from giveway.fleet.driving.camera_check import CameraCheck
+from giveway.fleet.driving.drive_client import DriveClient
+from giveway.fleet.driving.drivers import Drivers
+from giveway.fleet.driving.layout import layout_of
 from giveway.fleet.driving.operator import Operator
+from giveway.fleet.driving.timing import WALL_CLOCK, Clock
 from giveway.fleet.emergency_stop import cause_name, stop_robots
-from giveway.fleet.fleet import Fleet, interleave
-from giveway.links.channel import Pending, awaited
-from giveway_core.driving import BY_HOST, CLEAR, READINGS
+from giveway.fleet.fleet import Fleet
+from giveway.fleet.saves import UNCHECKED
+from giveway_core.driving import BY_HOST, READINGS, UNDER_WAY
+
+if TYPE_CHECKING:
+    from giveway.fleet.driving.camera.pose_checker import PoseChecker
 
 
 class DrivenFleet(Fleet):
-    """A fleet that carries out each tick's moves on the floor, through a `MoveExecutor`."""
+    """A fleet that gives its simulation bodies."""
+
+    drivers: Drivers  # These two exist once it is loaded.
+    bodies: BoardBodies
 
     def __init__(
         self,
         clients: Sequence[Client],
         chassis: Sequence[Chassis],
         operator: Operator,
-        ground_truth: GroundTruth | None = None,
+        clock: Clock = WALL_CLOCK,
+        pose_checker: "PoseChecker | None" = None,
     ) -> None:
         super().__init__(clients)
         self.drive_clients = [
-            DriveClient(client, own) for client, own in zip(clients, chassis, strict=True)
+            DriveClient(client, own, clock) for client, own in zip(clients, chassis, strict=True)
         ]
-        self.bodies = MoveExecutor(
-            self.drive_clients, self, operator, ground_truth or GroundTruth()
-        )
+        self._operator, self._pose_checker = operator, pose_checker
+        self._simulation: Simulation | None = None
 
     def load(self, state: State) -> None:
         super().load(state)
-        self.require_calibration(state)
-        inquiries = {
-            robot: drive_client.inquire for robot, drive_client in enumerate(self.drive_clients)
-        }
-        for robot, report in self.dispatch(state, inquiries, is_repeatable=True).items():
-            if report.stop_cause:
-                self.bodies.operator.advise(
-                    f"{self.members[robot]} was stopped by {cause_name(report.stop_cause)}. "
+        self.drivers = Drivers(self.drive_clients, self.attendance, self._operator, state)
+        self.bodies = BoardBodies(self.drivers, self.orders)
+        if self._pose_checker:
+            self.bodies.watch(CameraCheck(self.drivers, self._pose_checker))
+        robots = [member.robot for member in self.attendance.in_service(state)]
+        # A killed host may have left them a permission, which they finish first.
+        self.drivers.carry_out({robot: self.drive_clients[robot].update for robot in robots})
+        for robot in robots:
+            if cause := self.drive_clients[robot].last.stop_cause:
+                self._operator.advise(
+                    f"{self.members[robot]} was stopped by {cause_name(cause)}. "
                     "Going on clears that."
                 )
+        self.require_calibration(state)
 
     def require_calibration(self, state: State) -> None:
-        for member, drive_client in zip(self.members, self.drive_clients, strict=True):
-            words = self._with_recovery(member, state, drive_client.calibration)
-            if len(words) < READINGS + drive_client.chassis.lines:
+        for member in self.attendance.in_service(state):
+            drive_client = self.drive_clients[member.robot]
+            words = self.attendance.with_recovery(member, state, drive_client.calibration)
+            if words is not None and len(words) < READINGS + drive_client.chassis.lines:
                 raise InputError(f"{member} has not been calibrated.", "Run giveway calibrate.")
+
+    def attach(self, simulation: Simulation) -> None:
+        self._simulation = simulation
+        chassis = [drive_client.chassis for drive_client in self.drive_clients]
+        simulation.attach(layout_of(self._operator.site, chassis), self.bodies)
 
     def set_control(self, control: Control) -> None:
         super().set_control(control)
-        self.bodies.operator.dialogue, self.bodies.operator.presence = self.dialogue, self.presence
+        self.drivers.operator.dialogue, self.drivers.operator.presence = (
+            self.dialogue,
+            self.presence,
+        )
+        control.before_hold = self._hold
+
+    def save(
+        self, state: State, labels: Sequence[int], host_needed_because: str | None = UNCHECKED
+    ) -> None:
+        """A robot cannot steer while it writes its flash, so all come to a stand first."""
+        self._settle()
+        super().save(state, labels, host_needed_because)
 
     def poses(self) -> list[Pose]:
-        return self.bodies.poses()
-
-    def release(self, state: State) -> None:
-        self._each(lambda each: self._with_recovery(each, state, partial(each.client.call, CLEAR)))
-
-    def dispatch(
-        self, state: State, orders: Mapping[int, Order], is_repeatable: bool
-    ) -> dict[int, Report]:
-        reports = {}
-
-        def carry_out(robot: int, order: Order) -> Pending[None]:
-            reports[robot] = yield from order()
-
-        def recover(robot: int, failure: RunError) -> None:
-            order = orders[robot] if is_repeatable else self.drive_clients[robot].inquire
-            self.bodies.note(state, robot, "its link is lost", "Its cells stay reserved.")
-            member = self.members[robot]
-            self._recover(member, failure, state, lambda: awaited(carry_out(robot, order)))
-
-        try:
-            tasks = {self.members[robot]: carry_out(robot, orders[robot]) for robot in orders}
-            for member, failure in interleave(tasks):
-                recover(member.robot, failure)
-        except BaseException:
-            stop_robots(self.boards, BY_HOST)
-            raise
-        return reports
+        return [
+            Pose(robot, *position, self.drive_clients[robot].last.heading)
+            for robot, position in sorted(self.drivers.positions.copy().items())
+        ]
 
     def health(self) -> list[dict[str, Any]]:
         return [
@@ -95,7 +104,7 @@ class DrivenFleet(Fleet):
             | {
                 "battery": drive_client.last.battery,
                 "heading": HEADINGS[drive_client.last.heading],
-                "fault": health["fault"] or self.bodies.faults.get(robot),
+                "fault": health["fault"] or self.drivers.faults.get(robot),
             }
             for robot, (health, drive_client) in enumerate(
                 zip(super().health(), self.drive_clients, strict=True)
@@ -103,10 +112,27 @@ class DrivenFleet(Fleet):
         ]
 
     def findings(self) -> dict[str, Any]:
-        executor = self.bodies
-        return {
-            "chassis": [drive_client.chassis.kind for drive_client in self.drive_clients],
-            "cell_size": executor.site.cell_mm / 1000,
-            "moves": executor.moves,
-            "incidents": [incident._asdict() for incident in executor.incidents],
-        }
+        return {"incidents": [incident._asdict() for incident in self.drivers.incidents]}
+
+    @contextmanager
+    def stopping_at_end(self) -> Iterator[None]:
+        """Stop the robots if any is still driving when the block ends, however it does."""
+        try:
+            yield
+        finally:
+            pairs = zip(self.members, self.drive_clients, strict=True)
+            drivers = [own for member, own in pairs if member not in self.attendance.lost]
+            if any(own.permission or own.last.outcome == UNDER_WAY for own in drivers):
+                stop_robots(self.boards, BY_HOST)
+
+    def _lose(self, robot: int) -> None:
+        """Its body reports that it is lost, so that the executor reserves its cells."""
+
+    def _settle(self) -> None:
+        simulation = self._simulation
+        if simulation and simulation.executor and simulation.executor.may_drive:
+            simulation.order("settle")
+
+    def _hold(self) -> None:
+        self._settle()
+        self.bodies.hold()

@@ -7,6 +7,7 @@ from giveway.engine.spec import Spec
 from giveway.errors import InputError
 from giveway.fleet.chassis import Chassis
 from giveway.fleet.driving.driven_fleet import DrivenFleet
+from giveway.fleet.driving.heartbeat import Heartbeat
 from giveway.fleet.driving.operator import Operator
 from giveway.fleet.driving.site import Site
 from giveway.fleet.fleet_file import Board, read_fleet
@@ -48,6 +49,6 @@ def driven_fleet(
 
             pose_checker = PoseChecker(site, chassis, stack.enter_context(pictures(camera)))
         clients = stack.enter_context(LinkFactory(faults, spec.seed)).clients(boards)
-        fleet = DrivenFleet(clients, chassis, Operator(site))
-        fleet.bodies.pose_checker = pose_checker
-        yield fleet
+        fleet = DrivenFleet(clients, chassis, Operator(site), pose_checker=pose_checker)
+        with fleet.stopping_at_end(), Heartbeat(fleet.drive_clients):
+            yield fleet

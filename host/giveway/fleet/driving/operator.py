@@ -51,7 +51,8 @@ class Operator:
     def set_up(self, placements: Placements) -> None:
         """Show the floor, and ask for every robot to be placed."""
         site, world = self.site, self.site.world
-        floor = draw(world, [at if world.contains(at) else None for at, _ in placements.values()])
+        shown = {robot: at for robot, (at, _) in placements.items() if world.contains(at)}
+        floor = draw(world, [shown.get(robot) for robot in range(len(world.tasks))])
         bays = ", ".join(map(cell_name, site.bays))
         self.notify(floor.plain)
         self.advise(
@@ -66,6 +67,9 @@ class Operator:
         """Ask for these robots to be placed, and wait until they are."""
         self.notify(instructions(placements))
         self.wait(placements)
+
+    def take_away(self, robot: int) -> None:
+        """Note that a robot is off the floor. The person who says so has lifted it already."""
 
     def wait(self, placements: Placements | None = None) -> None:
         """Pause the run until the operator says that the floor is safe to drive on."""
