@@ -10,10 +10,11 @@ import pytest
 
 from giveway.emulation.simulator.parameters import simulated_chassis
 from giveway.emulation.simulator.simulated_fleet import simulated_fleet
-from giveway.engine.bodies import Replay
+from giveway.engine.replay import replay
 from giveway.engine.simulation import Simulation
 from giveway.methods.registry import create_method
 from giveway.runs.running import Run
+from giveway.runs.summary import floor_figures
 
 
 @pytest.fixture
@@ -44,13 +45,10 @@ def finish_and_verify():
 
     def finish(run):
         summary = json.loads(json.dumps(run.finish().summary))
-        twin, replay = (
-            Simulation(create_method(run.simulation.spec)),
-            Replay(summary.get("failed_moves", ())),
-        )
-        while not twin.is_finished:
-            twin.advance(10_000, bodies=replay)
-            twin.collect()
+        twin = Simulation(create_method(run.simulation.method.spec))
+        replay(twin, [page for _, page in run.simulation.inputs.pages()])
+        assert twin.is_finished
+        assert floor_figures(twin) == floor_figures(run.simulation)
         reports = run.fleet.verify(run.simulation.state)
         assert [report.tables_crc for report in reports] == [own.checksum for own in twin.tables]
         assert (summary["contacts"], summary["misplaced"]) == (0, 0)

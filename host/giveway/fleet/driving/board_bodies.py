@@ -38,7 +38,7 @@ class BoardBodies:
         self._failures: dict[int, Report | None] = {}  # None: the camera finds it out of place.
         self._lost: set[int] = set()  # The executor has been told of these.
         self._began_s, self._reported_ms = self._clock.now(), 0
-        self._held_at: float | None = None
+        self._held_at: float | None = self._began_s  # Until the robots are placed.
 
     @property
     def is_driving(self) -> bool:
