@@ -20,7 +20,8 @@ from giveway_robot.chassis.calibration import (
     signed,
 )
 from giveway_robot.chassis.drive_server import DriveServer, is_late
-from giveway_robot.chassis.motion import REST_S, Motion
+from giveway_robot.chassis.motion import REST_S
+from giveway_robot.chassis.rolling import RollingMotion
 from giveway_robot.tables import RefusalError
 
 _MAX_POWER = 1000
@@ -75,7 +76,8 @@ class CalibrationCommands:
         return 0
 
     def _use(self, calibration: Calibration) -> None:
-        self._supervisor.motion = Motion(self._server.adapter, self._server.settings, calibration)
+        server = self._server
+        self._supervisor.motion = RollingMotion(server.adapter, server.settings, calibration)
         self._supervisor.steps, self._supervisor.outcome = None, UNPLACED
 
     def _order(self, words: int, max_first: int, max_second: int) -> "tuple[int, int, int]":

@@ -34,9 +34,9 @@ from giveway_robot import heap
 from giveway_robot.chassis.adapter import Adapter
 from giveway_robot.chassis.calibration import load_calibration, signed
 from giveway_robot.chassis.clock import collect_garbage, listen, ticks_ms
-from giveway_robot.chassis.motion import REST_S, Motion
-from giveway_robot.chassis.permission import Permission
+from giveway_robot.chassis.motion import REST_S
 from giveway_robot.chassis.pose import Pose
+from giveway_robot.chassis.rolling import RollingMotion
 from giveway_robot.chassis.supervisor import IDLE_MS, Supervisor
 from giveway_robot.latch import Latch
 from giveway_robot.links import Links
@@ -54,10 +54,8 @@ class DriveServer:
         self, adapter: Adapter, settings: "dict[str, Any]", session: Session, latch: Latch
     ) -> None:
         self.adapter, self.settings, self.session = adapter, settings, session
-        self._permission = Permission()
-        motion = Motion(adapter, settings, load_calibration(settings))
-        self.supervisor = Supervisor(motion, self._permission, latch)
-        self._cell_mm = 0
+        motion = RollingMotion(adapter, settings, load_calibration(settings))
+        self.supervisor = Supervisor(motion, latch)
         session.calls[CONTROL_PERIOD] = self.control_period
         session.services.update(
             {PLACE: self.place, GO: self.go, RETREAT: self.retreat, CORRECT: self.correct}
@@ -77,8 +75,8 @@ class DriveServer:
         heap.is_moving = supervisor.steps is not None
 
     def place(self, words: int) -> int:
-        heading, self._cell_mm, self.supervisor.silence_ms = self.operands(words, 3)
         motion = self.supervisor.motion
+        heading, motion.cell_mm, self.supervisor.silence_ms = self.operands(words, 3)
         motion.pose = Pose(heading & 3)
         return self.begin(motion.rest(), REST_S, is_powered=False)
 
@@ -86,10 +84,7 @@ class DriveServer:
         if words != 2:
             raise RefusalError(MALFORMED)
         request, motion = self.session.request, self.supervisor.motion
-        firm = max(1, self._permission.straight_moves(motion.pose.heading))
-        self._permission.renew(
-            request[1], firm if motion.must_pass(self._cell_mm) else 1, not is_late(request[0])
-        )
+        motion.permission.renew(request[1], motion.firm_moves(), not is_late(request[0]))
         self._set_out()
         return self.report()
 
@@ -122,7 +117,7 @@ class DriveServer:
 
     def begin(self, steps: "Iterator[None]", seconds: float, is_powered: bool = True) -> int:
         """Start a manoeuvre that takes about so long, in place of any permission."""
-        self._permission.headings.clear()
+        self.supervisor.motion.permission.headings.clear()
         collect_garbage()  # So that it starts with the whole heap.
         self.supervisor.begin(steps, seconds, is_powered)
         return self.report()
@@ -132,12 +127,12 @@ class DriveServer:
 
     def reply_with(self, outcome: int) -> int:
         """Write a report with this outcome into the reply, and return its length."""
-        supervisor, permission, reply = self.supervisor, self._permission, self.session.reply
-        motion, headings = supervisor.motion, permission.headings
+        supervisor, motion, reply = self.supervisor, self.supervisor.motion, self.session.reply
+        permission, headings = motion.permission, motion.permission.headings
         reply[0] = outcome | motion.pose.heading << HEADING_SHIFT | motion.battery << BATTERY_SHIFT
         reply[0] |= permission.finished << FINISHED_SHIFT
         if headings and supervisor.is_powered:
-            due_s = motion.time_left_s(headings[0], self._cell_mm)
+            due_s = motion.time_left_s()
         else:
             due_s = supervisor.time_left_s()
         due = min(int(1000 * due_s / DUE_STEP_MS) + _SPARE_STEPS, DUE_MASK)
@@ -150,7 +145,7 @@ class DriveServer:
     def _set_out(self) -> None:
         """If it stands and has a permission, begin to drive, or else give the permission up."""
         supervisor, motion = self.supervisor, self.supervisor.motion
-        if supervisor.steps or not self._permission.headings:
+        if supervisor.steps or not motion.permission.headings:
             return
         if supervisor.outcome == ARRIVED:
             if self.settings["lines"] and not motion.tape:
@@ -158,10 +153,9 @@ class DriveServer:
             elif motion.is_flat():
                 supervisor.outcome = FLAT
             else:
-                steps = motion.go(self._permission, self._cell_mm)
-                supervisor.begin(steps, 0, True, motion.time_s(self._cell_mm, 180))
+                supervisor.begin(motion.go(), 0, True, motion.time_s(motion.cell_mm, 180))
                 return
-        self._permission.headings.clear()
+        motion.permission.headings.clear()
 
     def _with_motors_off(self, service: "Callable[[int], int]") -> "Callable[[int], int]":
         def guarded(words: int) -> int:

@@ -1,7 +1,7 @@
 """Manoeuvres. Each is a generator that yields once a control step, so none holds up the link."""
 
 from collections.abc import Iterator
-from math import cos, degrees, radians, sin
+from math import cos, radians, sin
 from typing import Any
 
 from giveway_core.driving import (
@@ -9,9 +9,7 @@ from giveway_core.driving import (
     FLAT,
     FLAT_PERCENT,
     LIFTED,
-    LOST,
     OBSTRUCTED,
-    REACHED_MM,
     SKIDDED,
     STALLED,
     TAPE_MM,
@@ -19,27 +17,23 @@ from giveway_core.driving import (
 )
 from giveway_robot.chassis.adapter import Adapter
 from giveway_robot.chassis.calibration import Calibration
-from giveway_robot.chassis.clock import collect_garbage
-from giveway_robot.chassis.permission import Permission
 from giveway_robot.chassis.pose import Pose
 from giveway_robot.chassis.tape import Tape
 from giveway_robot.chassis.wheels import Wheels
 
+TOLERANCE_MM = 1
+BEYOND_MM = 10  # Past the place where it will stop, an obstacle still counts.
 REST_S, COAST_S = 0.6, 0.3
-_RAMP_S = 0.15
+RAMP_S, SETTLE_S = 0.15, 0.1
 _CREEP_MM_S, _APPROACH_GAIN = 12, 10  # It slows to the first, plus the second for each mm left.
-_BRAKING_S = 0.13  # At cruising speed, the way over which it brakes and a few control steps.
-_COLLECTING_S = 0.25  # So long before a cell's middle. The heap then lasts until it has stopped.
-_TOLERANCE_MM, _TOLERANCE_RADIANS = 1, 0.04
-_SETTLE_S = 0.1
+_TOLERANCE_RADIANS = 0.04
 _CALIBRATING_SHARE = 0.6  # Of the speed of turns, for a robot whose track is not yet known.
 _LOOKAHEAD_S = 0.4
 _MOST_DRIFT_MM = 8  # That it makes up for as it turns.
 _HEADING_GAIN, _POSITION_GAIN = 5, 8  # Per second.
 _MAX_STEER_RADIANS = 0.25  # The steepest angle at which it heads back to the line.
 _RANGE_EVERY_S = 0.08
-_KEEP_CLEAR_MM, _BEYOND_MM = 120, 10
-_BLIND_MM = 80
+_KEEP_CLEAR_MM = 120
 _LIFTED_MM = 2.5 * TAPE_MM  # All dark for longer than this is no crossing.
 _PULSE_S, _PULSE_TURNS = 0.5, 0.3
 
@@ -53,7 +47,7 @@ class MoveError(Exception):
 
 
 class Motion:
-    """The motion controller: turns, straight lines along the tape, and calibration moves."""
+    """The motion controller: turns and straight lines, and the manoeuvres of calibration."""
 
     def __init__(
         self, adapter: Adapter, settings: "dict[str, Any]", calibration: Calibration
@@ -61,7 +55,7 @@ class Motion:
         self._adapter = adapter
         self.calibration = calibration
         self.speed: float = settings["speed_mm_s"]
-        self._acceleration = self.speed / _RAMP_S
+        self._acceleration = self.speed / RAMP_S
         self._lookahead_mm = max(calibration.sensors_ahead_mm, self.speed * _LOOKAHEAD_S)
         self.wheels = Wheels(adapter, settings, calibration)
         self.pose = Pose(0)
@@ -74,49 +68,18 @@ class Motion:
         self.extremes: list[list[int]] = []  # Each sensor's extremes during `travel`.
         self._dark_mm = self._since_ranging_s = 0.0
         self._detections = 0
-        # Of the current move: the way so far, and the way that the wheels were told to go.
-        self._driven_mm = self._commanded_mm = 0.0
 
     def time_s(self, distance_mm: float, turn_degrees: float) -> float:
         """Return the least time that a turn and a straight line take."""
         turning_mm = radians(abs(turn_degrees)) * self.calibration.track_mm / 2
         return (abs(distance_mm) + turning_mm) / self.speed
 
-    def time_left_s(self, heading: int, cell_mm: int) -> float:
-        """Estimate how soon the current move is finished, if the floor stays as it has been."""
-        pose = self.pose
-        if heading != pose.heading:
-            return self.time_s(cell_mm, 90) + 2 * _RAMP_S
-        seconds = self.time_s(cell_mm - REACHED_MM - pose.ahead, degrees(pose.angle))
-        if self._driven_mm > REACHED_MM:
-            return seconds * self._commanded_mm / self._driven_mm
-        return seconds + (_RAMP_S if abs(pose.angle) > _MAX_STEER_RADIANS else 0)
-
-    def must_pass(self, cell_mm: int) -> bool:
-        """Return whether it may be too late to stop in the cell ahead."""
-        return cell_mm - self.pose.ahead < REACHED_MM + self.speed * _BRAKING_S
-
-    def go(self, permission: Permission, cell_mm: int) -> "Iterator[None]":
-        """Drive the permitted moves, with any that are added meanwhile, and then stand."""
-        self._begin()
-        while permission.headings:
-            self.pose.face(permission.headings[0])
-            yield from self._turn(self.speed)
-            yield from self._roll(permission, cell_mm)
-            if not permission.headings:
-                for _ in self._wait(_SETTLE_S):
-                    yield
-                    if permission.headings:
-                        self._sense()
-                        break
-        self._require_floor()
-
     def retreat(self) -> "Iterator[None]":
         """Drive back to the cell in which a failed move began, which is the pose's origin."""
         self._begin()
         yield from self._turn(self.speed)
         yield from self._straight(0)
-        yield from self._wait(_SETTLE_S)
+        yield from self._wait(SETTLE_S)
         self._require_floor()
 
     def rest(self) -> "Iterator[None]":
@@ -182,7 +145,8 @@ class Motion:
 
     def _begin(self) -> None:
         self.wheels.begin()
-        self._dark_mm = self._driven_mm = self._commanded_mm = self._detections = 0
+        self._dark_mm = 0
+        self._begin_ranging()
 
     def _turn(self, cruise: float) -> "Iterator[None]":
         pose, half_track = self.pose, self.calibration.track_mm / 2
@@ -201,61 +165,10 @@ class Motion:
             drift_mm += self._sense()
         self.wheels.forget_lag()
 
-    def _roll(self, permission: Permission, cell_mm: int) -> "Iterator[None]":
-        """Follow the tape for as many cells as are permitted straight ahead, and brake in time."""
-        pose, tape, reach = self.pose, self.tape, self.calibration.sensors_ahead_mm
-        speed = self._driven_mm = self._commanded_mm = 0.0
-        has_collected = is_next_obstructed = False
-        while True:
-            moves = 1 if is_next_obstructed else permission.straight_moves(pose.heading)
-            remaining = moves * cell_mm - pose.ahead
-            if remaining <= _TOLERANCE_MM and not moves:
-                break
-            speed = self._steer(speed, 1, max(0, remaining))
-            # These block, so they come after the command and take the place of the wait.
-            if not has_collected and cell_mm - pose.ahead < _COLLECTING_S * self.speed:
-                has_collected = True
-                collect_garbage()
-            elif (clearance := self._obstacle_mm(remaining)) is not None:
-                if not moves or clearance < cell_mm - pose.ahead + _BEYOND_MM:
-                    raise MoveError(OBSTRUCTED)
-                is_next_obstructed = True  # It finishes this move, so that the right one fails.
-            yield
-            distance = self._sense()
-            if self._adapter.is_bumped():
-                raise MoveError(BUMPED)
-            self._driven_mm += distance
-            self._commanded_mm += speed * self.seconds
-            if tape:
-                pose.follow(tape, distance, reach, cell_mm)
-                if pose.blind_mm > _BLIND_MM:
-                    raise MoveError(LOST)
-            if moves and self._has_reached(cell_mm):
-                slowness = self._commanded_mm / max(self._driven_mm, 1)
-                permission.finish(1000 * slowness * cell_mm / self.speed)
-                pose.enter_next_cell(cell_mm)
-                self._driven_mm = self._commanded_mm = 0
-                has_collected = False
-                if is_next_obstructed and permission.straight_moves(pose.heading):
-                    raise MoveError(OBSTRUCTED)
-                is_next_obstructed = False
-        self._driven_mm = self._commanded_mm = self._detections = 0
-
-    def _has_reached(self, cell_mm: int) -> bool:
-        """Return whether it is near the next middle, and the tape agrees."""
-        remaining, tape = cell_mm - self.pose.ahead, self.tape
-        if remaining > REACHED_MM:
-            return False
-        if not tape or (self.pose.has_crossed and not tape.is_all_dark):
-            return True
-        if remaining <= _TOLERANCE_MM:
-            raise MoveError(LIFTED if tape.is_all_dark else LOST)
-        return False
-
     def _straight(self, goal: float) -> "Iterator[None]":
         """Drive forwards or backwards by dead reckoning."""
         direction, speed = 1 if goal > self.pose.ahead else -1, 0.0
-        while (remaining := direction * (goal - self.pose.ahead)) > _TOLERANCE_MM:
+        while (remaining := direction * (goal - self.pose.ahead)) > TOLERANCE_MM:
             speed = self._steer(speed, direction, remaining)
             if direction > 0 and self._obstacle_mm(remaining) is not None:
                 raise MoveError(OBSTRUCTED)
@@ -263,6 +176,9 @@ class Motion:
             self._sense()
             if direction > 0 and self._adapter.is_bumped():
                 raise MoveError(BUMPED)
+
+    def _begin_ranging(self) -> None:
+        self._detections, self._since_ranging_s = 0, _RANGE_EVERY_S
 
     def _steer(self, speed: float, direction: int, remaining: float) -> float:
         """Command the next speed, and a turn towards the line. Return that speed."""
@@ -274,7 +190,7 @@ class Motion:
     def _obstacle_mm(self, remaining: float) -> "float | None":
         """Now and then, read battery and range. Return the range, if something is in the way.
 
-        Only what lies short of the place where it will stop counts, and no other robot does.
+        Only what lies short of the place where it will stop counts. No other robot is there.
         """
         self._since_ranging_s += self.seconds
         if self._since_ranging_s < _RANGE_EVERY_S:
@@ -283,7 +199,7 @@ class Motion:
         if self.is_flat():
             raise MoveError(FLAT)
         clearance = self._adapter.clearance_mm()
-        is_near = clearance is not None and clearance < min(remaining + _BEYOND_MM, _KEEP_CLEAR_MM)
+        is_near = clearance is not None and clearance < min(remaining + BEYOND_MM, _KEEP_CLEAR_MM)
         self._detections = self._detections + 1 if is_near else 0
         return clearance if self._detections > 1 else None  # One echo may be another robot's.
 

@@ -24,13 +24,6 @@ class Permission:
             for move in range(uncounted + len(headings), moves):
                 headings.append(word >> HEADINGS_SHIFT + 2 * move & 3)
 
-    def straight_moves(self, heading: int) -> int:
-        """Return how many of the next two moves keep this heading. It brakes within one cell."""
-        headings = self.headings
-        if not headings or headings[0] != heading:
-            return 0
-        return 2 if len(headings) > 1 and headings[1] == heading else 1
-
     def finish(self, time_ms: float) -> None:
         self.headings.pop(0)
         self.times_ms.append(max(1, min(int(time_ms), 0xFFFF)))

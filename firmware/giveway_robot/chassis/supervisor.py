@@ -17,8 +17,8 @@ from giveway_core.driving import (
     UNPLACED,
 )
 from giveway_robot.chassis.clock import ticks_diff, ticks_ms, wait
-from giveway_robot.chassis.motion import COAST_S, Motion, MoveError
-from giveway_robot.chassis.permission import Permission
+from giveway_robot.chassis.motion import COAST_S, MoveError
+from giveway_robot.chassis.rolling import RollingMotion
 from giveway_robot.latch import Latch
 
 STEP_MS = 10
@@ -31,7 +31,7 @@ _LEAST_LEFT_S = 0.1
 class Supervisor:
     """Runs one manoeuvre at a time."""
 
-    def __init__(self, motion: Motion, permission: Permission, latch: Latch) -> None:
+    def __init__(self, motion: RollingMotion, latch: Latch) -> None:
         self.motion = motion
         self.latch = latch
         self.outcome = UNPLACED  # Of the last manoeuvre, or of this one unless it fails.
@@ -40,7 +40,6 @@ class Supervisor:
         self.silence_ms = 0  # At 0, only the permission and the time limit end a manoeuvre.
         self.heard_at = self._began_at = self._stepped_at = ticks_ms()
         self.longest_period_ms = 0  # Between two control steps, with the motors on.
-        self._permission = permission
         self._expected_s = self._limit_ms = 0.0
         self._was_all_dark = False
         latch.on_stop = self._stop
@@ -99,13 +98,13 @@ class Supervisor:
                 raise MoveError(SILENCED)
             if ticks_diff(now, self._began_at) > self._limit_ms:
                 raise MoveError(FLAT if self.motion.is_flat() else TIMED_OUT)
-        finished = self._permission.finished
+        finished = self.motion.permission.finished
         try:
             next(steps)
         except StopIteration:
             self.steps, self.is_powered = None, False
             self._was_all_dark = self.motion.is_all_dark()  # It may stand over a line.
-        if self._permission.finished != finished:
+        if self.motion.permission.finished != finished:
             self._began_at = now
 
     def _stop(self) -> None:

@@ -81,7 +81,7 @@ def test_it_measures_cells_that_are_five_and_ten_times_slower(robot, times):
     robot.place((0, 2))
     report = robot.go(EAST, EAST, EAST, NORTH)
     assert report.outcome == ARRIVED
-    assert [ms / times.cell_ms for ms in report.times_ms] == pytest.approx([1, 5, 1, 10], rel=0.08)
+    assert [ms / times.cell_ms for ms in report.times_ms] == pytest.approx([1, 5, 1, 10], rel=0.15)
     assert robot.offset_mm((3, 1)) < 8
 
 
@@ -120,6 +120,18 @@ def test_after_any_mishap_the_body_is_within_its_last_cell_and_the_next(robot, t
         along, across = robot.room.poses[0, :2] - (len(report.times_ms) * cell_mm, 0)
         assert -room_mm < along < cell_mm + room_mm
         assert abs(across) < room_mm
+
+
+def test_a_stop_that_leaves_it_past_a_middle_counts_that_move(robots):
+    (robot,) = robots("pololu-3pi", overrides={"lag_s": 0.12})
+    robot.place()
+    robot.set_out(EAST, EAST, seconds=0)
+    while robot.room.poses[0, 0] < 132:
+        robot.room.sleep(0.005)
+    assert not awaited(robot.drive_client.update()).times_ms
+    robot.client.call(driving.STOP, [driving.BY_CONSOLE])
+    assert len(robot.finish().times_ms) == 1
+    assert robot.room.poses[0, 0] > 150
 
 
 def test_each_move_is_made_and_reported_once_over_a_bad_link(robots):

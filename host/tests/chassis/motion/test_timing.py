@@ -33,6 +33,18 @@ def test_a_robot_keeps_its_course_through_long_pauses_and_reports_the_longest(
     assert not robot.room.contacts
 
 
+@pytest.mark.parametrize("lag_s", [0.03, 0.12])
+def test_a_slow_processor_stops_well_with_motors_that_are_quicker_or_slower(robots, lag_s):
+    (robot,) = robots("pololu-3pi", overrides={"lag_s": lag_s})
+    robot.restart_with("from giveway_robot.chassis import supervisor; supervisor.STEP_MS = 25")
+    robot.place()
+    for heading, position in 2 * LAP:
+        assert robot.go(heading, heading).outcome == ARRIVED
+        robot.room.check_arrivals({0: position})
+    print(robot.room.worst_offset_mm, robot.room.least_gap_mm)
+    assert robot.room.worst_offset_mm < 10
+
+
 COUNT_COLLECTIONS = """
 from giveway_robot import heap
 class Counter:
