@@ -36,23 +36,24 @@ def floor_cells(state: State) -> NDArray[Any]:
 class Observer:
     """Builds agents' observations from a state.
 
-    An agent observes its x and y, then the others' if `view` is "all", and then its goal's if
-    `goal` is set. If `view` is "grid", it observes the cells within `radius` of it instead.
+    An agent observes its x and y, then the others' and the visitors' if `view` is "all", and then
+    its goal's if `goal` is set. If `view` is "grid", it observes the cells within `radius` instead.
     """
 
     def __init__(self, world: World, view: View, goal: bool, radius: int) -> None:
         self._world = world
-        self._robots_seen = len(world.tasks) if view == "all" else 1
+        self._seen = len(world.tasks) + len(world.visitors) if view == "all" else 1
         self._sees_goal = goal
         self._episode: int | None = None  # The one whose closed cells the grid shows.
         # The last row is the position of the cell NOBODY.
         self._positions = np.array([*world.positions, (NOWHERE, NOWHERE)], np.int32)
         self.grid = GridView(world, radius) if view == "grid" else None
-        self.positions_seen = self._robots_seen + goal
+        self.positions_seen = self._seen + goal
 
     def floor_positions(self, state: State) -> NDArray[np.int32]:
-        """Return a row of x and y for every robot."""
-        return np.asarray(self._positions[floor_cells(state)])
+        """Return a row of x and y for every robot, and then for every visitor."""
+        cells = np.concatenate([floor_cells(state), columns(state.visitors)["cell"]])
+        return np.asarray(self._positions[cells])
 
     def observations(self, state: State, robots: list[int]) -> Observations:
         """Return what these robots observe."""
@@ -65,13 +66,13 @@ class Observer:
             if self._world.changes and episode != self._episode:
                 grid.close_cells(closed_cells(self._world, episode))
                 self._episode = episode
-            grid.place_robots(on_floor[everyone["is_on_floor"]])
+            grid.place_robots(on_floor[on_floor[:, 0] != NOWHERE])
 
         def observe(robot: int) -> NDArray[Any]:
             if grid:
                 return grid.around(own[robot], goals[robot])
             seen = np.vstack([own[robot], on_floor[:robot], on_floor[robot + 1 :]])
-            positions = seen[: self._robots_seen].ravel()
+            positions = seen[: self._seen].ravel()
             return np.concatenate([positions, goals[robot]]) if self._sees_goal else positions
 
         return {agent_name(robot): observe(robot) for robot in robots}

@@ -1,7 +1,7 @@
 """The grid game with visitors, who are seen but never give way.
 
 It wraps the grid game, so a run without visitors compiles none of this. Visitors pass each other,
-and ignore one-way rules and closed cells. Learners may read a visitor's `origin` and `cell` only.
+and ignore one-way rules and closed cells.
 """
 
 from itertools import pairwise
@@ -37,18 +37,12 @@ def loop_cells(world: World, corners: tuple[Position, ...]) -> list[int]:
     The order is that of the actions: north, east, south, west.
     """
     neighbours, cells = world.two_way_neighbours, []
-    for origin, end in pairwise(map(world.cell, corners + corners[:1])):
-        distances, queue = {end: 0}, [end]
-        for cell in queue:
-            for near in neighbours[cell].tolist():
-                if near != BLOCKED and near not in distances:
-                    distances[near] = distances[cell] + 1
-                    queue.append(near)
-        cell = origin
+    for cell, end in pairwise(map(world.cell, corners + corners[:1])):
+        distances = world.distances(end, is_two_way=True)
         while cell != end:
             cells.append(cell)
-            nearer = distances[cell] - 1
-            cell = next(near for near in neighbours[cell].tolist() if distances.get(near) == nearer)
+            beside = [near for near in neighbours[cell].tolist() if near != BLOCKED]
+            cell = min(beside, key=distances.__getitem__)
     return cells or [world.cell(corner) for corner in corners[:1]]
 
 
@@ -106,7 +100,9 @@ def permit_moves(state: State) -> None:
         for index in range(len(state.visitors)):
             has_changed |= _hold_if_barred(state, state.visitors[index])
         for index in range(len(state.visitors)):
-            has_changed |= _veto_those_who_want(state, state.visitors[index].target)
+            visitor = state.visitors[index]
+            end = visitor.cell if visitor.is_held else visitor.target
+            has_changed |= _veto_those_who_want(state, end)
 
 
 @kernel
@@ -115,7 +111,7 @@ def conclude_moves(state: State) -> None:
     clock, count = state.clock[0], len(state.visitors)
     for index in range(count):
         visitor = state.visitors[index]
-        if visitor.target != visitor.cell:
+        if visitor.target != visitor.cell and not visitor.is_held:
             visitor.cell, visitor.place = visitor.target, (visitor.place + 1) % visitor.places
         if clock.is_traced:
             traced = state.traced_visitors[clock.moves_traced // len(state.robots) * count + index]
@@ -135,13 +131,14 @@ def _is_free(state: State, cell: int) -> bool:
 @kernel
 def _hold_if_barred(state: State, visitor: Visitor) -> bool:
     """Hold a visitor if the robot in its way stays, or would exchange cells with it."""
-    if visitor.target == visitor.cell or state.occupants[visitor.target] == NOBODY:
+    is_walking = visitor.target != visitor.cell and not visitor.is_held
+    if not is_walking or state.occupants[visitor.target] == NOBODY:
         return False
     index = state.occupants[visitor.target]
     robot = state.robots[index]
     if not (robot.is_held or robot.target == robot.cell or robot.target == visitor.cell):
         return False
-    visitor.target, visitor.is_held = visitor.cell, True
+    visitor.is_held = True
     _veto(state, index)
     return True
 

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from giveway.engine import grid
+from giveway.engine.games import game_of
 from giveway.engine.records import columns
 from giveway.engine.setup import apply_changes, closed_cells, initial_state
 from giveway.engine.spec import Spec
@@ -41,6 +41,7 @@ with needing_extra("pettingzoo", "giveway.environment"):
     from pettingzoo import ParallelEnv
 
 _SPEC_OPTIONS = ("rules", "arrival", "order", "slip", "stall", "max_ticks", "seed")
+_VISITOR_MARK = "@"
 
 Flags = dict[str, bool]
 Infos = dict[str, dict[str, Any]]
@@ -121,7 +122,7 @@ class GridEnv(ParallelEnv):  # type: ignore[misc]
             else _position_space(spec.world, observer.positions_seen)
             for agent in self._numbers
         }
-        self.state_space = _position_space(spec.world, spec.robots)
+        self.state_space = _position_space(spec.world, spec.robots + len(spec.world.visitors))
         self._start_over(spec)
 
     def observation_space(self, agent: str) -> Box:
@@ -143,7 +144,7 @@ class GridEnv(ParallelEnv):  # type: ignore[misc]
         if any(change.episode == clock.episode for change in self._spec.world.changes):
             apply_changes(self._spec, state)
         columns(state.episodes)[:1] = 0
-        compiled(grid.begin)(state)
+        compiled(game_of(self._spec.world).begin)(state)
         self._paid[:] = 0
         self.agents = [name for name, at in self._numbers.items() if self._robots["is_present"][at]]
         return self._observations(), {agent: {} for agent in self.agents}
@@ -172,7 +173,7 @@ class GridEnv(ParallelEnv):  # type: ignore[misc]
         return *outcome, infos
 
     def state(self) -> NDArray[np.int32]:
-        """Return the x and y of every robot."""
+        """Return the x and y of every robot, and then of every visitor."""
         return np.ravel(self._observer.floor_positions(self._state))
 
     def render(self) -> str | NDArray[np.uint8] | None:
@@ -184,11 +185,12 @@ class GridEnv(ParallelEnv):  # type: ignore[misc]
             return [None if cell == NOBODY else world.positions[cell] for cell in cells.tolist()]
 
         robots = positions(floor_cells(self._state))
+        visitors = list(filter(None, positions(columns(self._state.visitors)["cell"])))
         if self.render_mode == "ansi":
-            return draw(world, robots).plain
+            return draw(world, robots, dict.fromkeys(visitors, _VISITOR_MARK)).plain
         goals = np.where(self._robots["is_present"], self._robots["goal"], NOBODY)
         closed = closed_cells(world, self._state.clock[0].episode)
-        return draw_image(world, robots, positions(goals), closed)
+        return draw_image(world, robots, positions(goals), closed, visitors)
 
     def _start_over(self, spec: Spec) -> None:
         self._spec = spec
@@ -217,10 +219,12 @@ class GridEnv(ParallelEnv):  # type: ignore[misc]
     def _play(self) -> NDArray[np.float64]:
         """Move the robots, and return their rewards."""
         state, robots = self._state, self._robots
-        robots["has_acted"] = robots["is_deciding"] & (not self._have_all_arrived)
+        robots["has_acted"] = (
+            robots["is_deciding"] & ~robots["is_busy"] & (not self._have_all_arrived)
+        )
         was_on_floor = robots["is_on_floor"].copy()
         state.clock[0].tick += 1
-        compiled(grid.play)(state)
+        compiled(game_of(self._spec.world).play)(state)
         # The built-in learners get a goal's reward at every tick on it. Here it is paid once.
         penalties = robots["signal"] - robots["goal_worth"] * (was_on_floor & robots["is_done"])
         rewards: NDArray[np.float64] = penalties + robots["goal_worth"] - self._paid
