@@ -1,4 +1,4 @@
-"""Finding where each robot stands in a picture of the floor."""
+"""Finding where each robot and visitor stands in a picture of the floor."""
 
 import math
 from collections import Counter
@@ -16,6 +16,7 @@ from giveway.fleet.driving.camera.markers import (
     cv2,
     robot_marker,
     side_mm,
+    visitor_markers,
 )
 from giveway.fleet.driving.site import Site
 from giveway.worlds import Position
@@ -39,6 +40,7 @@ class MarkerDetector:
     def __init__(self, site: Site, robots: int) -> None:
         self._site = site
         self._markers = [robot_marker(robot) for robot in range(robots)]
+        self._visitor_markers = visitor_markers(site.world)
         self._corners: dict[int, NDArray[np.float32]] = {}
         parameters = cv2.aruco.DetectorParameters()
         parameters.cornerRefinementMethod = cv2.aruco.CORNER_REFINE_SUBPIX
@@ -50,6 +52,13 @@ class MarkerDetector:
 
     def detect(self, image: Image) -> list[Detection | None]:
         """Return each robot's detection, or None if it is unseen."""
+        return self._find(image, self._markers)
+
+    def detect_visitors(self, image: Image) -> list[Detection | None]:
+        """Return each visitor's detection, or None if it is unseen."""
+        return self._find(image, self._visitor_markers)
+
+    def _find(self, image: Image, markers: list[int]) -> list[Detection | None]:
         outlines, ids, _ = self._detector.detectMarkers(image)
         names = [] if ids is None else np.ravel(ids).tolist()
         copies = Counter(names)  # Of two alike, either may be a spare sheet.
@@ -64,7 +73,7 @@ class MarkerDetector:
             self._detection(cv2.perspectiveTransform(found[name][None], to_floor)[0])
             if name in found
             else None
-            for name in self._markers
+            for name in markers
         ]
 
     def _homography(self) -> Image:
