@@ -72,5 +72,6 @@ def named_arrays(memory: Memory) -> dict[str, Any]:
     return {
         f"{part}.{name}": np.array(array)
         for part, arrays in zip(memory._fields, memory, strict=True)
+        if arrays
         for name, array in cast("Any", arrays)._asdict().items()
     }

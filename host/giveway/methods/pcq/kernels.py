@@ -13,6 +13,7 @@ from giveway.methods.pcq.learned.observations import show_robots_and_range
 from giveway.methods.pcq.learned.watch import watch_learning
 from giveway.methods.pcq.monitor import Monitor, observe
 from giveway.methods.pcq.planned.watch import PlanMemory, watch_plan
+from giveway.methods.pcq.visitors.kernels import VisitorMemory
 from giveway_core.learners import prioritised
 
 
@@ -23,6 +24,7 @@ class Memory(NamedTuple):
     planned: PlanMemory
     learned: LearningMemory
     costs: Samples
+    visitors: VisitorMemory | tuple[()] = ()
 
 
 @kernel

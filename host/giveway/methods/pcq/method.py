@@ -6,7 +6,7 @@ updates the belief map, and then has either `planned` or `learned` fill the tabl
 
 from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, ClassVar
 
 from numpy.typing import NDArray
@@ -34,9 +34,11 @@ from giveway.methods.pcq.planned.replanner import Replanner
 from giveway.methods.pcq.planned.watch import new_plan_memory
 from giveway.methods.pcq.reasons import REASONS
 from giveway.methods.pcq.table_edits import Edits
+from giveway.methods.pcq.visitors.kernels import with_visitors
+from giveway.methods.pcq.visitors.learner import VisitorLearner
 from giveway.methods.settings import Settings, fixed_point
-from giveway_core.layout import ALPHA, WORD_MAX
-from giveway_core.learners import prioritised
+from giveway_core.layout import ALPHA, LEARNER, WORD_MAX
+from giveway_core.learners import prioritised, visitors
 
 FIXED_WALL_FACTOR = 16  # Times `retry`, for the walls that `pcq-ni` meets as it first explores.
 
@@ -47,6 +49,8 @@ class PcqSettings(Settings):
     retry: int = Field(64, ge=0, description="Episodes until a shut passage is tried; 0 for never")
     gla: bool = Field(False, description="Let an automaton learn how far away robots matter")
     alpha: float = Field(0.25, ge=0, le=0.5, description="Move times' learning rate; 0 for none")
+    visitors: bool = Field(True, description="Learn to keep out of the visitors' way")
+    visitor_gla: bool = Field(True, description="Let an automaton learn how far away they matter")
 
 
 class Pcq(Method[PcqSettings]):
@@ -69,6 +73,10 @@ class Pcq(Method[PcqSettings]):
         self.memory = Memory(
             new_monitor(spec), new_plan_memory(spec), self._learner.memory, self._costs.samples
         )
+        self._visitors = None
+        if spec.world.visitors and settings.visitors:
+            self._visitors = VisitorLearner(spec, self._belief, settings.visitor_gla)
+            self.memory = self.memory._replace(visitors=self._visitors.memory)
         self._may_plan = spec.plan and spec.may_wait  # A plan is kept by waiting.
         self._order = ArrivalOrder()
         self._guess: tuple[int, ...] | None = None  # The order of arrival that is being tried.
@@ -84,8 +92,11 @@ class Pcq(Method[PcqSettings]):
 
     def initial_tables(self, robot: int) -> Tables:
         world, actions = self.spec.world, self.spec.actions
-        shape = (len(world.positions), actions, actions, self.settings.capacity)
-        tables = Tables.blank(prioritised.CODE, *shape, self.scale, has_times=True)
+        capacity = self.settings.capacity
+        if self._visitors and "capacity" not in self.settings.model_fields_set:
+            capacity *= 2
+        shape = (len(world.positions), actions, actions, capacity)
+        tables = Tables.blank(self._code, *shape, self.scale, has_times=True)
         tables.words[ALPHA] = fixed_point("alpha", self.settings.alpha)
         goal = max(goal_cell(world, robot), 0)  # A robot that takes jobs gets its rows by a plan.
         tables.rows[:] = tables.stored(self._belief.rows(goal, actions))
@@ -97,7 +108,7 @@ class Pcq(Method[PcqSettings]):
         spec, has_times = self.spec, len(start.tables[0].times) > 0
         is_new_task = _has_same_map(spec, start) and not _has_same_goals(spec, start)
         if not (is_new_task and has_times and spec.episodes):
-            return super().inherited_tables(robot, start)
+            return super().inherited_tables(robot, _for_learner(start, robot, self._code))
         tables = self.initial_tables(robot)
         if robot < len(start.tables):
             tables.adopt_times(start.tables[robot])
@@ -105,6 +116,9 @@ class Pcq(Method[PcqSettings]):
 
     def attend(self, state: State) -> Records[Edit] | None:
         clock, monitor = state.clock[0], self.memory.monitor
+        if self._visitors and clock.awaits_answers:
+            stopwatches = self.memory.costs.stopwatches
+            return join_edits(self._visitors.edits(state, monitor, stopwatches), clock)
         has_new_costs = self._costs.review(state, monitor)
         if self._costs.was_only_reason() and not (has_new_costs or clock.has_bodies):
             return None
@@ -131,6 +145,7 @@ class Pcq(Method[PcqSettings]):
             "averted_conflicts": int(self.memory.learned.progress[0].averted_conflicts),
             "stuck_robots": int(monitor.fleet[0].stuck_findings),
             "stuck": [robot for robot, each in enumerate(monitor.robots) if each.was_ever_stuck],
+            **(self._visitors.findings() if self._visitors else {}),
         } | self._costs.summary(tables)
 
     def learned_times(self, state: State) -> dict[str, Any]:
@@ -144,6 +159,8 @@ class Pcq(Method[PcqSettings]):
         return self._replanner.cut_off
 
     def host_needed_because(self, state: State) -> str | None:
+        if self._visitors:
+            return "only the host knows where the visitors are"
         if self.memory.monitor.fleet[0].is_planning and self._replanner.is_staged:
             return "the tables hold only a part of a plan, and the host pushes the other parts"
         return None
@@ -160,6 +177,7 @@ class Pcq(Method[PcqSettings]):
             "is_start_ready": bool(self.memory.monitor.fleet[0].is_start_ready),
             "planned": self._replanner.state_dict(),
             "learned": self._learner.state_dict(),
+            "visitors": self._visitors and self._visitors.state_dict(),
             "costs": self._costs.state_dict(),
         }
 
@@ -172,6 +190,8 @@ class Pcq(Method[PcqSettings]):
         self._retry_after = saved["retry_after"]
         self._replanner.load_state_dict(saved["planned"])
         self._learner.load_state_dict(saved["learned"])
+        if self._visitors and saved.get("visitors"):
+            self._visitors.load_state_dict(saved["visitors"])
         if "costs" in saved:
             self._costs.load_state_dict(saved["costs"])
         self._set_mode(is_planning=bool(self.memory.monitor.fleet[0].is_planning))
@@ -182,6 +202,10 @@ class Pcq(Method[PcqSettings]):
             arrays |= format_1.named_arrays(self.memory) | arrays
         if "mind" in arrays:
             arrays |= format_1.upgraded_arrays(arrays, self.memory)
+
+    @property
+    def _code(self) -> int:
+        return visitors.CODE if self._visitors else prioritised.CODE
 
     def _start_from(self, knowledge: Mapping[str, Any]) -> None:
         """Load an earlier run's state, but for what belongs to its own episodes and settings."""
@@ -217,7 +241,8 @@ class Pcq(Method[PcqSettings]):
 
     def _set_mode(self, is_planning: bool) -> None:
         self.memory.monitor.fleet[0].is_planning = is_planning
-        self.kernels = PLANNED_KERNELS if is_planning else LEARNED_KERNELS
+        kernels = PLANNED_KERNELS if is_planning else LEARNED_KERNELS
+        self.kernels = with_visitors(kernels) if self._visitors else kernels
 
     def _update_map_and_goals(self, state: State) -> None:
         """Note new walls and goals. A closed passage is tried again, ever more rarely."""
@@ -272,6 +297,15 @@ def _has_same_map(spec: Spec, start: Trained) -> bool:
 
 def _has_same_goals(spec: Spec, start: Trained) -> bool:
     return [task.goal for task in spec.world.tasks] == [t.goal for t in start.spec.world.tasks]
+
+
+def _for_learner(start: Trained, robot: int, code: int) -> Trained:
+    """Name this learner in a robot's tables: the floor may have gained or lost its visitors."""
+    tables = list(start.tables)
+    if robot < len(tables) and tables[robot].words[LEARNER] in (prioritised.CODE, visitors.CODE):
+        tables[robot] = deepcopy(tables[robot])
+        tables[robot].words[LEARNER] = code
+    return replace(start, tables=tables)
 
 
 def _check(spec: Spec) -> None:

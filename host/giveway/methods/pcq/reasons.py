@@ -12,6 +12,7 @@ REASONS = (
     Test("its group has to move together"),
     Test("as stored"),
     Test("slower when another robot is in this zone", p_value_of_evidence),
+    Test("a visitor costs ticks here"),
 )
 (
     PLANNING,
@@ -22,4 +23,5 @@ REASONS = (
     GROUP,
     RESTORED,
     SHARED_ZONE,
+    VISITOR_MATTERS,
 ) = range(len(REASONS))

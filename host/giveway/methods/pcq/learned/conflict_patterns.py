@@ -4,7 +4,7 @@ A pattern is where the other robot stood, seen from this one, and the move that 
 here knows the guard's rules: a pattern counts only after the guard has vetoed it.
 """
 
-from giveway.engine.state import WAIT, Robot, State
+from giveway.engine.state import VISITOR, WAIT, Robot, State
 from giveway.jit import kernel
 from giveway.methods.pcq.learned.memory import (
     ENOUGH_FAILURES,
@@ -21,7 +21,7 @@ def remember_conflicts(state: State, memory: LearningMemory) -> None:
     """Learn from this tick's vetoes. One that the patterns foretold counts as a failure."""
     for index in range(len(state.robots)):
         robot = state.robots[index]
-        if robot.is_vetoed:
+        if _has_met_robot(robot):
             rival = state.robots[robot.rival]
             moves = _move_made(robot), _move_made(rival)
             if is_known_conflict(memory, robot.origin, moves[0], rival.origin, moves[1]):
@@ -32,7 +32,7 @@ def remember_conflicts(state: State, memory: LearningMemory) -> None:
     for index in range(len(state.robots)):
         robot = state.robots[index]
         # A robot that is held only because the one ahead is says nothing about the two of them.
-        if robot.is_vetoed and state.robots[robot.rival].rival == index:
+        if _has_met_robot(robot) and state.robots[robot.rival].rival == index:
             rival = state.robots[robot.rival]
             dx = memory.positions[rival.origin, 0] - memory.positions[robot.origin, 0]
             dy = memory.positions[rival.origin, 1] - memory.positions[robot.origin, 1]
@@ -55,12 +55,17 @@ def is_known_conflict(
 
 
 @kernel
+def _has_met_robot(robot: Robot) -> bool:
+    return robot.is_vetoed and robot.rival != VISITOR
+
+
+@kernel
 def _is_in_rotation(state: State, index: int) -> bool:
     """Return whether four vetoed robots each wanted the next one's cell."""
     ahead = index
     for step in range(4):
         robot = state.robots[ahead]
-        if not robot.is_vetoed or state.robots[robot.rival].origin != robot.target:
+        if not _has_met_robot(robot) or state.robots[robot.rival].origin != robot.target:
             return False
         ahead = robot.rival
         if ahead == index:

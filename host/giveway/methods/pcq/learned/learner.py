@@ -29,6 +29,7 @@ class FloorLearner:
         # What the robots' rows and entries were made for.
         self._goals: list[int] | None = None
         self._walls: set[Wall] = set()
+        self._closed: frozenset[int] = frozenset()
 
     @property
     def has_filled_tables(self) -> bool:
@@ -54,19 +55,21 @@ class FloorLearner:
         belief, clock = self._belief, state.clock[0]
         memory, progress = self.memory, self.memory.progress[0]
         goals = columns(monitor.robots)["goal"].tolist()
-        if any(belief.distance(r.cell, r.goal) < 0 for r in state.robots if r.is_present):
+        working = [robot for robot in state.robots if robot.is_present and not robot.is_retired]
+        if any(belief.distance(robot.cell, robot.goal) < 0 for robot in working):
             belief.forget_walls(clock.episode)
         walls = set(belief.found_walls)
-        if (goals, walls) == (self._goals, self._walls) and not progress.needs_restart:
+        is_new_map = (walls, belief.closed) != (self._walls, self._closed)
+        if goals == self._goals and not is_new_map and not progress.needs_restart:
             return []
         if progress.needs_restart:
             progress.needs_restart = False
             self._put_roles_in_order()
         group = memory.group[0]
-        if walls != self._walls or self._goals is None or group.stored > len(memory.delays) // 2:
+        if is_new_map or self._goals is None or group.stored > len(memory.delays) // 2:
             memory.delays[:] = 0
             group.stored, group.is_converged = 0, False
-        self._goals, self._walls = goals, walls
+        self._goals, self._walls, self._closed = goals, walls, belief.closed
         progress.history_start, progress.is_settled = clock.tick, False
         progress.changes += 1
         memory.losses[:] = 0
@@ -81,6 +84,7 @@ class FloorLearner:
         return {
             "goals": self._goals,
             "walls": sorted(self._walls),
+            "closed": sorted(self._closed),
             "arrays": arrays,
             "group": members,
         }
@@ -88,6 +92,7 @@ class FloorLearner:
     def load_state_dict(self, saved: dict[str, Any]) -> None:
         self._goals = saved["goals"]
         self._walls = set(map(wall_from_json, saved["walls"]))
+        self._closed = frozenset(saved.get("closed", ()))
         for name, values in saved["arrays"].items():
             getattr(self.memory, name)[:] = values
         members = saved["group"]

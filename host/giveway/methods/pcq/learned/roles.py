@@ -117,8 +117,10 @@ def retire_idle_entries(state: State, memory: LearningMemory) -> None:
                 is_idle = True
                 for action in range(learner[ACTIONS]):
                     is_idle &= learner[entry + ROW + action] == ZERO
-                is_reversed = memory.yields[other, index] and _have_roles(memory, index, other)
-                if is_idle or (is_reversed and state.rules[0].may_wait):
+                is_robot = other < len(state.robots)  # And no visitor.
+                is_reversed = is_robot and memory.yields[other, index]
+                is_reversed = is_reversed and _have_roles(memory, index, other)
+                if (is_idle and is_robot) or (is_reversed and state.rules[0].may_wait):
                     key = Key(index, cell, other, learner[entry + OTHER_CELL])
                     drop_entry(state, key, Evidence(RETIRED, 0.0, 0, 0.0, 0.0))
                 entry -= learner[ENTRY_WORDS]
