@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from giveway.fleet.driving.move_executor import GroundTruth
 
 from giveway.emulation.simulator.operator import SimulatedAssistant, SimulatedOperator
 from giveway.emulation.simulator.parameters import simulated_chassis
