@@ -1,11 +1,15 @@
 from . import errors, planning, reports, sweeps, worlds
+from .engine.listed_job import ListedJob
 from .engine.spec import Spec
 from .errors import GivewayError, InputError, RunError
+from .jobs.job_file import read_jobs
 from .links.faults import Faults
 from .methods.policy import policy_method
 from .runs.method_check import check_method
+from .runs.replaying import replay
 from .runs.resuming import resume, resumed
 from .runs.running import Result, run, started
+from .runs.serving import serve
 from .runs.stored import read_run
 from .runs.table_recovery import read_robots
 from .worlds import World, load_world
@@ -14,6 +18,7 @@ __all__ = [
     "Faults",
     "GivewayError",
     "InputError",
+    "ListedJob",
     "Result",
     "RunError",
     "Spec",
@@ -23,12 +28,15 @@ __all__ = [
     "load_world",
     "planning",
     "policy_method",
+    "read_jobs",
     "read_robots",
     "read_run",
+    "replay",
     "reports",
     "resume",
     "resumed",
     "run",
+    "serve",
     "started",
     "sweeps",
     "worlds",

@@ -51,6 +51,12 @@ class Database:
             ) from None
 
 
+def create_tables(connection: sqlite3.Connection, schema: str) -> None:
+    """Run a schema's statements within the present transaction, which `executescript` would end."""
+    for statement in schema.split(";\n"):
+        connection.execute(statement)
+
+
 def insert(connection: sqlite3.Connection, table: str, rows: Sequence[Sequence[object]]) -> None:
     """Add rows, in place of any with the same keys."""
     if rows:

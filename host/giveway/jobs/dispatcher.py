@@ -9,6 +9,7 @@ from giveway.engine import orders
 from giveway.engine.method import AbstractMethod
 from giveway.engine.records import columns
 from giveway.engine.state import NEVER, NOBODY, State
+from giveway.errors import InputError, option
 from giveway.jobs.models import Cell, Job
 from giveway.jobs.requests import Resolver, place_name
 from giveway.jobs.workload import Order, RobotService, Workload
@@ -47,7 +48,7 @@ class Dispatcher:
         self.workload = Workload(spec.robots)
         self.resolver = Resolver(spec.world)
         self.calls = 0
-        self.has_orders = False  # That the simulation has not been told of.
+        self.has_orders = spec.takes_jobs  # That the simulation has not been told of.
         self.taken: list[tuple[int, Order]] = []  # Those that are not in its input log yet.
         self.sightings: dict[int, Cell | None] = {}  # Of visitors, likewise.
         self._replayed: Iterator[tuple[int, Order]] = iter(())
@@ -60,6 +61,7 @@ class Dispatcher:
         if spec.takes_jobs:
             from giveway.jobs import scheduler  # Slow to import, and most runs have no jobs.
 
+            _check(method, self.resolver)
             self._scheduler = scheduler.Scheduler(method, self.workload)
 
     def take(self, *order: Any) -> None:
@@ -226,6 +228,17 @@ class Dispatcher:
 
     def _is_working(self, letter: str) -> bool:
         return self.workload.robots[self.resolver.robots[letter]].service == "working"
+
+
+def _check(method: AbstractMethod, resolver: Resolver) -> None:
+    spec = method.spec
+    if not method.tolerates_delay:
+        raise InputError(f"{spec.method} cannot take jobs.", f"Use {option('method', 'pcq')}.")
+    if not spec.may_wait:
+        raise InputError(
+            "Robots that take jobs must be able to wait.", f"Leave out {option('rules')}."
+        )
+    resolver.check_list(spec.jobs)
 
 
 def _now_s(state: State) -> float:

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 
 from giveway.engine.listed_job import ListedJob
@@ -13,11 +13,11 @@ from giveway.files.reading import read_text
 from giveway.files.text import quoted, suggestion
 from giveway.jobs.models import Place
 from giveway.jobs.requests import Resolver
+from giveway.jobs.time_column import TimeColumn
 from giveway.worlds import World
 
 MAX_BYTES = 16 << 20
 MAX_JOBS = 100_000
-MAX_TIME_S = 366 * 86_400
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 20  # Rows.
 _COLUMNS = "time", "pick", "drop", "robot", "priority", "id"
@@ -29,19 +29,20 @@ _SPELLINGS = {
     **dict.fromkeys(["job", "job_id"], "id"),
 }
 _CELL = re.compile(r"[\[(]?\s*(-?\d{1,9})\s*[,;\s]\s*(-?\d{1,9})\s*[\])]?")
-_CLOCK = re.compile(r"(\d{1,4}):([0-5]\d):([0-5]\d(?:[.,]\d+)?)")
-_EXAMPLE = "time,pick,drop"
 
 Row = tuple[int, list[str]]  # With its number, as a spreadsheet shows it.
 
 
 def read_jobs(path: str | Path, world: World) -> tuple[ListedJob, ...]:
     """Read and check a file of jobs, for a `Spec`. A job without an id is named after its row."""
-    (number, header), *rows = _table(Path(path))
-    resolver, jobs, times = Resolver(world), dict[str, ListedJob](), _Times()
+    delimiter, (number, header), rows = _table(Path(path))
+    resolver, times = Resolver(world), TimeColumn(has_decimal_commas=delimiter == ";")
+    jobs: dict[str | None, ListedJob] = {}
+    place = f"{path}, row {number}"
     try:
         columns = _columns(header)
         for number, texts in rows:
+            place = f"{path}, row {number}"
             if texts == header:
                 continue
             if any(texts[len(header) :]):
@@ -50,41 +51,38 @@ def read_jobs(path: str | Path, world: World) -> tuple[ListedJob, ...]:
                     'Put quotes round a cell or a number with a comma, as in "3,0".',
                 )
             fields = {name: "".join(texts[at : at + 1]) for name, at in columns.items()}
-            job = _job(fields, world, times, f"row-{number}")
+            job = _job(fields, world, f"row-{number}")
+            times.add(fields.get("time", "0"))
             resolver.listed_job(job, 0, 0)
-            if jobs.setdefault(str(job.id), job) is not job:
+            if jobs.setdefault(job.id, job) is not job:
                 raise InputError(f"the id {quoted(job.id)} is used twice.", "Give each its own.")
+        place = str(path)
+        if not jobs:
+            raise InputError("it lists no job.", "Add a row for each, below the header.")
+        timed = zip(jobs.values(), times.seconds(), strict=True)
     except InputError as error:
-        cause = (
-            error.cause[0].lower() + error.cause[1:] if error.cause[:4] == "The " else error.cause
-        )
-        raise InputError(f"{path}, row {number}: {cause}", error.remedy) from None
-    if not jobs:
-        raise InputError(f"{path} lists no job.", "Add a row for each, below the header.")
-    return times.from_start(list(jobs.values()))
+        cause = re.sub("^The", "the", error.cause)
+        raise InputError(f"{place}: {cause}", error.remedy) from None
+    return tuple(job._replace(time_s=time_s) for job, time_s in timed)
 
 
-def _table(path: Path) -> list[Row]:
-    """Return the header and the rows below it. The separator is the one that shows the header."""
+def _table(path: Path) -> tuple[str, Row, list[Row]]:
+    """Return the separator that shows a header, that header, and the rows below it."""
     text = read_text(path, MAX_BYTES)
     try:
         for delimiter in _DELIMITERS:
             rows = _rows(text, delimiter)
-            for _, row in zip(range(_HEADER_WITHIN), rows, strict=False):
+            for row in islice(rows, _HEADER_WITHIN):
                 if {"drop", "drop_x"} & {_SPELLINGS.get(_key(name)) for name in row[1]}:
-                    table = [
-                        row,
-                        *(each for _, each in zip(range(MAX_JOBS + 1), rows, strict=False)),
-                    ]
-                    if len(table) > MAX_JOBS + 1:
+                    if len(below := list(islice(rows, MAX_JOBS + 1))) > MAX_JOBS:
                         cause = f"{path} has more than {MAX_JOBS:,} jobs, which is the limit."
                         raise InputError(cause, "Split it.")
-                    return table
+                    return delimiter, row, below
     except csv.Error as error:
         raise InputError(f"{path} is not valid CSV ({error}).", "Check its quotes.") from None
     raise InputError(
         f"{path} has no header with a column named drop.",
-        f"Begin with a row such as {_EXAMPLE}, and save it as CSV.",
+        "Begin with a row such as time,pick,drop, and save it as CSV.",
     )
 
 
@@ -121,12 +119,12 @@ def _columns(header: list[str]) -> dict[str, int]:
     return columns
 
 
-def _job(fields: dict[str, str], world: World, times: "_Times", row_id: str) -> ListedJob:
+def _job(fields: dict[str, str], world: World, row_id: str) -> ListedJob:
     drop = _place(fields, "drop", world)
     if drop is None:
         raise InputError("drop is empty.", "Give a station's name or a cell, or delete the row.")
     return ListedJob(
-        time_s=times.read(fields["time"]) if "time" in fields else 0.0,
+        time_s=0,
         drop=drop,
         pick=_place(fields, "pick", world),
         robot=fields.get("robot") or None,
@@ -155,44 +153,3 @@ def _whole(name: str, text: str) -> int:
     if number := re.fullmatch(r"([-+]?\d{1,9})(?:[.,]0{1,2})?", text.replace("\u2212", "-")):
         return int(number[1])
     raise InputError(f"{name} {quoted(text)} is not a whole number.", "Write one, such as 2.")
-
-
-class _Times:
-    """Reads a column of times: seconds or h:mm:ss from the start, or else dates with times."""
-
-    def __init__(self) -> None:
-        self._kinds: set[str] = set()
-
-    def read(self, text: str) -> float:
-        kind, seconds = _time(text)
-        self._kinds.add(kind)
-        if len(self._kinds) > 1:
-            cause = f"the time {quoted(text)} is not of the same kind as those above it."
-            raise InputError(cause, "Give dates in all rows or in none, and so too time zones.")
-        return seconds
-
-    def from_start(self, jobs: list[ListedJob]) -> tuple[ListedJob, ...]:
-        first = 0.0 if self._kinds <= {"seconds"} else min(job.time_s for job in jobs)
-        return tuple(job._replace(time_s=round(job.time_s - first, 3)) for job in jobs)
-
-
-def _time(text: str) -> tuple[str, float]:
-    remedy = "Give seconds from the start, such as 90.5, or 0:01:30, or 2030-01-31 08:00:00."
-    if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+|\d+:\d\d", text):
-        raise InputError(f"the time {quoted(text)} can be read in two ways.", remedy)
-    if clock := _CLOCK.fullmatch(text):
-        seconds = 3600 * int(clock[1]) + 60 * int(clock[2]) + float(clock[3].replace(",", "."))
-    elif number := re.fullmatch(r"(\+?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?)(?:\s?s)?", text):
-        seconds = float(number[1].replace(",", "."))
-    else:
-        try:
-            if not re.match(r"\d{4}-\d\d-\d\d", text):
-                raise ValueError(text)
-            date = datetime.fromisoformat(text)
-        except ValueError:
-            raise InputError(f"the time {quoted(text)} is not valid.", remedy) from None
-        since = date - datetime(2000, 1, 1, tzinfo=date.tzinfo and UTC)
-        return "zoned date" if date.tzinfo else "date", since.total_seconds()
-    if seconds > MAX_TIME_S:
-        raise InputError(f"the time {quoted(text)} is over a year from the start.", remedy)
-    return "seconds", seconds

@@ -80,8 +80,8 @@ class Resolver:
         return Job(
             number=number,
             id=request.id or str(number),
-            pick=request.pick,
-            drop=request.drop,
+            pick=request.pick and self._spelled(request.pick),
+            drop=self._spelled(request.drop),
             pick_cell=pick,
             drop_cell=drop,
             for_robot=None if robot is None else robot_name(robot),
@@ -108,6 +108,11 @@ class Resolver:
     @cached_property
     def _regions(self) -> list[int]:
         return list(self._world.regions().tolist())
+
+    def _spelled(self, place: Place) -> Place:
+        """Spell a station's name as the world does."""
+        station = self._world.station(place) if isinstance(place, str) else None
+        return station.name if station else place
 
     def _region(self, cell: Cell) -> int:
         return self._regions[self._world.cell(cell)]

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from importlib.resources import files
 from typing import Any
 
+from giveway.files import database
 from giveway.files.database import insert
 from giveway.jobs.models import OPEN_STATES, Job, JobState
 
@@ -22,8 +23,7 @@ _IS_OPEN = "(ended_s IS NULL OR is_loaded)"
 
 def create_tables(connection: sqlite3.Connection) -> None:
     schema = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
-    for statement in schema.split(";"):
-        connection.execute(statement)
+    database.create_tables(connection, schema)
 
 
 def write(

@@ -4,7 +4,7 @@ import hashlib
 import json
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from importlib.metadata import version
 from importlib.resources import files
@@ -21,6 +21,10 @@ from giveway.engine.tables import Tables
 from giveway.errors import InputError, RunError
 from giveway.files.atomic import atomic_path
 from giveway.files.cache import cache_folder
+from giveway.files.database import BusyError, Database, create_tables, insert
+from giveway.jobs import store
+from giveway.jobs.journal import Journal
+from giveway.jobs.relay import dispatcher_of, log_taken_orders
 from giveway.methods.registry import method_identity
 from giveway.runs import checkpoint, retention
 from giveway.runs.edits import readable_edits
@@ -28,10 +32,10 @@ from giveway.runs.json_values import to_json
 from giveway.runs.trace_recorder import TraceRecorder, packed
 
 APPLICATION_ID = int.from_bytes(b"GWay")
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 COMMIT_EVERY_S = 0.5
 _NOTHING = np.empty(0)
-_READER_TIMEOUT_MS = 30_000  # How long a commit that cannot be put off waits for a reader.
+_READER_TIMEOUT_S = 30  # How long a commit that cannot be put off waits for a reader.
 _MOST_WAITING_EDITS = 500_000  # With more than these in memory, a commit is not put off.
 
 
@@ -70,17 +74,14 @@ def create(path: Path, simulation: Simulation, **facts: object) -> None:
     if start := spec.start:
         earlier = _spec_facts(start.spec, start.spec.settings, start.tables[0].scale)
         facts |= {"started_from": start.name, "start": earlier | {"knowledge": start.knowledge}}
-    schema = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
     try:
         with atomic_path(path) as draft, closing(sqlite3.connect(draft)) as database, database:
-            database.executescript(
-                f"BEGIN; PRAGMA application_id = {APPLICATION_ID};"
-                f"PRAGMA user_version = {SCHEMA_VERSION}; {schema}"
-            )
+            database.execute("BEGIN")
+            _create_tables(database)
             _insert_facts(database, facts)
-            _insert(database, "learners", _states(simulation.tables))
-            _insert(database, "inherited", _states(start.tables if start else []))
-            _insert(database, "reference", [(packed(simulation.state.learners),)])
+            insert(database, "learners", _states(simulation.tables))
+            insert(database, "inherited", _states(start.tables if start else []))
+            insert(database, "reference", [(packed(simulation.state.learners),)])
             check_new(path)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.", "Choose another name.") from None
@@ -93,29 +94,33 @@ def create(path: Path, simulation: Simulation, **facts: object) -> None:
 class Recorder:
     """Adds a run's progress to a file that `create` has made, and commits it regularly."""
 
-    def __init__(self, path: Path, simulation: Simulation) -> None:
+    def __init__(self, path: Path, simulation: Simulation, journal: Journal) -> None:
         self.path = path
-        self._simulation = simulation
+        self._simulation, self._journal = simulation, journal
         self._trajectories: list[tuple[int, bytes, bytes]] = []
         self._waiting: list[Slice] = []
         self._waiting_edits = 0
         self._next_commit = self._next_checkpoint = time.monotonic() + COMMIT_EVERY_S
-        self._database = sqlite3.connect(path.absolute())
-        with self._transaction():
-            [(reference,)] = self._database.execute("SELECT states FROM reference")
-            moves_kept = self._count("traced_moves")
-        self.trace_recorder = TraceRecorder(simulation, reference, moves_kept)
+        self._database = Database(path)
+        journal.move_to(self._database, _READER_TIMEOUT_S)
+        [(reference,)] = self._database.read("SELECT states FROM reference")
+        self.trace_recorder = TraceRecorder(simulation, reference, self._count("traced_moves"))
 
     def rewind(self) -> None:
-        """Forget what the file holds beyond its checkpoint, which a resumed run does again."""
-        with self._transaction():
-            execute, episode = self._database.execute, self._simulation.episode
+        """Forget what the file holds beyond its checkpoint, which a resumed run does again.
+
+        Jobs and operators' orders are not forgotten: the robots catch up with them.
+        """
+        with self._database.transaction(_READER_TIMEOUT_S) as database:
+            execute, episode = database.execute, self._simulation.episode
+            _create_tables(database)
             execute("DELETE FROM episodes WHERE episode >= ?", [episode])
             execute("DELETE FROM films WHERE episode >= ?", [episode])
             execute("DELETE FROM edits WHERE rowid > (SELECT TOTAL(edits) FROM checkpoint)")
             execute("DELETE FROM facts WHERE name = 'failure'")
-            rows = retention.row_counts(self._database)
-            _insert_facts(self._database, {"status": "unfinished", "rows": rows})
+            rows = retention.row_counts(database)
+            _insert_facts(database, {"status": "unfinished", "rows": rows})
+        self._journal.resume()
 
     def add(self, progress: Slice, is_whole: bool = True) -> None:
         """Take in a slice, and commit if that is due.
@@ -138,9 +143,9 @@ class Recorder:
             first += len(part)
         self._waiting += [Slice(first, _NOTHING, part, 0, *[_NOTHING] * 3) for part in edits]
 
-    def commit(self, **facts: object) -> None:
+    def commit(self, may_put_off: bool = False) -> None:
         """Write everything so far, with a checkpoint. Call it between slices only."""
-        self._commit(facts, with_checkpoint=True)
+        self._commit({}, True, may_put_off)
 
     def close(self, **facts: object) -> None:
         """Write everything so far, and these facts. The last checkpoint stays as it is."""
@@ -151,74 +156,77 @@ class Recorder:
     def _commit(
         self, facts: Mapping[str, object], with_checkpoint: bool, may_put_off: bool = False
     ) -> None:
-        """Write what is waiting. If it may be put off, a reader delays it, and not the run."""
-        database, simulation = self._database, self._simulation
+        """Write what is waiting. If it may be put off, a reader delays it, and not the run.
+
+        All is prepared before the transaction, since a job that is posted has to wait for that.
+        """
+        simulation, is_final = self._simulation, facts.get("status") == "finished"
+        is_whole = is_final or with_checkpoint
+        if is_whole:
+            log_taken_orders(simulation, dispatcher_of(simulation))
+        archive = self._capture() if with_checkpoint else None
+        rows = self._rows() | {"inputs": simulation.inputs.pages() if is_whole else []}
+        facts = {
+            **facts,
+            "knowledge": simulation.method.knowledge(),
+            "traced_moves": self.trace_recorder.moves_kept,
+        }
+        transaction = self._journal.transaction if is_whole else self._database.transaction
         try:
-            with self._transaction(0 if may_put_off else _READER_TIMEOUT_MS):
-                _insert(database, "films", self._trajectories)
-                for progress in self._waiting:
-                    self._write(progress)
-                _insert(database, "learners", _states(simulation.tables))
-                if is_final := facts.get("status") == "finished":
+            with transaction(0 if may_put_off else _READER_TIMEOUT_S) as database:
+                for table, new in rows.items():
+                    insert(database, table, new)
+                if is_whole:  # Pruned only now, so no edit after a checkpoint displaces another.
                     database.execute("DELETE FROM checkpoint")
-                elif with_checkpoint:
-                    self._checkpoint()
-                if is_final or with_checkpoint:  # So no edit after a checkpoint displaces another.
-                    pruned = retention.prune_edits(
-                        database, self._count("pruned_to"), is_final=is_final
-                    )
-                    _insert_facts(database, pruned)
-                latest = {
-                    "knowledge": simulation.method.knowledge(),
-                    "traced_moves": self.trace_recorder.moves_kept,
-                    "rows": retention.row_counts(database),
-                }
-                _insert_facts(database, {**facts, **latest})
+                    if archive:
+                        insert(database, "checkpoint", [(retention.last_edit(database), archive)])
+                    pruned_to = self._count("pruned_to")
+                    facts |= retention.prune_edits(database, pruned_to, is_final=is_final)
+                _insert_facts(database, {**facts, "rows": retention.row_counts(database)})
             self._waiting, self._trajectories, self._waiting_edits = [], [], 0
-        except _BusyError:
+            if is_whole:
+                simulation.inputs.forget_full_pages()
+        except BusyError:
             if not may_put_off:
                 raise
         self._next_commit = time.monotonic() + COMMIT_EVERY_S
 
-    def _checkpoint(self) -> None:
+    def _capture(self) -> bytes:
         began = time.monotonic()
-        self._database.execute("DELETE FROM checkpoint")
-        row = retention.last_edit(self._database), checkpoint.capture(self._simulation)
-        _insert(self._database, "checkpoint", [row])
+        archive = checkpoint.capture(self._simulation)
         # Spend 5% of the time on checkpoints, or up to a third where that keeps them 2 s apart.
         cost = time.monotonic() - began
         self._next_checkpoint = began + max(min(20 * cost, 2.0), 3 * cost)
+        return archive
 
     def _count(self, fact: str) -> int:
         """Read a fact that is a whole number, and 0 until it is first written."""
-        query = "SELECT TOTAL(json) FROM facts WHERE name = ?"
-        return int(self._database.execute(query, [fact]).fetchone()[0])
+        [(count,)] = self._database.read("SELECT TOTAL(json) FROM facts WHERE name = ?", [fact])
+        return int(count)
 
-    def _write(self, progress: Slice) -> None:
-        episodes = enumerate(progress.episodes.tolist(), progress.first_episode)
-        _insert(self._database, "episodes", [(number, *episode) for number, episode in episodes])
-        edits: Iterable[Any] = readable_edits(progress.edits, self._simulation.method)
-        rows = [edit._replace(row=edit.row and json.dumps(edit.row)) for edit in edits]
-        _insert(self._database, "edits", rows)
-
-    @contextmanager
-    def _transaction(self, timeout_ms: int = _READER_TIMEOUT_MS) -> Iterator[None]:
-        try:
-            self._database.execute(f"PRAGMA busy_timeout = {timeout_ms}")
-            with self._database:
-                self._database.execute("BEGIN EXCLUSIVE")
-                yield
-        except sqlite3.Error as error:
-            is_busy = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
-            remedy = "Close the program that has it open." if is_busy else "Free some space."
-            raise (_BusyError if is_busy else RunError)(
-                f"{self.path} cannot be written ({error}). It holds the run up to its last commit.",
-                remedy,
-            ) from None
+    def _rows(self) -> dict[str, Sequence[Sequence[object]]]:
+        """Return what is waiting to be written, by table."""
+        episodes: list[tuple[object, ...]] = []
+        edits: list[Any] = []
+        for progress in self._waiting:
+            numbered = enumerate(progress.episodes.tolist(), progress.first_episode)
+            episodes += [(number, *episode) for number, episode in numbered]
+            edits += readable_edits(progress.edits, self._simulation.method)
+        return {
+            "films": self._trajectories,
+            "episodes": episodes,
+            "edits": [edit._replace(row=edit.row and json.dumps(edit.row)) for edit in edits],
+            "learners": _states(self._simulation.tables),
+        }
 
 
-class _BusyError(RunError):
-    """Another program has the file locked."""
+def _create_tables(database: sqlite3.Connection) -> None:
+    """Make a new file's tables, or add those that a file of an earlier format lacks."""
+    schema = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
+    create_tables(database, schema)
+    store.create_tables(database)
+    database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    database.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
 
 
 def _spec_facts(spec: Spec, settings: Mapping[str, Any], scale: int) -> dict[str, object]:
@@ -231,10 +239,4 @@ def _states(robots: Sequence[Tables]) -> list[tuple[int, bytes]]:
 
 
 def _insert_facts(database: sqlite3.Connection, facts: Mapping[str, object]) -> None:
-    _insert(database, "facts", [(name, to_json(fact)) for name, fact in facts.items()])
-
-
-def _insert(database: sqlite3.Connection, table: str, rows: Sequence[Sequence[object]]) -> None:
-    if rows:
-        marks = ", ".join("?" * len(rows[0]))
-        database.executemany(f"INSERT OR REPLACE INTO {table} VALUES ({marks})", rows)
+    insert(database, "facts", [(name, to_json(fact)) for name, fact in facts.items()])

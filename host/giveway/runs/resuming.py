@@ -46,9 +46,9 @@ def resumed(
         place = restored_placement(stored.facts["place"]) if on is None else Placement(str(on))
         given: dict[str, Any] = {name: value for name, value in options.items() if value}
         place = replace(place, **given)
-        spec = _resumed_spec(stored, method)
+        spec = stored_spec(stored, method)
         place.check(spec)
-        simulation = _restored(stored, spec)
+        simulation = restored_simulation(stored, spec)
         with launched(simulation, place, pace) as run:
             run.episodes.append(stored.episodes[: simulation.episode])
             run.closing.enter_context(recording(run, stored.path)).rewind()
@@ -81,7 +81,7 @@ def finished_result(path: str | Path) -> Result | None:
     return Result(run.name, spec, run.tables, run.knowledge, run.summary, run.episodes)
 
 
-def _resumed_spec(stored: StoredRun, method: MethodChoice | None) -> Spec:
+def stored_spec(stored: StoredRun, method: MethodChoice | None) -> Spec:
     made_with = stored.spec.method
     spec = replace(stored.spec, settings=stored.given_settings, start=stored.start())
     spec = with_pinned_method(replace(spec, method=method or made_with))
@@ -97,7 +97,7 @@ def _resumed_spec(stored: StoredRun, method: MethodChoice | None) -> Spec:
     return spec
 
 
-def _restored(stored: StoredRun, spec: Spec) -> Simulation:
+def restored_simulation(stored: StoredRun, spec: Spec) -> Simulation:
     simulation = new_simulation(spec)
     try:
         if archive := stored.checkpoint():

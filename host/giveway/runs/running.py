@@ -17,7 +17,11 @@ from giveway.engine.simulation import Simulation, Slice
 from giveway.engine.spec import Spec, Trained
 from giveway.engine.standalone import host_needed_because
 from giveway.errors import InputError, RunError
+from giveway.files.database import BusyError
 from giveway.files.text import quoted
+from giveway.jobs.dispatcher import Dispatcher
+from giveway.jobs.manager import FleetManager
+from giveway.jobs.relay import dispatcher_of, relay_orders
 from giveway.links import deadlines
 from giveway.links.announcements import LOOPBACK
 from giveway.methods.diagnosis import diagnosed
@@ -29,6 +33,7 @@ from giveway.runs.live.registry import Endpoint
 from giveway.runs.live.server import serving
 from giveway.runs.placement import TWIN, Placement, RunOptions
 from giveway.runs.recorder import Recorder, check_new, create, sole_writer
+from giveway.runs.resting import Rest
 from giveway.runs.storage import default_file, how_to_resume, stored_placement, task_labels
 from giveway.runs.summary import summarise
 from giveway.runs.trace_buffer import TraceBuffer
@@ -38,7 +43,7 @@ if TYPE_CHECKING:
     from giveway.fleet.fleet import Fleet
 
 TWIN_SLICE_STEPS = 2**20
-FLEET_SLICE_TICKS = 32
+LIVE_SLICE_TICKS = 32
 SLICE_LIMIT_S = 0.25  # Planning ends a slice early once it has taken so long.
 VERIFY_EVERY_TICKS = 512
 SAVE_EVERY_S = 600  # A flash sector lasts about 100,000 erases: years of running, at this rate.
@@ -67,9 +72,15 @@ class Run:
         self.recorder: Recorder | None = None
         self.control = Control()
         self.trace_buffer = TraceBuffer(self.control, has_boards=fleet is not None)
+        self._dispatcher = dispatcher_of(simulation)
+        health = fleet.health if fleet else tuple
+        self.manager = FleetManager(simulation, self._dispatcher, self.control.wake, health)
+        self.rest = Rest(simulation, self.control, fleet)
         self.heartbeat = Heartbeat(fleet, self.control) if fleet else None
         self.episodes: list[NDArray[Any]] = []  # Those of each slice that ended any.
         self.closing = ExitStack()
+        self.closing.callback(self.manager.journal.close)
+        self.closing.callback(self.manager.close)
         self._endpoint: Endpoint | None = None
         self._unverified_ticks = 0
         self._next_save = time.monotonic() + SAVE_EVERY_S
@@ -119,9 +130,17 @@ class Run:
         """Run a slice of at most so many ticks, once `control` allows.
 
         By default the run chooses the length. The result does not depend on where slices end.
+        A new order ends the wait, and a served fleet at rest makes no ticks unless it is told to.
         """
         simulation = self.simulation
-        usual = FLEET_SLICE_TICKS if self.fleet else TWIN_SLICE_STEPS // simulation.spec.robots
+        if self._dispatcher.has_orders or self._dispatcher.sightings:
+            self.rest.end()
+        if self.rest.is_resting and not ticks and self.control.mode == "running":
+            self.rest.wait()
+            self._commit_jobs()
+            return simulation.collect()._replace(ticks=0)
+        is_live = bool(self.fleet or simulation.spec.serves)
+        usual = LIVE_SLICE_TICKS if is_live else TWIN_SLICE_STEPS // simulation.spec.robots
         seconds, cut = math.inf if ticks else SLICE_LIMIT_S, None
         ticks, trace = self.trace_buffer.open_slice(
             ticks or usual, is_usual=not ticks, is_recorded=bool(self.recorder)
@@ -132,7 +151,9 @@ class Run:
         is_whole = False
         try:
             with self.diagnosed():
+                relay_orders(simulation, self._dispatcher)
                 simulation.advance(ticks, self.fleet, trace=trace, cut=cut, seconds=seconds)
+            self._commit_jobs()
             is_whole = True
         finally:
             progress = simulation.collect()
@@ -142,6 +163,9 @@ class Run:
             if self.recorder:
                 with self.diagnosed():
                     self.recorder.add(progress, is_whole)
+        self.rest.note_slice(progress.ticks)
+        if self.rest.is_resting and self.recorder:
+            self.recorder.commit(may_put_off=True)
         self._unverified_ticks += progress.ticks
         if self.fleet and self._unverified_ticks >= VERIFY_EVERY_TICKS:
             self.fleet.verify(simulation.state)
@@ -159,6 +183,15 @@ class Run:
         with self.diagnosed():
             self._result = self._result or self._summarise()
         return self._result
+
+    def _commit_jobs(self) -> None:
+        """Store what has become of jobs. A list in the twin waits for the next checkpoint.
+
+        Nothing outside depends on that one, and it then resumes to the very same result.
+        """
+        if self.fleet or self.simulation.spec.serves or not self.recorder:
+            with suppress(BusyError):
+                self.manager.journal.commit(0)
 
     def _save_robots(self) -> None:
         self._next_save = time.monotonic() + SAVE_EVERY_S
@@ -180,6 +213,8 @@ class Run:
             links = {"retries": fleet.retries, "boards": fleet.describe(reports)}
             links |= fleet.findings()
         summary = summarise(simulation, self.on, episodes, checksums) | links
+        if simulation.spec.takes_jobs:
+            summary |= self.manager.figures()
         learned = simulation.tables, json_values(simulation.method.knowledge())
         return Result("an earlier run", simulation.spec, *learned, summary, episodes)
 
@@ -197,17 +232,18 @@ def started(
     """Set a run up. On leaving, its boards are released and its file is closed, however it went.
 
     `pace` is the most ticks a second. `giveway monitor` finds a run that is `attachable`.
-    A run on a lab's robots is recorded even without `out`, in the user's data folder.
+    A served run, or one on a lab's robots, is recorded even without `out`, in the data folder.
     """
     if not isinstance(spec, Spec):
         raise InputError(f"{quoted(spec)} is not a Spec.", "Give Spec(load_world(...), ...).")
     check_pace(pace)
     place = Placement(str(on), **options)
     if out is not None:
-        check_new(Path(out), f" To continue its run, use giveway run --resume {out}.")
+        command = "serve" if spec.serves else "run"
+        check_new(Path(out), f" To continue its run, use giveway {command} --resume {out}.")
     place.check(spec)
     with launched(new_simulation(spec), place, pace) as run:
-        if out is not None or place.is_lab:
+        if out is not None or place.is_lab or spec.serves:
             run.record(default_file() if out is None else Path(out))
         if attachable:
             run.try_to_start_server()
@@ -218,7 +254,10 @@ def new_simulation(spec: Spec) -> Simulation:
     """Load and compile the spec's method, and prepare the first episode."""
     method = create_method(spec)
     with diagnosed(method.spec.method, InputError):
-        return Simulation(method)
+        dispatcher = Dispatcher(method)
+        simulation = Simulation(method)
+    simulation.dispatcher = dispatcher  # Only now: its first call has to wait for any bodies.
+    return simulation
 
 
 @contextmanager
@@ -249,7 +288,8 @@ def run(
 @contextmanager
 def recording(run: Run, path: Path) -> Iterator[Recorder]:
     """Record a run in an existing run file. If it ends early, say how to resume it."""
-    advice = how_to_resume(path, run.simulation.spec.method)
+    spec = run.simulation.spec
+    advice = how_to_resume(path, spec.method, spec.serves)
     try:
         with _recording(run, path) as recorder:
             yield recorder
@@ -263,7 +303,7 @@ def recording(run: Run, path: Path) -> Iterator[Recorder]:
 
 @contextmanager
 def _recording(run: Run, path: Path) -> Iterator[Recorder]:
-    run.recorder = Recorder(path, run.simulation)
+    run.recorder = Recorder(path, run.simulation, run.manager.journal)
     facts: dict[str, object] = {"status": "interrupted"}
     try:
         yield run.recorder
@@ -273,5 +313,6 @@ def _recording(run: Run, path: Path) -> Iterator[Recorder]:
         facts = {"status": "failed", "failure": str(error)}
         raise
     finally:
+        run.manager.close()
         with run.diagnosed():
             run.recorder.close(health=run.fleet.health() if run.fleet else [], **facts)

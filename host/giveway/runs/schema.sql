@@ -1,7 +1,8 @@
 -- A run file. Cells are numbered in reading order over the world's free cells.
-CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
+-- The tables for jobs are in jobs/schema.sql.
+CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
 
-CREATE TABLE episodes (
+CREATE TABLE IF NOT EXISTS episodes (
     episode INTEGER PRIMARY KEY,
     steps REAL NOT NULL,
     makespan INTEGER NOT NULL,
@@ -17,7 +18,7 @@ CREATE TABLE episodes (
 );
 
 -- A long run keeps only some: see retention.py. The rowid is an edit's number, from 1.
-CREATE TABLE edits (
+CREATE TABLE IF NOT EXISTS edits (
     episode INTEGER NOT NULL,
     tick INTEGER NOT NULL,
     robot INTEGER NOT NULL,
@@ -37,12 +38,15 @@ CREATE TABLE edits (
 
 -- The trajectories of some episodes. `film` is a NumPy .npz archive of two arrays with named fields.
 -- `states` is every learner's state at the episode's end, XOR the reference, through zlib.
-CREATE TABLE films (episode INTEGER PRIMARY KEY, film BLOB NOT NULL, states BLOB NOT NULL);
-CREATE TABLE reference (states BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS films (episode INTEGER PRIMARY KEY, film BLOB NOT NULL, states BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS reference (states BLOB NOT NULL);
 
 -- The robots' latest states, and those of the run that this one started from.
-CREATE TABLE learners (robot INTEGER PRIMARY KEY, state BLOB NOT NULL);
-CREATE TABLE inherited (robot INTEGER PRIMARY KEY, state BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS learners (robot INTEGER PRIMARY KEY, state BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS inherited (robot INTEGER PRIMARY KEY, state BLOB NOT NULL);
 
 -- Where an unfinished run goes on from: how many edits it had made, and a NumPy .npz archive.
-CREATE TABLE checkpoint (edits INTEGER NOT NULL, archive BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS checkpoint (edits INTEGER NOT NULL, archive BLOB NOT NULL);
+
+-- What came into the run from outside, up to the checkpoint: see engine/inputs.py.
+CREATE TABLE IF NOT EXISTS inputs (page INTEGER PRIMARY KEY, entries BLOB NOT NULL);

@@ -32,11 +32,11 @@ def default_file(label: str = "") -> Path:
     return path
 
 
-def how_to_resume(path: Path, method: str) -> str:
+def how_to_resume(path: Path, method: str, is_served: bool = False) -> str:
     """Return a sentence that says how to continue the run in this file."""
     if isinstance(method, BoundName) and callable(method.code):
         return f"Continue with giveway.resume({str(path)!r}, method={method})."
-    words = ["giveway", "run", "--resume", str(path)]
+    words = ["giveway", "serve" if is_served else "run", "--resume", str(path)]
     words += [] if method in METHODS else ["--method", method]
     command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
     return f"Continue with: {command}"

@@ -4,7 +4,7 @@ import json
 import re
 import sqlite3
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,6 +21,8 @@ from giveway.engine.state import Episode
 from giveway.engine.tables import Tables
 from giveway.errors import InputError, option
 from giveway.files.text import printable
+from giveway.jobs import store
+from giveway.jobs.models import Job, JobState
 from giveway.runs import retention
 from giveway.runs.edits import ListEdit
 from giveway.runs.recorder import APPLICATION_ID, SCHEMA_VERSION
@@ -104,6 +106,21 @@ class StoredRun(Trained):
             rows = database.execute("SELECT archive FROM checkpoint").fetchall()
         return bytes(rows[0][0]) if rows else None
 
+    def inputs(self) -> Iterator[bytes]:
+        """Yield the pages of the input log, which reaches to the checkpoint or to the end."""
+        for (page,) in self._rows("SELECT page FROM inputs ORDER BY page"):
+            yield self._rows("SELECT entries FROM inputs WHERE page = ?", [page])[0][0]
+
+    def jobs(
+        self,
+        states: Collection[JobState] = (),
+        after: int = 0,
+        limit: int = -1,
+        newest: bool = False,
+    ) -> list[Job]:
+        """Return the jobs in order of number: all, or so many after that number, or the newest."""
+        return store.list_jobs(self._rows, states, after, limit, newest)
+
     def check_rows(self, episodes: int) -> None:
         """Refuse a file that has lost rows, or that holds fewer episodes than these."""
         with _opened(self.path) as database:
@@ -114,6 +131,12 @@ class StoredRun(Trained):
                 "Use an undamaged copy, or start a new run from its tables with "
                 f"{option('start', self.name)}.",
             )
+
+    def _rows(self, query: str, values: Sequence[object] = ()) -> list[Any]:
+        """Read from the tables that format 1 did not have."""
+        with _opened(self.path) as database:
+            is_first_format = database.execute("PRAGMA user_version").fetchone()[0] == 1
+            return [] if is_first_format else database.execute(query, values).fetchall()
 
     def _traced(self, database: sqlite3.Connection, column: str, episode: int) -> bytes:
         if episode not in self.traced_episodes:

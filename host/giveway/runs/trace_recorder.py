@@ -1,7 +1,6 @@
 """Collecting the trajectories that a run file keeps, slice by slice."""
 
 import zlib
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,8 +22,8 @@ class TraceRecorder:
         is_under_way = bool(clock.is_running and clock.tick)
         first = simulation.episode + is_under_way
         self._episode = next_traced_episode(simulation.spec, first, moves_kept)
-        self._moves: list[NDArray[Any]] = []
-        self._entries: list[NDArray[Any]] = []
+        self._slices: list[Slice] = []
+        self._moves_held = 0
         self._reference = np.frombuffer(zlib.decompress(reference), "<u2").reshape(
             simulation.state.learners.shape
         )
@@ -41,29 +40,28 @@ class TraceRecorder:
 
     def add(self, progress: Slice) -> list[tuple[int, bytes, bytes]]:
         """Take in a slice, and return a row if it ended a traced episode."""
-        if progress.first_episode == self._episode and self._moves_held < MOST_MOVES:
-            self._moves.append(progress.moves)
-            self._entries.append(progress.entries)
+        is_wanted = progress.first_episode == self._episode and self._moves_held < MOST_MOVES
+        if is_wanted and len(progress.moves):
+            self._slices.append(progress._replace(edits=progress.edits[:0].copy()))
+            self._moves_held += len(progress.moves)
         return self.finish() if self._simulation.episode > self._episode else []
 
     def finish(self) -> list[tuple[int, bytes, bytes]]:
         """End the trajectory here, and return its row unless it is empty."""
         simulation, rows = self._simulation, []
         if self._moves_held:
-            moves = np.concatenate(self._moves)[: MOST_MOVES - MOST_MOVES % simulation.spec.robots]
-            entries = np.concatenate(self._entries)
-            entries = entries[entries["tick"] <= moves["tick"][-1]]
-            trajectory = Trajectory.from_trace(moves, entries, simulation.tables)
+            moves, entries, visitors, bodies = (
+                np.concatenate([getattr(each, name) for each in self._slices])
+                for name in ("moves", "entries", "visitors", "bodies")
+            )
+            whole = Trajectory.from_trace(moves, entries, simulation.tables, visitors, bodies)
+            trajectory = whole.cut(0, MOST_MOVES // simulation.spec.robots)
             changes = packed(simulation.state.learners ^ self._reference)
             rows.append((trajectory.episode, trajectory.to_bytes(), changes))
-            self.moves_kept += len(moves)
-        self._moves, self._entries = [], []
+            self.moves_kept += trajectory.moves.size
+        self._slices, self._moves_held = [], 0
         self._episode = next_traced_episode(simulation.spec, simulation.episode, self.moves_kept)
         return rows
-
-    @property
-    def _moves_held(self) -> int:
-        return sum(map(len, self._moves))
 
 
 def packed(states: NDArray[np.uint16]) -> bytes:

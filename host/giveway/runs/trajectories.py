@@ -14,6 +14,7 @@ from giveway_core.layout import OTHER_CELL, PLANNED, ROBOT_MASK, ROW, TAG
 
 MOST_MOVES = 2**16  # In one trajectory. Later ticks of a longer episode are left out.
 DENSE_MOVES = 2**18  # Once so many are kept, episodes are kept more sparsely.
+NO_RECORDS: NDArray[Any] = np.empty((0, 0))
 _NUMBERS = ("tick", "origin", "cell", "goal", "action", "rival", "phase")
 _FLAGS = ("is_on_floor", "has_looked", "hit_wall", "is_vetoed", "is_held")
 
@@ -24,30 +25,47 @@ class Trajectory(NamedTuple):
     episode: int
     moves: NDArray[Any]  # Ticks by robots.
     entries: NDArray[Any]  # The augmented entries that applied.
+    visitors: NDArray[Any] = NO_RECORDS  # Ticks by visitors, if there are any.
+    bodies: NDArray[Any] = NO_RECORDS  # Ticks by robots, if they have chassis.
 
     @classmethod
     def from_trace(
-        cls, moves: NDArray[Any], entries: NDArray[Any], tables: Sequence[Tables]
+        cls,
+        moves: NDArray[Any],
+        entries: NDArray[Any],
+        tables: Sequence[Tables],
+        visitors: NDArray[Any] = NO_RECORDS,
+        bodies: NDArray[Any] = NO_RECORDS,
     ) -> Self:
         """Convert one episode's part of the engine's trace. `tables` give shape and scale."""
         readable = _readable_moves(moves, tables[0]).reshape(-1, len(tables))
-        return cls(int(moves["episode"][0]), readable, _readable_entries(entries, tables[0]))
+        by_tick = (
+            np.asarray(records).reshape(len(readable), -1) if len(records) else NO_RECORDS
+            for records in (visitors, bodies)
+        )
+        applied = _readable_entries(entries, tables[0])
+        return cls(int(moves["episode"][0]), readable, applied, *by_tick)
 
     @classmethod
     def from_bytes(cls, episode: int, archive: bytes) -> Self:
         with np.load(io.BytesIO(archive), allow_pickle=False) as arrays:
-            return cls(episode, arrays["moves"], arrays["entries"])
+            return cls(episode, **{name: arrays[name] for name in cls._fields if name in arrays})
 
     def cut(self, first: int, end: int) -> Self:
         """Return the part between two of its ticks, counted from 0. It must hold one."""
         moves = self.moves[first:end]
         ticks = self.entries["tick"]
         is_inside = (moves["tick"][0, 0] <= ticks) & (ticks <= moves["tick"][-1, 0])
-        return self._replace(moves=moves, entries=self.entries[is_inside])
+        by_tick = self.visitors[first:end], self.bodies[first:end]
+        return type(self)(self.episode, moves, self.entries[is_inside], *by_tick)
 
     def to_bytes(self) -> bytes:
         archive = io.BytesIO()
-        np.savez_compressed(archive, moves=self.moves, entries=self.entries)
+        arrays: dict[str, Any] = {"moves": self.moves, "entries": self.entries}
+        arrays |= {
+            name: part for name in ("visitors", "bodies") if len(part := getattr(self, name))
+        }
+        np.savez_compressed(archive, **arrays)
         return archive.getvalue()
 
 

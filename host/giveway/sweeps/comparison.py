@@ -10,7 +10,9 @@ import numpy as np
 
 from giveway.engine.spec import Spec
 from giveway.errors import InputError
+from giveway.jobs.dispatcher import Dispatcher
 from giveway.methods.registry import create_method, pinned
+from giveway.runs.placement import Placement
 from giveway.runs.running import run
 from giveway.sweeps.contender_grid import Contender, check_size
 from giveway.sweeps.intervals import Interval, interval
@@ -60,6 +62,7 @@ def compare(
     trials: Mapping[str, Sequence[Spec]],
     contenders: Sequence[Contender],
     *,
+    chassis: str | None = None,
     progress: Progress | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -67,6 +70,7 @@ def compare(
     """Run every contender in every trial. `trials` has, for each world, a spec for each seed.
 
     Each run is kept as it finishes, and those that were kept earlier are not run again.
+    With `chassis`, the moves are timed by its kinematic model.
     """
     check_size(len(contenders) * sum(map(len, trials.values())))
     loaded = [replace(each, method=pinned(each.method)) for each in contenders]
@@ -76,9 +80,10 @@ def compare(
         for contender in loaded
     ]
     for _, contender, seeds in entries:
+        Placement(chassis=chassis).check(seeds[0])
         _check(contender, seeds[0])
     specs = [spec for *_, seeds in entries for spec in seeds]
-    outcomes = iter(_outcomes(specs, progress or (lambda _: None), workers, scheduler))
+    outcomes = iter(_outcomes(specs, chassis, progress or (lambda _: None), workers, scheduler))
     return [
         Standing(world, contender, [next(outcomes) for _ in seeds])
         for world, contender, seeds in entries
@@ -88,7 +93,7 @@ def compare(
 def _check(contender: Contender, spec: Spec) -> None:
     """Refuse what a method cannot do before any work is done."""
     try:
-        create_method(spec)
+        Dispatcher(create_method(spec))
     except InputError as error:
         raise InputError(
             f"{contender.label} cannot take part. {error.cause}", error.remedy
@@ -96,12 +101,16 @@ def _check(contender: Contender, spec: Spec) -> None:
 
 
 def _outcomes(
-    specs: list[Spec], progress: Progress, workers: int | None, scheduler: str | None
+    specs: list[Spec],
+    chassis: str | None,
+    progress: Progress,
+    workers: int | None,
+    scheduler: str | None,
 ) -> list[Outcome]:
-    kept = [CachedResult(spec) for spec in specs]
+    kept = [CachedResult(spec, chassis) for spec in specs]
     outcomes: list[Outcome] = [cached.read() for cached in kept]
     missing = [index for index, outcome in enumerate(outcomes) if outcome is None]
-    jobs = [partial(_outcome, specs[index]) for index in missing]
+    jobs = [partial(_outcome, specs[index], chassis) for index in missing]
     like = (specs[index] for index in missing)
     with closing(completed(jobs, like=like, workers=workers, scheduler=scheduler)) as results:
         for done, (job, outcome) in enumerate(results, len(specs) - len(missing) + 1):
@@ -111,8 +120,8 @@ def _outcomes(
     return outcomes
 
 
-def _outcome(spec: Spec) -> Outcome:
-    result = run(spec)
+def _outcome(spec: Spec, chassis: str | None) -> Outcome:
+    result = run(spec, chassis=chassis)
     episodes = result.episodes[: spec.episodes or None]
     ends = np.unique(np.geomspace(1, len(episodes), CURVE_POINTS).round().astype(int))
     curve = Curve(
@@ -126,7 +135,7 @@ def _outcome(spec: Spec) -> Outcome:
 def _worst_served(spec: Spec, summary: dict[str, Any]) -> dict[str, int]:
     """Reduce the summary's lists by robot to numbers, which a table or a CSV file can hold."""
     worst = {"unserved_robots": len(summary["unserved"])}
-    if spec.is_continuous:
+    if any(task.route for task in spec.world.tasks):
         by_task = zip(summary["deliveries"], spec.world.tasks, strict=True)
         worst["fewest_deliveries"] = min(count for count, task in by_task if task.route)
         worst["longest_wait_of_all"] = max(summary["longest_wait"])

@@ -24,6 +24,9 @@ _COLUMNS = (
     ("lower_bound", "alone", ",.2f"),
     ("deliveries_per_100_ticks", "deliveries\n/ 100 ticks", ",.2f"),
     ("deliveries_alone_per_100_ticks", "alone", ",.2f"),
+    ("deliveries_per_hour", "deliveries\n/ hour", ",.0f"),
+    ("deliveries_alone_per_hour", "alone", ",.0f"),
+    ("floor_seconds", "floor\nseconds", ",.1f"),
     ("fewest_deliveries", "fewest\ndeliveries", ",.0f"),
     ("longest_wait_of_all", "longest\nwait", ",.0f"),
     ("conflicts", "conflicts", ",.2f"),
@@ -32,7 +35,16 @@ _COLUMNS = (
     ("total_conflicts", "total\nconflicts", ",.0f"),
     ("total_ticks", "total\nticks", ",.0f"),
 )
-_BOUNDS = "optimum", "lower_bound", "deliveries_alone_per_100_ticks"
+_JOB_COLUMNS = (
+    ("jobs_done", "jobs\ndone", ",.0f"),
+    ("jobs_failed", "failed", ",.1f"),
+    ("jobs_per_hour", "jobs\n/ hour", ",.1f"),
+    ("mean_wait_seconds", "mean\nwait, s", ",.1f"),
+    ("p95_wait_seconds", "95% wait\nat most, s", ",.1f"),
+    ("floor_seconds", "floor\nseconds", ",.1f"),
+    ("total_conflicts", "total\nconflicts", ",.0f"),
+)
+_BOUNDS = "optimum", "lower_bound", "deliveries_alone_per_100_ticks", "deliveries_alone_per_hour"
 _UNLIMITED = 10_000
 
 
@@ -56,10 +68,7 @@ def as_table(standings: Sequence[Standing], trial: Spec) -> str:
             console.print(_table(world, rows), "")
     seeds = len(standings[0].outcomes)
     means = f"Means of {seeds:,} seeds ± {CONFIDENCE:.0%} confidence." if seeds > 1 else "One seed."
-    return re.sub(" +\n", "\n", tables.get()) + (
-        f"{means} Steps per robot and conflicts per episode: {summarised_episodes(trial)}.\n"
-        f"Total conflicts and ticks: {counted(trial.episodes, 'episode')} of learning."
-    )
+    return re.sub(" +\n", "\n", tables.get()) + f"{means} {_note(trial)}"
 
 
 def as_json(standings: Sequence[Standing]) -> dict[str, Any]:
@@ -97,6 +106,18 @@ def as_csv(standings: Sequence[Standing]) -> str:
     return text.getvalue()
 
 
+def _note(trial: Spec) -> str:
+    """Say what the figures cover."""
+    if trial.takes_jobs:
+        return "A wait is the floor time from a job's arrival until it is done."
+    if trial.minutes:
+        return f"Each run lasts {trial.minutes:g} minutes of floor time, at most."
+    return (
+        f"Steps per robot and conflicts per episode: {summarised_episodes(trial)}.\n"
+        f"Total conflicts and ticks: {counted(trial.episodes, 'episode')} of learning."
+    )
+
+
 def _failures(standing: Standing) -> Iterator[str]:
     summaries = [outcome["summary"] for outcome in standing.outcomes]
     for key, what in ("unserved", "did not get through"), ("stuck", "got stuck"):
@@ -109,7 +130,8 @@ def _failures(standing: Standing) -> Iterator[str]:
 
 
 def _table(world: str, rows: list[Standing]) -> Table:
-    shown = [column for column in _COLUMNS if any(_is_shown(row, column[0]) for row in rows)]
+    columns = _JOB_COLUMNS if "jobs" in rows[0].figures else _COLUMNS
+    shown = [column for column in columns if any(_is_shown(row, column[0]) for row in rows)]
     headings = (Column(heading, justify="right") for _, heading, _ in shown)
     table = Table(
         Column(Text(printable(world))),
@@ -126,6 +148,8 @@ def _table(world: str, rows: list[Standing]) -> Table:
 
 def _is_shown(row: Standing, key: str) -> bool:
     if key == "lower_bound" and row.figures.keys() & {"optimum", "deliveries_per_100_ticks"}:
+        return False
+    if key.endswith("_per_100_ticks") and "floor_seconds" in row.figures:
         return False
     return key in row.figures and (key != "unfinished" or row.figures[key].mean > 0)
 

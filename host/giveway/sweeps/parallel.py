@@ -15,7 +15,7 @@ import joblib
 from giveway.engine.spec import Spec
 from giveway.errors import RunError
 from giveway.methods.registry import with_pinned_method
-from giveway.runs.running import Result, run
+from giveway.runs.running import Result, run, started
 
 Value = TypeVar("Value")
 Progress = Callable[[int], None]  # Takes the number of jobs that are done.
@@ -117,4 +117,5 @@ def _reduced(spec: Spec, reduce: Callable[[Result], Value]) -> Value:
 
 
 def _compile(spec: Spec) -> None:
-    run(replace(spec, episodes=1, evaluate=0, max_ticks=1))
+    with started(replace(spec, jobs=spec.jobs[:1])) as running:
+        running.advance(2)

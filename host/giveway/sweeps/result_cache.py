@@ -36,10 +36,11 @@ class CachedResult:
     Nothing is kept for a method whose result may depend on more than its source code.
     """
 
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: Spec, chassis: str | None = None) -> None:
         code = _code_identity(pinned(spec.method))
         self._is_kept = code is not None
-        key = json.dumps([source_digest(), code, _releases(), _identity(spec)], sort_keys=True)
+        parts = [source_digest(), code, _releases(), _identity(spec), chassis]
+        key = json.dumps(parts, sort_keys=True)
         self._path = cache_folder("sweeps") / f"{hashlib.sha256(key.encode()).hexdigest()}.json"
 
     def read(self) -> Any:

@@ -56,6 +56,12 @@ def compare(
         Path | None,
         typer.Option("--from", metavar="RUN", help="Start each from a run's tables and settings."),
     ] = None,
+    chassis: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME,...", help="Time the moves of an xrp, alvik, pololu-3pi or pins."
+        ),
+    ] = None,
     csv: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Write a line for each run.", rich_help_panel=_OUTPUT),
@@ -96,6 +102,7 @@ def compare(
     _check_files(csv, curves)
     earlier = giveway.read_run(start) if start else None
     usual = [earlier.spec.method] if earlier else _USUAL_METHODS
+    usual = [DEFAULT_METHOD] if shared.jobs and not earlier else usual
     plans = [earlier.spec.plan if earlier else True] if plan is None else _plans(plan)
     contenders = sweeps.contenders(
         usual if methods is None else _items(methods), _grid(settings or []), plans
@@ -110,7 +117,12 @@ def compare(
     try:
         with progress_bar("Runs", runs) as show:
             standings = sweeps.compare(
-                trials, contenders, progress=show, workers=workers, scheduler=scheduler
+                trials,
+                contenders,
+                chassis=chassis,
+                progress=show,
+                workers=workers,
+                scheduler=scheduler,
             )
     except KeyboardInterrupt:
         print("Interrupted. The same command continues from the finished runs.", file=sys.stderr)
