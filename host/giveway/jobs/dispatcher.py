@@ -141,7 +141,9 @@ class Dispatcher:
         for robot, is_retired in enumerate(columns(state.robots)["is_retired"].tolist()):
             wanted = self.workload.robots[robot]
             if is_retired == (wanted.service == "working") and not self.is_due(robot, wanted):
-                if is_retired:
+                if is_retired and not state.robots[robot].is_on_floor:
+                    self.workload.remove(robot, "It could not be placed.", _now_s(state))
+                elif is_retired:
                     self.workload.retire(robot, "It has a fault.")
                 else:
                     self.workload.restore(robot, None)

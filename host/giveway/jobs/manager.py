@@ -149,6 +149,8 @@ class FleetManager:
                         f"Robot {robot_name(other)} is on {cell_name(cell)}.",
                         f"Name a free cell for robot {robot_name(robot)}.",
                     )
+                if cell and cell in self._workload.closed:
+                    raise ConflictError(f"{cell_name(cell)} is closed.", "Name an open cell.")
                 self._dispatcher.take("restore", robot, cell)
         return self.robots()[robot]
 
@@ -188,7 +190,8 @@ class FleetManager:
     def figures(self) -> dict[str, Any]:
         """Return what jobs add to the summary."""
         with self._writing():
-            return store.figures(self.journal.database.read, self._now_s)
+            floor_s = int(self._simulation.state.clock[0].floor_ms) / 1000
+            return store.figures(self.journal.database.read, floor_s)
 
     def close(self) -> None:
         """Refuse all further calls that need the file."""
@@ -197,7 +200,9 @@ class FleetManager:
 
     @property
     def _now_s(self) -> float:
-        return int(self._simulation.state.clock[0].floor_ms) / 1000
+        executor = self._simulation.executor
+        unreported_ms = executor.traffic.bodies.unreported_ms() if executor else 0
+        return (int(self._simulation.state.clock[0].floor_ms) + unreported_ms) / 1000
 
     @contextmanager
     def _reading(self) -> Iterator[store.Read]:

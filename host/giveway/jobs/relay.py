@@ -8,7 +8,7 @@ import numpy as np
 from giveway.engine.inputs import logged_orders
 from giveway.engine.orders import BY_OPERATOR
 from giveway.engine.simulation import Simulation
-from giveway.engine.state import NOBODY
+from giveway.engine.state import BLOCKED, NOBODY
 from giveway.errors import InputError
 from giveway.jobs.dispatcher import DISPATCH, TAKEN, Dispatcher
 from giveway.jobs.models import Cell
@@ -87,5 +87,6 @@ def _free_cell(simulation: Simulation, position: Cell) -> int:
     """Return this cell, or the nearest free one if another robot has taken it meanwhile."""
     world = simulation.spec.world
     steps = world.distances(world.cell(position), is_two_way=True)
-    is_free = (simulation.state.occupants == NOBODY) & (steps >= 0)
+    state = simulation.state
+    is_free = (state.occupants == NOBODY) & (state.regions != BLOCKED) & (steps >= 0)
     return int(np.argmin(np.where(is_free, steps, len(steps))))

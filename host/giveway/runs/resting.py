@@ -28,6 +28,8 @@ class Rest:
         return self._still_slices >= STILL_SLICES
 
     def end(self) -> None:
+        if self.is_resting and self._fleet and self._simulation.executor:
+            self._simulation.order("catch_up")
         self._still_slices = 0
 
     def note_slice(self, ticks: int) -> None:
