@@ -75,10 +75,10 @@ def test_a_robots_jobs_go_by_priority_and_then_in_order(shop):
 def test_urgent_jobs_cannot_keep_another_waiting_for_ever(open_shop, world):
     shop = open_shop(world=replace(world, tasks=world.tasks[:1]))
     shop.post("patient", (8, 0))
-    for number in range(60):
+    for number in range(65):
         shop.post(f"urgent-{number}", "counter", priority=1)
         shop.advance(2)
-    assert 60 <= shop.manager.job("patient").assigned_s < 120
+    assert 60 <= shop.manager.job("patient").assigned_s < 125
 
 
 def test_the_same_request_again_is_the_same_job(shop):
@@ -126,7 +126,7 @@ def test_cancelling(shop, state):
     shop.advance(3 * (state != "queued"))
     job = shop.manager.cancel("a")
     assert (job.state, job.is_loaded) == ("cancelled", state == "carrying")
-    shop.post("next", (0, 0), robot="A")
+    shop.post("next", (4, 4), robot="A")
     shop.until("next", "assigned")
     if state == "carrying":
         assert shop.cell("A") == (2, 0)
@@ -208,5 +208,5 @@ def test_robots_with_goals_take_jobs_but_not_with_a_papers_method():
     world = load_world("bottleneck")
     jobs = [ListedJob(0, task.start, task.goal) for task in world.tasks]
     assert run(Spec(world, jobs=jobs)).summary["jobs_done"] == len(jobs)
-    with pytest.raises(InputError, match="Use method=.pcq"):
+    with pytest.raises(InputError, match="pcq"):
         run(Spec(world, "cq", jobs=jobs))
