@@ -21,7 +21,7 @@ def begin(state: State) -> None:
     clock.is_in_order = True
     for index in range(len(state.robots)):
         robot = state.robots[index]
-        robot.goal_worth = robot.own_ticks = robot.arrival_tick = robot.deliveries = 0
+        robot.goal_worth = robot.skipped_ticks = robot.arrival_tick = robot.deliveries = 0
         robot.is_deciding = robot.is_present and not robot.is_retired
         if robot.is_on_floor and not (rules.is_continuous and robot.is_present):
             state.occupants[robot.cell] = NOBODY
@@ -166,7 +166,7 @@ def _move(state: State) -> None:
             if state.occupants[robot.cell] == index:
                 state.occupants[robot.cell] = NOBODY
             _place(state, index, robot.target)
-            robot.arrival_tick = robot.own_ticks
+            robot.arrival_tick = state.clock[0].tick - robot.skipped_ticks
     episode.conflicts += had_conflict
 
 

@@ -184,7 +184,6 @@ def _count_decisions(state: State) -> None:
     for index in range(len(state.robots)):
         robot = state.robots[index]
         robot.has_acted = robot.awaits_reward and not robot.is_busy
-        robot.own_ticks += not robot.is_busy
         is_travelling = robot.has_acted and robot.cell != robot.goal
         episode.decisions += robot.has_acted
         episode.travelling_decisions += is_travelling

@@ -51,7 +51,7 @@ def close_service(state: State, index: int) -> float:
     robot, service = state.robots[index], state.service[index]
     if rules.is_continuous:
         if robot.stations and not robot.is_retired:
-            is_long = robot.own_ticks >= rules.shortest_serving_episode
+            is_long = clock.tick - robot.skipped_ticks >= rules.shortest_serving_episode
             service.is_starved |= is_long and service.legs == 0 and not robot.is_retired
         has_fixed_goal = robot.goal != NOBODY and not (robot.stations or robot.takes_jobs)
         is_unserved = service.is_starved or (has_fixed_goal and not service.has_arrived)
@@ -61,7 +61,7 @@ def close_service(state: State, index: int) -> float:
         service.is_starved = False
     else:
         is_unserved = not robot.is_done and robot.goal != NOBODY
-        steps = robot.arrival_tick if robot.is_done else robot.own_ticks
+        steps = robot.arrival_tick if robot.is_done else clock.tick - robot.skipped_ticks
     if clock.episode >= rules.first_summarised_episode:
         service.deliveries += robot.deliveries
         service.unfinished_episodes += is_unserved

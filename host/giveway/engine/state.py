@@ -109,8 +109,8 @@ class Robot(Record):
     is_done: bool
 
     goal_worth: int  # 0 until the goal has paid.
-    own_ticks: int  # Those of this episode in which it was not busy.
-    arrival_tick: int  # By that count.
+    skipped_ticks: int  # Of this episode, while its body was busy. They are no steps.
+    arrival_tick: int  # Without those.
     deliveries: int
 
 

@@ -92,7 +92,7 @@ class Client:
         self.address = address
         self.slot = slot or Slot(Board(port=link.name))
         overhead = _PACKET_OVERHEAD_BYTES if link.driver.is_wireless else OVERHEAD_BYTES
-        self._packet_words = (packet_bytes - overhead) // 2
+        self.packet_words = (packet_bytes - overhead) // 2
         # Frames of an earlier session, still on their way, must not pass for ours.
         self.sequence = secrets.randbelow(0x10000)
 
@@ -149,7 +149,7 @@ class Client:
 
     def open(self, identity: Identity) -> None:
         """Begin a session with a robot that has just said hello."""
-        body = (*id_words(identity.id), identity.session, self.address, self._packet_words)
+        body = (*id_words(identity.id), identity.session, self.address, self.packet_words)
         _checked(awaited(self.channel.ask(self.next_frame(messages.OPEN, body, ANYONE))))
 
     def request(self, kind: int, body: Sequence[int] = ()) -> tuple[int, ...]:
@@ -157,7 +157,7 @@ class Client:
 
     def ask(self, kind: int, body: Sequence[int] = ()) -> Pending[tuple[int, ...]]:
         """Send a request in as many packets as it needs, and gather the whole reply."""
-        size = self._packet_words
+        size = self.packet_words
         while len(body) > size:
             yield from self._ask(messages.PART, body[:size])
             body = body[size:]
@@ -181,7 +181,7 @@ class Client:
                 refusal.cause = "it does not have this method's update rule."
                 refusal.remedy = "Install it with giveway flash and the same --method."
             raise
-        size = self._packet_words - 2
+        size = self.packet_words - 2
         for offset in range(layout.SHAPE_WORDS, len(state), size):
             if (chunk := state[offset : offset + size]).any():  # A new state is all zeros.
                 self.request(messages.WRITE, [*halves(offset), *chunk.tolist()])

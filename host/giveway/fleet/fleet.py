@@ -86,7 +86,8 @@ class Fleet:
         members = self.attendance.up_to_date(state)
 
         def edit(member: Member) -> Pending[None]:
-            for request in _edit_requests(edits[edits["robot"] == member.robot]):
+            own = edits[edits["robot"] == member.robot]
+            for request in _edit_requests(own, member.client.packet_words):
                 yield from member.client.ask(EDIT, request)
 
         for member, failure in interleave({member: edit(member) for member in members}):
@@ -203,11 +204,14 @@ class Fleet:
         return emergency_stop.unconfirmed(named)
 
 
-def _edit_requests(edits: NDArray[Any]) -> Iterator[list[int]]:
-    """Join consecutive edits of one robot's list into as few requests as hold them."""
+def _edit_requests(edits: NDArray[Any], packet_words: int) -> Iterator[list[int]]:
+    """Join consecutive edits of one robot's list into requests of one packet, where they fit.
+
+    A longer request would hold up the control loop of a robot that is driving.
+    """
     request: list[int] = []
     for words, length in zip(edits["words"].tolist(), edits["length"].tolist(), strict=True):
-        if len(request) + length > MESSAGE_WORDS:
+        if request and len(request) + length - 1 > packet_words:
             yield request
             request = []
         request += words[1:length] if request else words[:length]

@@ -51,8 +51,6 @@ def restore(simulation: Simulation, archive: bytes) -> None:
         state = _lasting(simulation.state)
         # Arrays that were added since the checkpoint's release keep their initial values.
         _filled(_STATE, state, {**dict(_arrays(_STATE, state)), **arrays}, may_grow=False)
-        if "own_ticks" not in arrays[f"{_STATE}.robots"].dtype.names:
-            np.asarray(state.robots)["own_ticks"] = state.clock[0].tick
         prefix = f"{_MEMORY}."
         memory = {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
         method.migrate_memory(memory)

@@ -40,7 +40,7 @@ class Executor:
         cells = wanted_cells(layout, state, [NOBODY] * robots)
         self.traffic = Traffic(layout, bodies, cells)
         self.time_use = TimeUse.blank(robots, self._floor_ms)
-        self.schedule = Schedule.blank(robots)
+        self.schedule = Schedule.blank(state)
         self.detours = Detours()
         self.is_homing = False
         self._episode = int(state.clock[0].episode) - (not state.clock[0].is_running)
@@ -96,9 +96,10 @@ class Executor:
         columns(state.bodies)["timed_cell"] = NOBODY
         episode, is_running = columns(state.clock)[["episode", "is_running"]][0].item()
         if episode != self._episode or not is_running:
-            self.schedule.wake(range(len(robots)))
+            self.schedule = Schedule.blank(state)
             return
         moved = (robots["cell"] != robots["origin"]).nonzero()[0].tolist()
+        self.schedule.count_steps(state, moved)
         for robot in moved:
             graph.add(robot, int(robots["cell"][robot]), int(robots["action"][robot]))
         for robot in (robots["is_loading"] & robots["has_acted"]).nonzero()[0].tolist():

@@ -23,17 +23,41 @@ class Schedule:
 
     ask_ms: list[int]  # The floor time from which each robot brings on a tick.
     watched: list[list[int]]  # The robots whose moves end its wait. It waits for the first.
+    left_at: list[int]  # For each cell: the step of this episode in which it was last left.
     last_tick_ms: int = -NEVER
     has_moved: bool = True  # In the last tick, or something else has changed since.
 
     @classmethod
-    def blank(cls, robots: int) -> Self:
-        return cls([0] * robots, [[] for _ in range(robots)])
+    def blank(cls, state: State) -> Self:
+        robots = len(state.robots)
+        return cls([0] * robots, [[] for _ in range(robots)], [0] * len(state.moves))
 
     def wake(self, robots: Iterable[int]) -> None:
         self.has_moved = True
         for robot in robots:
             self.ask_ms[robot], self.watched[robot] = 0, []
+
+    def count_steps(self, state: State, moved: list[int]) -> None:
+        """Leave the tick out of the steps of robots that were busy in it.
+
+        A robot never enters a cell in an earlier step than the one before it has left, so the steps
+        are those of a run in which all could have moved at once.
+        """
+        robots = columns(state.robots)
+        skipped, arrivals = robots["skipped_ticks"], robots["arrival_tick"]
+        skipped += robots["is_busy"] & ~robots["has_acted"]
+        if state.rules[0].is_continuous:
+            return
+        followers = {int(robots["cell"][robot]): robot for robot in moved}
+        for robot in [
+            robot for robot in moved if robots["cell"][robot] not in robots["origin"][moved]
+        ]:
+            while robot != NOBODY:
+                cell, origin = robots[["cell", "origin"]][robot].item()
+                waited = max(0, self.left_at[cell] - int(arrivals[robot]))
+                skipped[robot] -= waited
+                arrivals[robot] += waited
+                self.left_at[origin], robot = int(arrivals[robot]), followers.get(origin, NOBODY)
 
     def note_tick(self, state: State, moved: Collection[int], floor_ms: int) -> None:
         """Take in which robots have just moved, and find what the others wait for."""
