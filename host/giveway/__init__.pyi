@@ -5,6 +5,7 @@ from .errors import GivewayError, InputError, RunError
 from .jobs.job_file import read_jobs
 from .links.faults import Faults
 from .methods.policy import policy_method
+from .runs.live.client import Client
 from .runs.method_check import check_method
 from .runs.replaying import replay
 from .runs.resuming import resume, resumed
@@ -15,6 +16,7 @@ from .runs.table_recovery import read_robots
 from .worlds import World, load_world
 
 __all__ = [
+    "Client",
     "Faults",
     "GivewayError",
     "InputError",

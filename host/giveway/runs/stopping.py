@@ -9,6 +9,7 @@ from giveway.fleet.emergency_stop import CAUSES, Latched, clear_robots, stop_rob
 from giveway.fleet.fleet_file import Board
 from giveway.runs.live.failures import GoneError
 from giveway.runs.live.registry import Endpoint, endpoints
+from giveway.runs.live.run_client import RunClient
 from giveway_core import driving
 
 
@@ -39,7 +40,7 @@ def clear(boards: Sequence[Board] = (), resume: bool = False) -> StopResult:
     runs, failures = [], _failures(robots)
     for endpoint in endpoints():
         try:
-            with endpoint.client() as client:
+            with _client(endpoint) as client:
                 if client.status().mode in _held_modes(endpoint):
                     client.clear()
                     if resume:
@@ -53,14 +54,14 @@ def clear(boards: Sequence[Board] = (), resume: bool = False) -> StopResult:
 
 
 def stop_live_runs(cause: str) -> list[str]:
-    """Stop this user's runs that have boards, all at once, and return their titles.
+    """Stop this user's runs that have boards or serve jobs, all at once, and return their titles.
 
     Each is held until the stop is cleared. If any could not be stopped, the others still are, and a
     `RunError` names it.
     """
-    running = [endpoint for endpoint in endpoints() if endpoint.has_boards]
+    running = [endpoint for endpoint in endpoints() if endpoint.is_fleet]
     with ThreadPoolExecutor(max(1, len(running))) as pool:
-        stops = {endpoint: pool.submit(endpoint.client().stop, cause) for endpoint in running}
+        stops = {endpoint: pool.submit(_client(endpoint).stop, cause) for endpoint in running}
     errors = {endpoint: outcome.exception() for endpoint, outcome in stops.items()}
     failures = [
         str(error)
@@ -72,9 +73,13 @@ def stop_live_runs(cause: str) -> list[str]:
     return [endpoint.title for endpoint, error in errors.items() if not error]
 
 
+def _client(endpoint: Endpoint) -> RunClient:
+    return RunClient(endpoint.url, endpoint.token, endpoint.name)
+
+
 def _held_modes(endpoint: Endpoint) -> tuple[str, ...]:
-    """Return the modes that `clear` acts on. A twin that somebody has paused is left alone."""
-    return ("stopped", "paused") if endpoint.has_boards else ("stopped",)
+    """Return the modes that `clear` acts on. A simulation that is only paused is left alone."""
+    return ("stopped", "paused") if endpoint.is_fleet else ("stopped",)
 
 
 def _failures(robots: Sequence[Latched]) -> list[RunError]:

@@ -102,6 +102,14 @@ def test_links_measures_every_link(quick):
     assert f"{figures['radio_bytes_with_chassis']} with a chassis" in text
 
 
+def test_jobs_times_the_acknowledgement_and_the_first_order(quick):
+    figures, text = quick("jobs")
+    [run] = figures["runs"]
+    for times in run["acknowledged_ms"], run["first_order_ms"]:
+        assert 0 < times["median"] <= times["p99"] <= times["most"]
+    assert (run["jobs"], f"{run['first_order_ms']['p99']:.1f}" in text) == (10, True)
+
+
 @pytest.mark.long
 def test_console_measures_a_real_browser(quick):
     figures, text = quick("console")

@@ -22,7 +22,7 @@ def bench(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Measure the twin, an emulated Cortex-M0, the links, the console and the cost of learning.
+    """Measure the twin, an emulated Cortex-M0, the links, the console, jobs and learning.
 
     Example: giveway bench mcu --json
     """

@@ -1,4 +1,4 @@
-"""`giveway stop`: halt every robot, and hold every run that has boards."""
+"""`giveway stop`: halt every robot, and hold every run that has boards or serves jobs."""
 
 import json
 from pathlib import Path
@@ -56,5 +56,5 @@ def stop(
     if result.failures:
         raise RunError("\n".join(map(str, result.failures)))
     if not boards and not result.runs:
-        wanted = "is stopped" if is_lifted else "has boards"
+        wanted = "is stopped" if is_lifted else "has boards or serves jobs"
         raise RunError(f"No run of yours on this machine {wanted}.", "Name the robots' fleet file.")

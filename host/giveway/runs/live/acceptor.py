@@ -18,7 +18,7 @@ from urllib.parse import parse_qs
 from giveway.errors import GivewayError
 from giveway.runs.live import limits
 from giveway.runs.live.commands import Commands
-from giveway.runs.live.failures import BusyError, failure_body, status_of
+from giveway.runs.live.failures import BusyError, failure_response
 from giveway.runs.live.listening import has_token
 
 _STOP = re.compile(rb"POST /api/stop(?:\?(\S*))? HTTP/1\.[01]\r\n")
@@ -123,7 +123,7 @@ class Acceptor:
             cause = query.get("cause", [""])[-1]
             threading.Thread(target=self._stop, args=(connection, cause), daemon=True).start()
         elif not self._hand_over(connection, received):
-            _answer(connection, status_of(_BUSY), failure_body(_BUSY))
+            _answer(connection, *failure_response(_BUSY))
             deadline = time.monotonic() + limits.HEAD_TIMEOUT_S
             self._arrivals[connection] = _Arrival(deadline, is_answered=True)
             self._selector.register(connection, selectors.EVENT_READ)
@@ -137,16 +137,16 @@ class Acceptor:
         with connection, suppress(OSError):
             try:
                 self._commands.stop(cause)
-                _answer(connection, 200, json.dumps(asdict(self._commands.status())).encode())
+                _answer(connection, json.dumps(asdict(self._commands.status())).encode(), 200)
             except GivewayError as error:
-                _answer(connection, status_of(error), failure_body(error))
+                _answer(connection, *failure_response(error))
             finally:
                 self._stops.release()
             connection.settimeout(_LINGER_S)
             connection.recv(limits.MAX_BODY_BYTES)
 
 
-def _answer(connection: socket.socket, status: int, body: bytes) -> None:
+def _answer(connection: socket.socket, body: bytes, status: int) -> None:
     """Send a last response. Closing with a body unread would reset it, so the caller reads on."""
     head = (
         f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\ncontent-type: application/json\r\n"

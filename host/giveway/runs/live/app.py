@@ -4,25 +4,31 @@ from collections.abc import Mapping
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp
 
-from giveway.errors import GivewayError, InputError
+from giveway.errors import GivewayError
 from giveway.files.text import printable, quoted
+from giveway.jobs.errors import InvalidRequestError, NotFoundError
 from giveway.runs.live.commands import Commands
 from giveway.runs.live.console_feed import console_routes
-from giveway.runs.live.failures import failure_body, status_of
+from giveway.runs.live.event_routes import event_routes
+from giveway.runs.live.failures import TooLargeError, failure_response
+from giveway.runs.live.gate import Gate
+from giveway.runs.live.job_routes import floor_routes, job_routes
 from giveway.runs.live.messages import Failure
+from giveway.runs.live.pacing import Pacer
 from giveway.runs.live.run_routes import run_routes
 
 MOST_PROBLEMS = 3
 _SEE_DOCS = "The page /docs describes every request."
 
 
-def create_app(commands: Commands) -> FastAPI:
+def create_app(commands: Commands, token: str, pacer: Pacer) -> ASGIApp:
     async def refuse_changes_after_the_end(request: Request) -> None:
         if request.method != "GET":
             commands.require_live()
@@ -34,6 +40,9 @@ def create_app(commands: Commands) -> FastAPI:
         responses={"4XX": {"model": Failure, "description": "Refused, with the cause"}},
         generate_unique_id_function=lambda route: route.name,
     )
+    api.include_router(job_routes(commands.run.manager, pacer), tags=["Jobs"])
+    api.include_router(floor_routes(commands.run.manager, pacer), tags=["The floor"])
+    api.include_router(event_routes(commands, pacer), tags=["Events"])
     api.include_router(run_routes(commands), tags=["The run"])
     api.include_router(console_routes(commands), prefix="/console", include_in_schema=False)
     app = FastAPIOffline(
@@ -41,6 +50,7 @@ def create_app(commands: Commands) -> FastAPI:
         version=version("giveway"),
         description="Press Authorize, and give the token that `giveway serve` printed.",
         redoc_url=None,
+        redirect_slashes=False,
         static_url="/docs/files",
         swagger_ui_parameters={"validatorUrl": None},
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
@@ -51,23 +61,25 @@ def create_app(commands: Commands) -> FastAPI:
         },
     )
     app.include_router(api)
-    return app
+    return Gate(app, token, pacer)
 
 
 async def _refused(_request: Request, error: GivewayError) -> Response:
-    return Response(failure_body(error), status_of(error), media_type="application/json")
+    return Response(*failure_response(error), media_type="application/json")
 
 
 async def _invalid(request: Request, error: RequestValidationError) -> Response:
-    cause = " ".join(map(_problem, error.errors()[:MOST_PROBLEMS]))
-    return await _refused(request, InputError(cause, _SEE_DOCS))
+    cause = " ".join(dict.fromkeys(map(_problem, error.errors()[:MOST_PROBLEMS])))
+    return await _refused(request, InvalidRequestError(cause, _SEE_DOCS))
 
 
 async def _unroutable(request: Request, error: HTTPException) -> Response:
     cause = f"{error.detail.rstrip('.')}."
+    kind = TooLargeError if error.status_code == 413 else InvalidRequestError
     if error.status_code in (404, 405):
         cause = f"There is no request {request.method} {quoted(request.scope['path'])}."
-    body = failure_body(InputError(cause, _SEE_DOCS))
+        kind = NotFoundError
+    body, _ = failure_response(kind(cause, _SEE_DOCS))
     return Response(body, error.status_code, error.headers, "application/json")
 
 
@@ -76,5 +88,7 @@ def _problem(error: Mapping[str, Any]) -> str:
     part, *path = error["loc"]
     if error["type"] == "json_invalid":
         return f"The body is not JSON: {error['ctx']['error']}, at character {path[0]}."
+    if path[:1] in (["pick"], ["drop"]):
+        return f"{path[0]}: It should be a cell, as [x, y], or a station's name."
     place = printable(".".join(map(str, path)))[:60] or f"The {part}"
-    return f"{place}: {error['msg']}."
+    return f"{place}: {error['msg'].removeprefix('Value error, ')}."

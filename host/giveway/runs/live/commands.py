@@ -4,7 +4,7 @@ import logging
 from concurrent.futures import Future
 
 from giveway.errors import RunError, option
-from giveway.runs.live.failures import GoneError, UnconfirmedError
+from giveway.runs.live.failures import GoneError, UnavailableError, UnconfirmedError
 from giveway.runs.live.limits import MAX_CAUSE_LENGTH
 from giveway.runs.live.messages import Instruction, RunStatus
 from giveway.runs.live.view import RunView
@@ -33,7 +33,9 @@ class Commands:
             request.number, [*request.notes, *(pose.instruction for pose in request.poses)]
         )
         mode = "finished" if run.simulation.is_finished else control.mode
-        return RunStatus(mode, control.cause, control.pace, run.trace_buffer.ticks, instruction)
+        floor_seconds = int(run.simulation.state.clock[0].floor_ms) / 1000
+        progress = run.trace_buffer.ticks, floor_seconds, run.manager.last_event
+        return RunStatus(mode, control.cause, control.pace, *progress, instruction)
 
     def stop(self, cause: str) -> None:
         """Hold the run, and latch every robot's emergency stop."""
@@ -89,6 +91,8 @@ class Commands:
         saving.add_done_callback(self._note_save)
         try:
             saving.result(SAVE_TIMEOUT_S)
+        except RunError as error:
+            raise UnavailableError(error.cause, error.remedy) from None
         except TimeoutError:
             saving.add_done_callback(_report_failed_save)
             return "Not saved yet. The run will try when this tick has ended, and say if it fails."

@@ -1,15 +1,13 @@
 """What every request passes before its route: its turn, the token, and the limit on its body."""
 
-import asyncio
-import time
-
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from giveway.runs.live import limits
-from giveway.runs.live.failures import TokenError, failure_body, status_of
+from giveway.runs.live.failures import TokenError, failure_response
 from giveway.runs.live.listening import has_token
+from giveway.runs.live.pacing import Pacer
 
 # A browser cannot send the token for a page. These hold nothing of the run.
 PUBLIC_PATHS = "/docs", "/openapi.json"
@@ -24,26 +22,6 @@ _HEADERS = [
     ),
     (b"x-content-type-options", b"nosniff"),
 ]
-
-
-class Pacer:
-    """Makes requests wait their turn, so that the server's thread leaves the run its time.
-
-    Refusing them would not do that: a client that retries at once costs as much as before.
-    """
-
-    def __init__(self) -> None:
-        self._queue = asyncio.Lock()
-        self._free_at = 0.0
-        self._cpu_s = 0.0
-
-    async def wait_for_turn(self) -> None:
-        async with self._queue:
-            now, cpu_before_s, self._cpu_s = time.monotonic(), self._cpu_s, time.thread_time()
-            used_s = (self._cpu_s - cpu_before_s) / limits.CPU_SHARE
-            cost_s = max(used_s, 1 / limits.REQUESTS_PER_SECOND)
-            self._free_at = max(self._free_at + cost_s, now - limits.BURST_S)
-            await asyncio.sleep(self._free_at - now)
 
 
 class Gate:
@@ -78,7 +56,6 @@ class Gate:
         app = self._app
         if not (is_trusted or scope["path"].startswith(PUBLIC_PATHS)):
             challenge = {"WWW-Authenticate": "Bearer"}
-            body, status = failure_body(_NO_TOKEN), status_of(_NO_TOKEN)
-            app = Response(body, status, challenge, "application/json")
+            app = Response(*failure_response(_NO_TOKEN), challenge, "application/json")
         scope["headers"] = list(headers.items())
         await app(scope, receive_within_limit, send_with_headers)

@@ -13,7 +13,7 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from uvicorn.server import ServerState
 
 from giveway.runs.live import limits
-from giveway.runs.live.gate import Gate, Pacer
+from giveway.runs.live.pacing import Pacer
 
 FLUSH_S = 0.5  # For the responses that are under way when the run ends.
 
@@ -21,10 +21,10 @@ FLUSH_S = 0.5  # For the responses that are under way when the run ends.
 class HttpServer:
     """An event loop that lasts until the run has ended and its last client has left."""
 
-    def __init__(self, app: ASGIApp, token: str) -> None:
-        self._pacer = Pacer()
+    def __init__(self, app: ASGIApp, pacer: Pacer) -> None:
+        self._pacer = pacer
         self._config = uvicorn.Config(
-            Gate(app, token, self._pacer),
+            app,
             http=H11Protocol,  # Unlike httptools, it limits the size of a request's head.
             ws="none",
             log_config=None,

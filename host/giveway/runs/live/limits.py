@@ -15,3 +15,4 @@ BURST_S = 0.25  # After a quiet time, so much of that rate and share can be used
 
 HEAD_TIMEOUT_S = 10.0
 KEEP_ALIVE_S = 60
+PING_EVERY_S = 5.0  # On a stream of events.

@@ -19,6 +19,8 @@ class RunStatus:
     cause: str | None
     pace: float | None
     ticks: int
+    floor_seconds: float
+    last_event: int
     instruction: Instruction | None
 
 
@@ -26,5 +28,6 @@ class RunStatus:
 class Failure:
     """Why a request was refused, and what to do about it."""
 
+    error: str
     cause: str
     remedy: str

@@ -15,14 +15,18 @@ class Endpoint(NamedTuple):
     process: int
     title: str
     file: str | None
-    has_boards: bool
+    is_fleet: bool  # It has boards, or serves jobs. `giveway stop` stops these.
     url: str
     token: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.title} (process {self.process})"
 
     def client(self) -> "Client":
         from giveway.runs.live.client import Client  # A run that only announces itself needs none.
 
-        return Client(self.url, self.token, f"{self.title} (process {self.process})")
+        return Client(self.url, self.token, self.name)
 
 
 def endpoints() -> list[Endpoint]:

@@ -4,12 +4,15 @@ import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, Body
+from pydantic import BaseModel, Field
 
 from giveway.engine.control import FASTEST_PACE, SLOWEST_PACE
 from giveway.runs.live.commands import Commands
 from giveway.runs.live.messages import Failure, RunStatus
 
-Pace = Annotated[float | None, Body(embed=True, strict=True, ge=SLOWEST_PACE, le=FASTEST_PACE)]
+
+class Pace(BaseModel):
+    pace: float | None = Field(strict=True, ge=SLOWEST_PACE, le=FASTEST_PACE)
 
 
 def run_routes(commands: Commands) -> APIRouter:
@@ -59,9 +62,9 @@ def run_routes(commands: Commands) -> APIRouter:
         return commands.status()
 
     @router.post("/pace")
-    async def set_pace(pace: Pace = None) -> RunStatus:
+    async def set_pace(body: Pace) -> RunStatus:
         """Make at most so many ticks a second. With null, run at full speed."""
-        commands.run.control.set_pace(pace)
+        commands.run.control.set_pace(body.pace)
         return commands.status()
 
     @router.post("/save")

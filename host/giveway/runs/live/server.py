@@ -36,8 +36,8 @@ def serving(run: RunView, host: str, port: int, preload: bool) -> Iterator[Endpo
         listener = stack.enter_context(listening_socket(host, port))
         stack.callback(Acceptor(listener, commands, token, server.take).close)
         stack.callback(setattr, commands, "is_over", True)
-        has_boards = run.fleet is not None
-        endpoint = Endpoint(os.getpid(), title, file, has_boards, local_url(listener), token)
+        is_fleet = run.fleet is not None or spec.serves
+        endpoint = Endpoint(os.getpid(), title, file, is_fleet, local_url(listener), token)
         stack.enter_context(announced(endpoint._asdict()))
         if preload:
             server.loading().result()
@@ -78,5 +78,7 @@ class _LazyServer:
     def _load(self) -> "HttpServer":
         from giveway.runs.live.app import create_app
         from giveway.runs.live.http_server import HttpServer
+        from giveway.runs.live.pacing import Pacer
 
-        return HttpServer(create_app(self._commands), self._token)
+        pacer = Pacer()
+        return HttpServer(create_app(self._commands, self._token, pacer), pacer)

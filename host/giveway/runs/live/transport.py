@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from http.client import HTTPConnection, HTTPException, HTTPResponse
 from urllib.parse import urlencode, urlsplit
 
-from giveway.errors import InputError
+from giveway.errors import InputError, RunError
 from giveway.files.text import quoted
-from giveway.runs.live.failures import ERRORS, GoneError, SilentError
+from giveway.runs.live.failures import GoneError, SilentError, reported_error
 from giveway.runs.live.limits import KEEP_ALIVE_S
 
 TIMEOUT_S = 15.0
@@ -80,17 +80,14 @@ class Transport:
         if connection.sock:
             connection.sock.settimeout(timeout_s)
         if given := {name: value for name, value in (query or {}).items() if value is not None}:
-            path += f"?{urlencode(given, errors='replace')}"
+            path += f"?{urlencode(given, doseq=True, errors='replace')}"
         content = None if body is None else json.dumps(body, default=_plain).encode()
         connection.request(method, f"/api{path}", content, self._headers)
         response = connection.getresponse()
         if response.status < 300:
             return response
-        kind = ERRORS.get(response.status, InputError)
-        try:
-            raise kind(**json.loads(response.read()))
-        except (ValueError, TypeError):
-            raise SilentError(f"{self._name} answered with status {response.status}.") from None
+        unknown = RunError(f"{self._name} answered with status {response.status}.")
+        raise reported_error(response.read()) or unknown
 
     @contextmanager
     def _explaining(self, connection: HTTPConnection) -> Iterator[None]:

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from giveway.engine.control import Control
 from giveway.engine.simulation import Simulation
+from giveway.jobs.manager import FleetManager
 from giveway.runs.live.heartbeat import Heartbeat
 from giveway.runs.recorder import Recorder
 from giveway.runs.trace_buffer import TraceBuffer
@@ -20,6 +21,7 @@ class RunView(Protocol):
     fleet: "Fleet | None"
     recorder: Recorder | None
     control: Control
+    manager: FleetManager
     trace_buffer: TraceBuffer
     heartbeat: Heartbeat | None
     episodes: list[NDArray[Any]]
