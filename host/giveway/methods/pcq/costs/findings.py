@@ -26,7 +26,7 @@ class Finding(BaseModel):
 
 
 class SlowCell(Finding):
-    is_slow_alone: bool = False  # So taking turns is not worth a trial.
+    trial_rounds: int = 0  # For which robots have taken turns here, as a trial.
 
 
 class SharedZone(Finding):

@@ -16,9 +16,8 @@ from giveway.methods.statistics import log_rank
 
 # Taking turns costs one robot a crossing's time. Below this factor, sharing costs the two less.
 WORTH_TURNS = 1.5
-_TRIAL_SHARE = 0.75  # Of a patch's late moves that had company, for a trial to be made.
-_LATE_ALONE = 3  # So many late moves without company end a trial.
-_MOVES_ALONE = 32  # And so do this many moves of any kind.
+_TRIAL_SHARE = 0.8  # Of a patch's late moves that had company, for a trial to be made.
+_TRIAL_ROUNDS = 4  # At most, for each patch.
 
 
 def review_shared_zones(review: Review) -> None:
@@ -102,15 +101,17 @@ def _test(review: Review, group: list[int], choices: int) -> bool:
 
 
 def _is_worth_a_trial(review: Review, patch: list[int], group: list[int]) -> bool:
+    """Return whether the robots should take turns in this round, and count it if so."""
     cells, moves = [review.findings.slow_cells[cell] for cell in patch], review.moves_in(patch)
-    is_late = review.usual.is_late(moves)
-    is_alone = ~review.has_company(moves, _around(review, group))
-    if (is_late & is_alone).sum() >= _LATE_ALONE and is_late[is_alone].mean() > 1 / 3:
-        for cell in cells:
-            cell.is_slow_alone = True
-    if any(cell.is_slow_alone for cell in cells) or is_alone.sum() >= _MOVES_ALONE:
+    late = moves.where(review.usual.is_late(moves))
+    alone = np.sum(~review.has_company(late, _around(review, group)))
+    rounds = max(cell.trial_rounds for cell in cells)
+    if rounds >= _TRIAL_ROUNDS or alone >= (1 - _TRIAL_SHARE) * len(late.rows):
         return False
-    return bool(is_late.any() and np.mean(~is_alone[is_late]) >= _TRIAL_SHARE)
+    for cell in cells:
+        cell.trial_rounds = rounds + 1
+    review.is_unsettled = True
+    return True
 
 
 def _extend(review: Review, zone: SharedZone) -> bool:

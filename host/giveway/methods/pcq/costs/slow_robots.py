@@ -3,7 +3,7 @@
 import numpy as np
 
 from giveway.methods.pcq.costs.findings import Finding
-from giveway.methods.pcq.costs.moves import Flags, Moves, Usual
+from giveway.methods.pcq.costs.moves import Moves, Usual
 from giveway.methods.pcq.costs.recovery import recovery, weigh
 from giveway.methods.pcq.costs.review import Review
 from giveway.methods.statistics import log_rank
@@ -41,17 +41,12 @@ def _find_robot(review: Review) -> bool:
     everyone, starts, tests = _of_usual_robots(review), review.window_starts(), []
     for first_row in starts:
         moves = everyone.where(everyone.rows >= first_row)
-        together = np.zeros_like(moves.robots)
         counts = np.bincount(moves.robots, minlength=review.robots)
-        sums = np.bincount(moves.robots, moves.z_scores(together), review.robots)
+        sums = np.bincount(moves.robots, moves.z_scores(np.zeros_like(moves.robots)), review.robots)
         spread = np.sqrt(counts * (1 - counts / max(counts.sum(), 1)))
         for robot in np.flatnonzero((sums > _LEAST_Z_SCORE * spread) & (spread > 0)).tolist():
-            is_own = moves.robots == robot
             known = len(np.unique(everyone.cells[everyone.robots == robot]))
-            if len(np.unique(moves.cells[is_own])) >= min(known, _LEAST_CELLS):
-                used = ~is_own | _is_in_quicker_half(moves, is_own)
-                p_value = log_rank.p_value(together[used], moves.stages[used], is_own[used])
-                tests.append((p_value, first_row, robot))
+            tests.append((_p_value(moves, robot, min(known, _LEAST_CELLS)), first_row, robot))
     if not tests or not review.is_significant(min(tests)[0] * review.robots * len(starts)):
         return False
     p_value, first_row, robot = min(tests)
@@ -64,8 +59,18 @@ def _find_robot(review: Review) -> bool:
     return True
 
 
-def _is_in_quicker_half(moves: Moves, is_own: Flags) -> Flags:
-    """Mark a robot's quicker cells. The others may lie in slow patches that are yet to be found."""
+def _p_value(moves: Moves, robot: int, least_cells: int) -> float:
+    """Test a robot in two ways, so that slow cells which are yet to be found cannot mislead.
+
+    One compares it with the others on the same cells. The other needs no common cells, and takes
+    only its quickest quarter.
+    """
+    is_own = moves.robots == robot
+    p_value = log_rank.p_value(moves.cells, moves.stages, is_own)
     cells, places = np.unique(moves.cells[is_own], return_inverse=True)
-    means = np.bincount(places, moves.stages[is_own]) / np.bincount(places)
-    return np.isin(moves.cells, cells[means <= np.median(means)])
+    if len(cells) >= least_cells:
+        means = np.bincount(places, moves.stages[is_own]) / np.bincount(places)
+        used = ~is_own | np.isin(moves.cells, cells[means <= np.quantile(means, 0.25)])
+        strata = np.zeros(used.sum(), np.intp)
+        p_value = min(p_value, log_rank.p_value(strata, moves.stages[used], is_own[used]))
+    return min(1.0, 2 * p_value)
