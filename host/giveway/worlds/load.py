@@ -26,6 +26,7 @@ BUILT_IN = (
     "cmu",
     "bottleneck",
 )
+HIDDEN_TRUTH = ("slow-patch", "shared-lane")  # Built in too: their maps do not say everything.
 TRAINING_GRID = "training-grid"  # Built in too, but no benchmark: it has no goals.
 DEFAULT_ROBOTS = 2
 
@@ -140,8 +141,8 @@ def _refuse_map_name(path: Path, map_name: str | None) -> None:
 
 
 def _built_in(source: Path) -> WorldFile:
-    name, known = str(source).lower(), (*BUILT_IN, TRAINING_GRID, PURSUIT.name)
-    if name in (*BUILT_IN, TRAINING_GRID):
+    name, known = str(source).lower(), (*BUILT_IN, *HIDDEN_TRUTH, TRAINING_GRID, PURSUIT.name)
+    if name in (*BUILT_IN, *HIDDEN_TRUTH, TRAINING_GRID):
         resource = files("giveway.worlds") / "built_in" / f"{name}.toml"
         return WorldFile(resource.read_text(encoding="utf-8"), resource.name)
     remedies = {

@@ -46,7 +46,7 @@ class Event(BaseModel):
     finding: Change
     cells: list[int]
     robot: int | None
-    time: float | None
+    time: float
     samples: int
     p_value: float
 

@@ -48,6 +48,11 @@ class Review:
         """Say of each move whether another robot was on one of these cells."""
         return np.asarray(self.patches.mask(cells)[others_cells(self.samples, moves)].any(axis=1))
 
+    def time_of(self, moves: Moves) -> float:
+        """Return the mean time of some moves, as a multiple of the usual time."""
+        usual = self.usual_moves.times
+        return round(float(moves.times.mean() / (usual.mean() if len(usual) else 1)), 2)
+
     def window_starts(self) -> list[int]:
         """List the rows at which a change may have begun. The last, 0, stands for no change."""
         length = min(self.row, len(self.samples.times))
@@ -75,9 +80,7 @@ class Review:
             finding=change,
             cells=sorted(cells),
             robot=int(moves.robots[0]) if "robot" in change else None,
-            time=float(moves.times.mean() / self.usual_moves.times.mean())
-            if len(self.usual_moves.times)
-            else None,
+            time=self.time_of(moves),
             samples=len(moves.times),
             p_value=p_value,
         )

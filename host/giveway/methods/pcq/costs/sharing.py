@@ -73,28 +73,27 @@ def _test(review: Review, group: list[int], choices: int) -> bool:
     moves, is_shared = moves.where(is_used), is_shared[is_used]
     if is_shared.all() or not is_shared.any():
         return False
-    time, alone_time = moves.times[is_shared].mean(), moves.times[~is_shared].mean()
-    if time < WORTH_TURNS * alone_time:
+    shared, alone = moves.where(is_shared), moves.where(~is_shared)
+    if shared.times.mean() < WORTH_TURNS * alone.times.mean():
         return False
     _, strata = np.unique(moves.cells * review.robots + moves.robots, return_inverse=True)
     p_value = log_rank.p_value(strata, moves.stages, is_shared)
     if not review.is_significant(p_value * choices**2):
         return False
     joined = [zone for zone in findings.shared_zones if not set(group).isdisjoint(zone.cells)]
-    usual_time = review.usual_moves.times.mean() if len(review.usual_moves.times) else 1
     zone = SharedZone(
         **review.finding(p_value),
         cells=sorted(set(group).union(*(zone.cells for zone in joined))),
-        time=time / usual_time,
-        samples=int(is_shared.sum()),
-        alone_time=alone_time / usual_time,
-        alone_samples=int((~is_shared).sum()),
+        time=review.time_of(shared),
+        samples=len(shared.times),
+        alone_time=review.time_of(alone),
+        alone_samples=len(alone.times),
     )
     findings.shared_zones = [*(each for each in findings.shared_zones if each not in joined), zone]
     findings.discoveries += 1
     for cell in group:
         findings.slow_cells.pop(cell, None)  # One that is slow alone too will be found again.
-    review.record("slow when shared", moves.where(is_shared), p_value, zone.cells)
+    review.record("slow when shared", shared, p_value, zone.cells)
     while _extend(review, zone):
         pass
     return True

@@ -1,0 +1,1 @@
+"""The part of the benchmark `learning` that uses floors with hidden costs."""
