@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from giveway.engine.journal import EDITED_CELL, OPERANDS, OPERATION
-from giveway.engine.records import Words, columns
+from giveway.engine.records import columns
 from giveway.engine.spec import Spec, Trained
 from giveway.engine.state import State
 from giveway.engine.tables import Tables
@@ -52,7 +52,7 @@ class CostAnalyst:
         review = Review(self.samples, self.findings, self._patches, clock)
         if not clock.is_frozen:
             self._test(review)
-        self._robot_times([Tables(words, 1).times for words in state.learners]).update(
+        self._robot_times([Tables(words, 1) for words in state.learners]).update(
             self.findings, self._patches
         )
         update_stuck_test(review, monitor)
@@ -93,8 +93,7 @@ class CostAnalyst:
 
     def learned_times(self, tables: Sequence[Tables]) -> dict[str, Any]:
         """Return the times with their evidence, as JSON values."""
-        cells = np.zeros(self._patches.cell_count, np.uint16)  # For tables of the first layout.
-        times = self._robot_times([each.times if len(each.times) else cells for each in tables])
+        times = self._robot_times(tables)
         world, patches = self._spec.world, self._patches
         return learned_times(world, self.findings, times, patches, self._is_exploring)
 
@@ -107,13 +106,13 @@ class CostAnalyst:
 
     def start_from(self, start: Trained) -> None:
         """Take an earlier run's findings or, if only the robots' tables are left, test those."""
-        times, patches = [tables.times for tables in start.tables], self._patches
+        tables, patches = start.tables, self._patches
         if "costs" in start.knowledge:
             earlier = Findings.model_validate(start.knowledge["costs"]["findings"])
             self.findings = earlier.for_new_run(self._spec.robots)
-        elif len(times[0]):
-            self.findings = Findings(slow_cells=self._robot_times(times).slow_cells(patches))
-            self._robot_times(times).update(self.findings, patches)
+        elif len(tables[0].times):
+            self.findings = Findings(slow_cells=self._robot_times(tables).slow_cells(patches))
+            self._robot_times(tables).update(self.findings, patches)
         self._install(is_exploring=False)
         self.samples.schedule[0].has_late_move = not self.findings.is_empty
 
@@ -132,7 +131,7 @@ class CostAnalyst:
             stopwatches["moves"] = np.bincount(usual.robots, minlength=review.robots)
             stopwatches["late_moves"] = np.bincount(usual.robots, usual.stages > 0, review.robots)
 
-    def _robot_times(self, tables: Sequence[Words]) -> RobotTimes:
+    def _robot_times(self, tables: Sequence[Tables]) -> RobotTimes:
         findings, robots = self.findings, self._spec.robots
         moves = current_moves(logged_moves(self.samples), findings, self._patches, robots)
         return RobotTimes(tables, findings, moves)

@@ -10,8 +10,9 @@ from giveway.methods.pcq.costs.moves import Floats
 from giveway.methods.pcq.costs.patches import Patches
 
 TRIAL_AFTER = 40  # Rounds without a confirmation, after which a finding is tried again.
-# Slow cells come in patches. So of two ways that are equally long, take the one further from them.
-UNTESTED_TIME = 1.25
+# Slow cells come in patches, so an untested cell is given a share of its neighbour's delay. While
+# the robots explore, the share is smaller.
+UNTESTED_SHARE, EXPLORING_SHARE = 0.5, 0.3
 
 
 class Costs(NamedTuple):
@@ -32,8 +33,9 @@ def plan_costs(findings: Findings, patches: Patches, robots: int, is_exploring: 
     left_out = cells_on_trial(findings, patches) if is_exploring else set()
     slow = {cell: each.time for cell, each in findings.slow_cells.items() if cell not in left_out}
     cell_factors, robot_factors = np.ones(patches.cell_count), np.ones(robots)
-    rim = patches.rim([cell for cell, time in slow.items() if time > UNTESTED_TIME])
-    cell_factors[list(set(rim).intersection(findings.untested_cells))] = UNTESTED_TIME
+    share = EXPLORING_SHARE if is_exploring else UNTESTED_SHARE
+    for cell in findings.untested_cells:
+        cell_factors[cell] += share * max(slow.get(each, 1) - 1 for each in patches.beside(cell))
     cell_factors[list(slow)] = list(slow.values())
     for robot, finding in findings.slow_robots.items():
         robot_factors[robot] = finding.time

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from giveway.engine.records import Words
+from giveway.engine.tables import Tables
 from giveway.methods.pcq.costs.findings import Finding, Findings, SlowCell
 from giveway.methods.pcq.costs.moves import Floats, Moves
 from giveway.methods.pcq.costs.patches import Patches
 from giveway.methods.pcq.costs.review import SIGNIFICANCE
 from giveway.methods.pcq.costs.sampling import LATE
 from giveway.methods.statistics.log_rank import SMALLEST_P_VALUE
+from giveway_core.layout import ALPHA, ONE
 from giveway_core.move_times import MAX_MOVES, PROMISED, TIME_SHIFT
 
 _MEMORY = 7  # A robot's time for a cell is about as good as the mean of this many moves.
@@ -22,13 +23,22 @@ _TOLERANCE = 1.15  # A time that has changed by a smaller factor is not worth a 
 class RobotTimes:
     """The fleet's tables of move times, each in multiples of its own robot's pace."""
 
-    def __init__(self, tables: Sequence[Words], findings: Findings, logged: Moves) -> None:
-        words = np.stack(tables)
+    def __init__(self, tables: Sequence[Tables], findings: Findings, logged: Moves) -> None:
+        """`logged` has the moves since each cell last changed."""
+        words = np.stack(
+            [t.times if len(t.times) else np.zeros(t.cells, np.uint16) for t in tables]
+        )
         self.moves = (words & MAX_MOVES).astype(np.int64)  # By robot and cell.
         times = (words >> TIME_SHIFT) / PROMISED
         # A robot that has not been in a cell since it changed holds an old time.
         recent = np.zeros_like(self.moves)
         np.add.at(recent, (logged.robots, logged.cells), 1)
+        oldest = logged.rows[0] if len(logged.rows) else 0
+        changed = [cell for cell in findings.slow_cells if findings.cell_rows.get(cell, 0) > oldest]
+        # One that has been there a few times still holds this share of the old time.
+        old_shares = np.zeros_like(times)
+        old_shares[:, changed] = (1 - tables[0].words[ALPHA] / ONE) ** recent[:, changed]
+        old_shares[(recent == 0) | (recent >= self.moves)] = 0
         self.moves = np.where(recent.any(axis=0), recent, self.moves)
         self._weights = np.minimum(self.moves, _MEMORY)
         usual = self._weights.copy()
@@ -36,7 +46,7 @@ class RobotTimes:
         self.paces = ((usual * times).sum(axis=1) + 1) / (usual.sum(axis=1) + 1)
         others = np.delete(self.paces, list(findings.slow_robots))
         self.usual_pace = float(np.median(others)) if len(others) else 1.0
-        self._times = times / self.paces[:, None]
+        self._times = (times / self.paces[:, None] - old_shares) / (1 - old_shares)
 
     def of_cells(self) -> Floats:
         """Return each cell's mean over the robots, or 1 if none has left it."""
