@@ -1,7 +1,7 @@
 """The runs in scenarios.toml. As a command, this writes their checksums to golden.toml."""
 
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -30,6 +30,9 @@ class Scenario:
     def simulation(self):
         options = dict(self.options)
         world = load_world(options.pop("world"))
+        if slips := options.pop("slips", None):
+            tasks = zip(world.tasks, slips, strict=True)
+            world = replace(world, tasks=tuple(replace(task, slip=slip) for task, slip in tasks))
         settings = options.pop("settings", {}) | (self.strain or {})
         if settings.get("transfer") in ("rules", "network"):
             for library in "sklearn", "wittgenstein":

@@ -64,3 +64,15 @@ def test_what_a_scenario_transfers_reaches_its_tables(kind):
     result = on_twin(f"transfer-{kind}")
     without = run(replace(result.spec, settings={"transfer": "none"}))
     assert without.summary["tables_crc"] != result.summary["tables_crc"]
+
+
+@pytest.mark.parametrize(
+    ("name", "key"),
+    [
+        ("pcq-slow-patch", "slow_cells"),
+        ("pcq-shared-lane", "shared_zones"),
+        ("pcq-slow-robot", "slow_robots"),
+    ],
+)
+def test_a_scenario_with_hidden_costs_runs_until_they_are_found(name, key):
+    assert on_twin(name).summary[key]

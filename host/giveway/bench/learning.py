@@ -1,4 +1,4 @@
-"""The cost of learning: conflicts, ticks until the robots give way, and a crowd's detours."""
+"""What learning gains where a floor hides something, and what it costs in conflicts and ticks."""
 
 from copy import deepcopy
 from dataclasses import replace
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from giveway.bench import DEFAULTS, Options
+from giveway.bench.hidden import table
 from giveway.engine.simulation import Simulation
 from giveway.engine.spec import Spec
 from giveway.methods.registry import create_method
@@ -64,7 +65,14 @@ def measure(options: Options = DEFAULTS) -> dict[str, Any]:
         for world, label in cases
     ]
     crowd = _crowd(size) if "pcq" in methods else None
-    return {"episodes": episodes, "seeds": size.seeds, "runs": runs, "crowd": crowd}
+    hidden = table.measure(options.is_quick) if "pcq" in methods else None
+    return {
+        "hidden": hidden,
+        "episodes": episodes,
+        "seeds": size.seeds,
+        "runs": runs,
+        "crowd": crowd,
+    }
 
 
 def describe(figures: dict[str, Any]) -> str:
@@ -72,7 +80,8 @@ def describe(figures: dict[str, Any]) -> str:
         return f"{world:17}{method:15}{''.join(f'{n:>10}' for n in counts)}{ticks:>11}{steps:>7}"
 
     lengths = [f"in {int(length):,}" for length in figures["runs"][0]["conflicts"]]
-    lines = [
+    lines = [table.describe(figures["hidden"]), ""] if figures["hidden"] else []
+    lines += [
         f"Learning in the twin: {figures['episodes']:,} episodes, {figures['seeds']} seeds, "
         "physical rules, --arrival leave",
         f"{'':32}{'Conflicts':>{10 * len(lengths)}}",

@@ -1,19 +1,26 @@
-"""How soon robots avoid a zone that appears, and use it again once it has vanished."""
+"""How soon robots notice that a zone has come or gone, and how often they see one in error."""
 
 import random
 from dataclasses import replace
-from itertools import count, product
-from typing import NamedTuple
+from functools import partial
+from itertools import product
+from statistics import median
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from giveway.bench.hidden.oracle import least_time_alone
+from giveway.bench.hidden.steps import FIRST_SEED
 from giveway.engine.simulation import Simulation
 from giveway.engine.spec import Spec
 from giveway.methods.registry import create_method
+from giveway.runs.running import run
+from giveway.sweeps import run_jobs
 from giveway.worlds import World, Zone, generate
 
 APPEARS, EPISODES_AFTER = 20, 60
+SLIPS, SLIPPING_EPISODES = (0.1, 0.3, 0.6), 1000
 _SETTLED = 5  # Episodes in a row that show a lasting change.
 
 
@@ -24,10 +31,40 @@ class Delays(NamedTuple):
     to_return: int
 
 
+def measure(floors: int) -> dict[str, Any]:
+    seeds = range(FIRST_SEED, FIRST_SEED + floors)
+    results = run_jobs([partial(delays, changing_floor(seed)) for seed in seeds])
+    errors = run_jobs([partial(false_findings, seed, slip) for seed in seeds for slip in SLIPS])
+    return {
+        "to_avoid": sorted(result.to_avoid for result in results),
+        "to_return": sorted(result.to_return for result in results),
+        "slipping_runs": len(errors),
+        "false_findings": sum(errors),
+    }
+
+
+def describe(figures: dict[str, Any]) -> str:
+    avoid, back = figures["to_avoid"], figures["to_return"]
+    return (
+        f"A zone that appears is avoided after a median of {median(avoid):g} episodes (at most "
+        f"{max(avoid)}),\nand used again {median(back):g} after it has vanished (at most "
+        f"{max(back)}).\nIn {figures['slipping_runs']} runs of {SLIPPING_EPISODES:,} episodes with "
+        f"uniform slip, {figures['false_findings']} cells or robots were ever called slow."
+    )
+
+
+def false_findings(seed: int, slip: float, episodes: int = SLIPPING_EPISODES) -> int:
+    """Count the cells and robots that are ever called slow, on a floor that hides nothing."""
+    world = generate.scattered(16, 16, robots=6, seed=seed)
+    learned = run(Spec(world, slip=slip, episodes=episodes, seed=seed)).summary["learned_times"]
+    events = learned["history"] if learned else []
+    return sum(len(each["cells"]) or 1 for each in events if each["finding"].startswith("slow"))
+
+
 def changing_floor(seed: int) -> World:
     """Generate two robots and a passing zone of 2 or 3 cells a side that is worth a detour."""
     draw = random.Random(seed)
-    for _ in count():
+    while True:
         world = generate.scattered(16, 16, blocked=0.2, seed=draw.getrandbits(32))
         left, top = draw.choice(world.positions)
         box = product(range(left, left + draw.randint(2, 3)), range(top, top + draw.randint(2, 3)))
@@ -38,7 +75,6 @@ def changing_floor(seed: int) -> World:
             times = [least_time_alone(each, APPEARS) for each in (world, slow, shut)]
             if times[0] < times[1] == times[2]:
                 return replace(world, zones=(zone,))
-    raise AssertionError("the search is endless")
 
 
 def delays(world: World) -> Delays:
@@ -54,7 +90,7 @@ def delays(world: World) -> Delays:
     return Delays(_first_run(~is_used[APPEARS:vanishes]), _first_run(is_used[vanishes:]))
 
 
-def _first_run(flags: np.typing.NDArray[np.bool_]) -> int:
+def _first_run(flags: NDArray[np.bool_]) -> int:
     """Return where enough flags in a row begin, or their length if they never do."""
     runs = np.flatnonzero(np.convolve(flags, np.ones(_SETTLED, int), "valid") == _SETTLED)
     return int(runs[0]) if len(runs) else len(flags)

@@ -30,17 +30,17 @@ FLOORS: dict[str, Callable[[int], World]] = {
 }
 
 
-def rows(floors: int, episodes: int | None) -> list[dict[str, Any]]:
+def rows(floors: int) -> list[dict[str, Any]]:
     return [
         {"floors": name, "measure": "steps"}
-        | compare([draw(FIRST_SEED + floor) for floor in range(floors)], episodes or EPISODES)
+        | compare([draw(FIRST_SEED + floor) for floor in range(floors)])
         for name, draw in FLOORS.items()
     ]
 
 
-def compare(worlds: list[World], episodes: int) -> dict[str, float]:
+def compare(worlds: list[World]) -> dict[str, float]:
     """Return each contender's mean steps in evaluation, and how `pcq` did on its worst floor."""
-    specs = [Spec(world, episodes=episodes, evaluate=EVALUATION_EPISODES) for world in worlds]
+    specs = [Spec(world, episodes=EPISODES, evaluate=EVALUATION_EPISODES) for world in worlds]
     jobs = [partial(steps, contender, spec) for contender in CONTENDERS for spec in specs]
     results = iter(run_jobs(jobs, like=[specs[0], replace(specs[0], method="cq")]))
     by_floor = {contender: [next(results) for _ in specs] for contender in CONTENDERS}
