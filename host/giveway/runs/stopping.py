@@ -74,7 +74,7 @@ def stop_live_runs(cause: str) -> list[str]:
 
 
 def _client(endpoint: Endpoint) -> RunClient:
-    return RunClient(endpoint.url, endpoint.token, endpoint.name)
+    return RunClient(endpoint.url, endpoint.token, endpoint.name, endpoint.stop_url)
 
 
 def _held_modes(endpoint: Endpoint) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from giveway.runs.live import limits, pacing
+from giveway.runs.live.acceptor import Acceptor
 from giveway.runs.live.failures import BusyError
 
 
@@ -33,6 +34,25 @@ def test_a_stop_and_the_robots_do_not_need_the_server_s_thread(served, monkeypat
         while not served.run.manager.job("a").has_ended:
             served.run.advance(1)
         assert served.client.stop("a test").cause == served.run.control.cause == "a test"
+        assert served.ask("POST", "/api/stop")[1]["mode"] == "stopped"
+    finally:
+        may_go_on.set()
+
+
+def test_giveway_stop_does_not_queue_behind_new_connections(served, giveway, monkeypatch):
+    is_held, may_go_on, route = threading.Event(), threading.Event(), Acceptor._route
+
+    def hold_the_first(*arguments):
+        if not is_held.is_set():
+            is_held.set()
+            may_go_on.wait()
+        route(*arguments)
+
+    monkeypatch.setattr(Acceptor, "_route", hold_the_first)
+    served.connect(served.head("GET /api/run").encode())
+    try:
+        assert is_held.wait(60)
+        assert (giveway("stop")[0], served.run.control.mode) == (0, "stopped")
     finally:
         may_go_on.set()
 

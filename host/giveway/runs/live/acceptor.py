@@ -9,10 +9,12 @@ import selectors
 import socket
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from http import HTTPStatus
+from typing import NamedTuple
 from urllib.parse import parse_qs
 
 from giveway.errors import GivewayError
@@ -28,16 +30,17 @@ _BUSY = BusyError(
     f"The run has {limits.MAX_CONNECTIONS} connections open, which is its limit.",
     "Close some, or try again later.",
 )
+_ACCEPTS_AT_ONCE = 32
+# Closing a connection with a body unread resets it, and the client may then lose the response.
+_MOST_REFUSED = 64
 _LINGER_S = 1.0
 
 
-@dataclass
-class _Arrival:
-    """A connection that has not been handed over."""
+class _Arrival(NamedTuple):
+    """A connection whose first request's head has not come in whole."""
 
     deadline: float
-    received: bytes = b""
-    is_answered: bool = False
+    received: bytearray
 
 
 class Acceptor:
@@ -58,6 +61,7 @@ class Acceptor:
         self._token = token
         self._hand_over = hand_over
         self._arrivals: dict[socket.socket, _Arrival] = {}  # The oldest first.
+        self._refused: deque[socket.socket] = deque()
         self._stops = threading.Semaphore(limits.MAX_STOPS)
         self._selector = selectors.DefaultSelector()
         self._closing, self._closed = socket.socketpair()
@@ -70,7 +74,8 @@ class Acceptor:
     def close(self) -> None:
         self._closing.shutdown(socket.SHUT_RDWR)  # A child process may hold a copy of it.
         self._thread.join()
-        for each in *self._arrivals, self._selector, self._closing, self._closed:
+        self._selector.close()
+        for each in *self._arrivals, *self._refused, self._closing, self._closed:
             each.close()
 
     def _serve(self) -> None:
@@ -78,8 +83,9 @@ class Acceptor:
             ready = {key.fileobj for key, _ in self._selector.select(self._drop_overdue())}
             if self._closed in ready:
                 return
-            for connection in ready & self._arrivals.keys():
-                self._read(connection)
+            for connection in [each for each in self._arrivals if each in ready]:
+                if _read_head(connection, received := self._arrivals[connection].received):
+                    self._route(self._release(connection), bytes(received))
             if self._listener in ready:
                 self._accept()
 
@@ -94,39 +100,37 @@ class Acceptor:
         return None
 
     def _accept(self) -> None:
-        try:
-            connection = self._listener.accept()[0]
-        except OSError:  # The caller has left, or this process is out of file descriptors.
-            time.sleep(0.001)
-            return
-        connection.setblocking(False)
-        self._arrivals[connection] = _Arrival(time.monotonic() + limits.HEAD_TIMEOUT_S)
-        self._selector.register(connection, selectors.EVENT_READ)
-
-    def _read(self, connection: socket.socket) -> None:
-        arrival, fresh = self._arrivals[connection], b""
-        with suppress(OSError):
-            fresh = connection.recv(limits.MAX_HEAD_BYTES)
-        arrival.received += fresh
-        if not fresh or len(arrival.received) > limits.MAX_HEAD_BYTES + limits.MAX_BODY_BYTES:
-            self._release(connection).close()
-        elif not arrival.is_answered and (
-            _END_OF_HEAD.search(arrival.received) or len(arrival.received) > limits.MAX_HEAD_BYTES
-        ):
-            self._route(self._release(connection), arrival.received)
+        """Take the waiting connections, with few system calls for each, as a stop may be next."""
+        for _ in range(_ACCEPTS_AT_ONCE):
+            try:
+                connection, received = self._listener.accept()[0], bytearray()
+            except BlockingIOError:
+                return
+            except OSError:  # The caller has left, or this process is out of file descriptors.
+                time.sleep(0.001)
+                return
+            connection.setblocking(False)
+            if _read_head(connection, received):
+                self._route(connection, bytes(received))
+            else:
+                deadline = time.monotonic() + limits.HEAD_TIMEOUT_S
+                self._arrivals[connection] = _Arrival(deadline, received)
+                self._selector.register(connection, selectors.EVENT_READ)
 
     def _route(self, connection: socket.socket, received: bytes) -> None:
         stop, authorization = _STOP.match(received), _AUTHORIZATION.search(received)
         is_stop = stop and authorization and has_token(authorization[1], self._token)
-        if stop and is_stop and self._stops.acquire(blocking=False):
+        if not received:
+            connection.close()
+        elif stop and is_stop and self._stops.acquire(blocking=False):
             query = parse_qs((stop[1] or b"").decode(errors="replace"))
             cause = query.get("cause", [""])[-1]
             threading.Thread(target=self._stop, args=(connection, cause), daemon=True).start()
         elif not self._hand_over(connection, received):
             _answer(connection, *failure_response(_BUSY))
-            deadline = time.monotonic() + limits.HEAD_TIMEOUT_S
-            self._arrivals[connection] = _Arrival(deadline, is_answered=True)
-            self._selector.register(connection, selectors.EVENT_READ)
+            self._refused.append(connection)
+            if len(self._refused) > _MOST_REFUSED:
+                self._refused.popleft().close()
 
     def _release(self, connection: socket.socket) -> socket.socket:
         self._selector.unregister(connection)
@@ -146,8 +150,21 @@ class Acceptor:
             connection.recv(limits.MAX_BODY_BYTES)
 
 
+def _read_head(connection: socket.socket, received: bytearray) -> bool:
+    """Read on, and return whether that is done. If the client has left, nothing is kept."""
+    fresh = b""
+    try:
+        fresh = connection.recv(limits.MAX_HEAD_BYTES)
+    except BlockingIOError:
+        return False
+    except OSError:
+        pass
+    received[:] = received + fresh if fresh else b""
+    return not fresh or len(received) > limits.MAX_HEAD_BYTES or bool(_END_OF_HEAD.search(received))
+
+
 def _answer(connection: socket.socket, body: bytes, status: int) -> None:
-    """Send a last response. Closing with a body unread would reset it, so the caller reads on."""
+    """Send the only response of a connection."""
     head = (
         f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\ncontent-type: application/json\r\n"
         f"content-length: {len(body)}\r\nconnection: close\r\n\r\n"

@@ -75,7 +75,7 @@ async def _invalid(request: Request, error: RequestValidationError) -> Response:
 
 async def _unroutable(request: Request, error: HTTPException) -> Response:
     cause = f"{error.detail.rstrip('.')}."
-    kind = TooLargeError if error.status_code == 413 else InvalidRequestError
+    kind: type[GivewayError] = TooLargeError if error.status_code == 413 else InvalidRequestError
     if error.status_code in (404, 405):
         cause = f"There is no request {request.method} {quoted(request.scope['path'])}."
         kind = NotFoundError

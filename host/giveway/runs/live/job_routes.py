@@ -17,7 +17,11 @@ from giveway.runs.live.pacing import Outcome, Pacer
 JOBS_AT_ONCE = 100  # A list is read in parts, so that the run never waits long for its file.
 _EVERY_JOB = 2**62
 
-JobRequest.model_rebuild()  # It is built lazily, and FastAPI needs a body's model complete.
+
+class NewJob(JobRequest):
+    """A job to do. A place is a cell, as [x, y], or a station's name."""
+
+    model_config = ConfigDict(defer_build=False)  # FastAPI warns of a body that is built late.
 
 
 class _Body(BaseModel):
@@ -51,7 +55,7 @@ def job_routes(manager: FleetManager, pacer: Pacer) -> APIRouter:
     router = APIRouter(prefix="/jobs")
 
     @router.post("", status_code=201, responses={200: {"description": "It was posted before"}})
-    async def add_job(request: JobRequest, response: Response) -> Job:
+    async def add_job(request: NewJob, response: Response) -> Job:
         """Add a job. It is in the run file before this answers."""
         job, is_new = await _call(pacer, manager.post, request)
         response.status_code = 201 if is_new else 200

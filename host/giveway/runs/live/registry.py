@@ -18,6 +18,7 @@ class Endpoint(NamedTuple):
     is_fleet: bool  # It has boards, or serves jobs. `giveway stop` stops these.
     url: str
     token: str
+    stop_url: str  # A second port, where a stop does not queue behind other clients' connections.
 
     @property
     def name(self) -> str:
@@ -26,7 +27,7 @@ class Endpoint(NamedTuple):
     def client(self) -> "Client":
         from giveway.runs.live.client import Client  # A run that only announces itself needs none.
 
-        return Client(self.url, self.token, self.name)
+        return Client(self.url, self.token, self.name, self.stop_url)
 
 
 def endpoints() -> list[Endpoint]:

@@ -12,11 +12,15 @@ _STOP_RETRIES = 2
 
 
 class RunClient:
-    """Stops, pauses, paces and saves a run. `name` stands for the run in error messages."""
+    """Stops, pauses, paces and saves a run."""
 
-    def __init__(self, url: str, token: str, name: str | None = None) -> None:
+    def __init__(
+        self, url: str, token: str, name: str | None = None, stop_url: str | None = None
+    ) -> None:
+        """`name` stands for the run in error messages. Stops go to `stop_url`, if it is given."""
         self.url, self.token = url, token
         self.transport = Transport(url, token, name)
+        self._stopper = Transport(stop_url or url, token, name)
 
     def __enter__(self) -> Self:
         return self
@@ -64,7 +68,7 @@ class RunClient:
         return str(self._call("POST", "/save")["message"])
 
     def _stop(self, cause: str | None) -> RunStatus:
-        with self.transport.alone("POST", "/stop", {"cause": cause}) as response:
+        with self._stopper.alone("POST", "/stop", {"cause": cause}) as response:
             return _status(json.load(response))
 
     def _call(self, method: str, path: str, body: object = None, **query: object) -> Any:
@@ -72,5 +76,5 @@ class RunClient:
 
 
 def _status(fields: dict[str, Any]) -> RunStatus:
-    instruction = fields["instruction"] and Instruction(**fields["instruction"])
-    return RunStatus(**fields | {"instruction": instruction})
+    fields["instruction"] = fields["instruction"] and Instruction(**fields["instruction"])
+    return RunStatus(**fields)

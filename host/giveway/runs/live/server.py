@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from giveway.links.announcements import announced
+from giveway.links.announcements import LOOPBACK, announced
 from giveway.runs.live.acceptor import Acceptor
 from giveway.runs.live.commands import Commands
 from giveway.runs.live.limits import MAX_CONNECTIONS
@@ -33,11 +33,14 @@ def serving(run: RunView, host: str, port: int, preload: bool) -> Iterator[Endpo
     server = _LazyServer(commands, token)
     with ExitStack() as stack:
         stack.callback(server.close)
-        listener = stack.enter_context(listening_socket(host, port))
-        stack.callback(Acceptor(listener, commands, token, server.take).close)
+        urls = []
+        for address in (host, port), (LOOPBACK, 0):
+            listener = stack.enter_context(listening_socket(*address))
+            stack.callback(Acceptor(listener, commands, token, server.take).close)
+            urls.append(local_url(listener))
         stack.callback(setattr, commands, "is_over", True)
         is_fleet = run.fleet is not None or spec.serves
-        endpoint = Endpoint(os.getpid(), title, file, is_fleet, local_url(listener), token)
+        endpoint = Endpoint(os.getpid(), title, file, is_fleet, urls[0], token, urls[1])
         stack.enter_context(announced(endpoint._asdict()))
         if preload:
             server.loading().result()
