@@ -20,6 +20,7 @@ pytestmark = pytest.mark.long
 MOVES = int(os.environ.get("GIVEWAY_TEST_MOVES", "300"))
 MISHAPS = int(os.environ.get("GIVEWAY_TEST_MISHAPS", "15"))
 WAREHOUSE = Spec(load_world(Path(__file__).parents[2] / "runs/worlds/wh8.toml"), minutes=1000)
+RADIO = "radio?baud=1000000&air=1000000&latency_ms=1"  # The emulated air takes real time too.
 FIGURES = "moves", "contacts", "least_gap_mm", "worst_offset_mm", "deliveries_per_hour"
 
 
@@ -53,7 +54,7 @@ def cause_mishap(run, draw, has_range_sensors):
 def test_mishaps_at_random_moments_over_a_radio_that_loses_a_fifth(
     driving, finish_and_verify, kinds
 ):
-    run, draw = driving(WAREHOUSE, kinds, "radio", Faults(loss=0.2)), random.Random(0)
+    run, draw = driving(WAREHOUSE, kinds, RADIO, Faults(loss=0.2)), random.Random(0)
     simulation, incidents = run.simulation, run.fleet.drivers.incidents
     while sum("link" not in incident.cause for incident in incidents) < MISHAPS:
         cause_mishap(run, draw, has_range_sensors="pololu" not in kinds)
