@@ -166,11 +166,12 @@ def test_a_robot_that_becomes_slow_and_recovers_is_followed():
         for episode, slip in (20, 0.5), (40, 0):
             while running.simulation.episode < episode:
                 running.advance(10)
-            running.simulation.state.robots[0].slip = slip
+            running.simulation.state.robots[3].slip = slip
         summary = running.finish().summary
     assert history(summary) == ["slow robot", "robot recovered"]
     found, cleared = (event["episode"] for event in summary["learned_times"]["history"])
-    assert (found, cleared) < (26, 46)
+    assert 20 < found < 30
+    assert 40 < cleared < 46
 
 
 def test_what_is_learned_serves_the_next_run_from_its_first_episode(learned):

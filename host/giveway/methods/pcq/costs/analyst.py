@@ -71,7 +71,7 @@ class CostAnalyst:
         """Give the test as the reason for the entries by which robots take turns in a zone."""
         for zone in self.findings.shared_zones:
             is_inside = self._patches.mask(zone.cells)
-            is_near = self._patches.mask([*zone.cells, *self._patches.rim(zone.cells)])
+            is_near = self._patches.mask(self._patches.around(zone.cells))
             for part in edits:
                 words = part["words"]
                 cells, others = words[:, EDITED_CELL], words[:, OPERANDS + OTHER_CELL]
@@ -121,7 +121,7 @@ class CostAnalyst:
         review_shared_zones(review)
         review_robots(review)
         review_cells(review)
-        if self._may_take_turns and self.findings.slow_cells:
+        if self._may_take_turns:
             review_slow_patches(review)
         cusums, stopwatches = self.samples.cusums, columns(self.samples.stopwatches)
         cusums[cusums < 0] = 0

@@ -1,8 +1,11 @@
 """What the tests have found significant. It is stored with a run, as JSON."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import BaseModel
+
+TRIAL_AFTER = 40  # Rounds without a confirmation, after which a finding is tried again.
 
 Change = Literal[
     "slow",
@@ -67,6 +70,10 @@ class Findings(BaseModel):
     @property
     def is_empty(self) -> bool:
         return not (self.slow_cells or self.slow_robots or self.shared_zones)
+
+    def is_due(self, parts: Iterable[Finding]) -> bool:
+        """Return whether none of these has been confirmed for so long that a trial is due."""
+        return self.round - max(part.confirmed_round for part in parts) >= TRIAL_AFTER
 
     def for_new_run(self, robots: int) -> "Findings":
         """Return a copy whose rows, rounds and episodes count from the start of another run."""

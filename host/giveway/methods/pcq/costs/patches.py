@@ -39,6 +39,10 @@ class Patches:
         """List the other cells that are beside these."""
         return sorted(set(self._neighbours[list(cells)].ravel().tolist()) - {BLOCKED, *cells})
 
+    def around(self, cells: Collection[int]) -> list[int]:
+        """List these cells and their rim."""
+        return sorted([*cells, *self.rim(cells)])
+
     def mask(self, cells: Iterable[int]) -> Flags:
         """Return flags that any cell's number can index, and NOWHERE too."""
         flags = np.zeros(NOWHERE + 1, np.bool_)

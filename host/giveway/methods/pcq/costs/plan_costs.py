@@ -1,15 +1,13 @@
 """What the planner is told: the significant times, less those that are due for a trial."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from giveway.methods.pcq.costs.findings import Finding, Findings
+from giveway.methods.pcq.costs.findings import Findings
 from giveway.methods.pcq.costs.moves import Floats
 from giveway.methods.pcq.costs.patches import Patches
 
-TRIAL_AFTER = 40  # Rounds without a confirmation, after which a finding is tried again.
 # Slow cells come in patches, so an untested cell is given a share of its neighbour's delay. While
 # the robots explore, the share is smaller.
 UNTESTED_SHARE, EXPLORING_SHARE = 0.5, 0.3
@@ -39,17 +37,13 @@ def plan_costs(findings: Findings, patches: Patches, robots: int, is_exploring: 
     cell_factors[list(slow)] = list(slow.values())
     for robot, finding in findings.slow_robots.items():
         robot_factors[robot] = finding.time
-    zones = [z for z in findings.shared_zones if not (is_exploring and _is_due(findings, [z]))]
-    trials = findings.turn_trials if is_exploring else []
+    zones = [z for z in findings.shared_zones if not (is_exploring and findings.is_due([z]))]
+    trials = map(patches.around, findings.turn_trials) if is_exploring else []
     return Costs(cell_factors, robot_factors, [*(zone.cells for zone in zones), *trials])
 
 
 def cells_on_trial(findings: Findings, patches: Patches) -> set[int]:
     """Return the slow cells that may have recovered, or may be quick for a robot alone."""
     slow = findings.slow_cells
-    due = [patch for patch in patches.of(slow) if _is_due(findings, map(slow.__getitem__, patch))]
+    due = [patch for patch in patches.of(slow) if findings.is_due(map(slow.__getitem__, patch))]
     return {cell for group in (*due, *findings.turn_trials) for cell in group if cell in slow}
-
-
-def _is_due(findings: Findings, parts: Iterable[Finding]) -> bool:
-    return findings.round - max(part.confirmed_round for part in parts) >= TRIAL_AFTER

@@ -13,7 +13,7 @@ from giveway.methods.pcq.costs.sampling import Samples
 from giveway.methods.statistics import online
 from giveway.methods.statistics.log_rank import Numbers
 
-SIGNIFICANCE = 0.05  # For a whole run: of the tests of patches, of robots, and of sharing, each.
+SIGNIFICANCE = 0.05  # For a whole run: of the tests of patches, and of those of robots.
 NEIGHBOUR_SIGNIFICANCE = 0.05  # For a cell in or beside a patch that is significant already.
 SHORTEST_WINDOW = 16  # Rows of the log. Each further window is twice as long.
 HISTORY = 200  # Events that are kept.

@@ -2,9 +2,11 @@
 
 Robots that always travel together cannot tell a slow patch from one that is slow when shared. So
 where nearly all late moves had company, they take turns as a trial, until the test can decide.
+Company counts on a patch's rim too, where the zone may go on although no move has shown it.
 """
 
-from collections.abc import Collection
+from operator import itemgetter
+from statistics import fmean
 
 import numpy as np
 
@@ -16,22 +18,31 @@ from giveway.methods.statistics import log_rank
 
 # Taking turns costs one robot a crossing's time. Below this factor, sharing costs the two less.
 WORTH_TURNS = 1.5
+_CAUTION = 0.4  # Times the level for a single cell, since a zone in error keeps robots waiting.
 _TRIAL_SHARE = 0.8  # Of a patch's late moves that had company, for a trial to be made.
-_TRIAL_ROUNDS = 4  # At most, for each patch.
+_TRIAL_ROUNDS = 4  # At most, as a mean over a patch's cells.
 
 
 def review_shared_zones(review: Review) -> None:
     """Dissolve the zones that are no longer slow when shared, and extend the others."""
     for zone in list(review.findings.shared_zones):
-        moves = review.moves_in(zone.cells)
-        shared = moves.where(review.has_company(moves, zone.cells))
-        if found := recovery(shared, weigh(review, [zone], shared, review.usual)):
-            review.findings.shared_zones.remove(zone)
-            review.findings.cell_rows |= dict.fromkeys(zone.cells, int(found.moves.rows[0]))
-            review.record("no longer slow when shared", found.moves, found.p_value, zone.cells)
-        else:
+        if not review.findings.is_due([zone]):
+            zone.confirmed_row = review.row  # Only a trial can show that sharing has become quick.
+        if not _dissolve(review, zone):
             while _extend(review, zone):
                 pass
+
+
+def _dissolve(review: Review, zone: SharedZone) -> bool:
+    moves = review.moves_in(zone.cells)
+    shared = moves.where(review.has_company(moves, zone.cells))
+    ratios = weigh(review, [zone], shared, review.usual)
+    is_new = shared.rows >= zone.confirmed_row
+    if found := recovery(shared.where(is_new), ratios[is_new]):
+        review.findings.shared_zones.remove(zone)
+        review.findings.cell_rows |= dict.fromkeys(zone.cells, int(found.moves.rows[0]))
+        review.record("no longer slow when shared", found.moves, found.p_value, zone.cells)
+    return found is not None
 
 
 def review_slow_patches(review: Review) -> None:
@@ -52,33 +63,29 @@ def _with_partner(review: Review, patch: list[int], places: list[list[int]]) -> 
     """Return a patch, and the other place, if any, that had a robot in most late moves alone."""
     moves = review.moves_in(patch)
     late = moves.where(review.usual.is_late(moves))
-    alone = late.where(~review.has_company(late, _around(review, patch)))
-    counts = [int(review.has_company(alone, _around(review, place)).sum()) for place in places]
+    alone = late.where(~review.has_company(late, review.patches.around(patch)))
+    counts = [
+        int(review.has_company(alone, review.patches.around(place)).sum()) for place in places
+    ]
     is_partner = max(counts) >= max(2, _TRIAL_SHARE * len(alone.rows))
     return sorted({*patch, *places[int(np.argmax(counts))]}) if is_partner else patch
 
 
-def _around(review: Review, cells: Collection[int]) -> list[int]:
-    """Add the rim, where a zone may go on although no move has shown it."""
-    return [*cells, *review.patches.rim(cells)]
-
-
 def _test(review: Review, group: list[int], choices: int) -> bool:
     """Compare moves with and without company, robot by robot and cell by cell."""
-    findings, moves = review.findings, review.moves_in(group)
-    is_shared = review.has_company(moves, group)
-    is_used = is_shared | ~review.has_company(moves, review.patches.rim(group))
-    # A patch is tested on its own moves: a zone beside it has been found shared already.
-    is_used &= review.patches.mask(findings.slow_cells)[moves.cells]
-    moves, is_shared = moves.where(is_used), is_shared[is_used]
-    if is_shared.all() or not is_shared.any():
-        return False
-    shared, alone = moves.where(is_shared), moves.where(~is_shared)
-    if shared.times.mean() < WORTH_TURNS * alone.times.mean():
-        return False
+    findings = review.findings
+    moves = review.moves_in(findings.slow_cells.keys() & group)  # The rest is a zone already.
+    is_near = review.has_company(moves, review.patches.around(group))
     _, strata = np.unique(moves.cells * review.robots + moves.robots, return_inverse=True)
-    p_value = log_rank.p_value(strata, moves.stages, is_shared)
-    if not review.is_significant(p_value * choices**2):
+    tests = []
+    for is_shared in review.has_company(moves, group), is_near:
+        used = is_shared | ~is_near
+        p_value = log_rank.p_value(strata[used], moves.stages[used], is_shared[used])
+        tests.append((p_value, moves.where(is_shared)))
+    (p_value, shared), alone = min(tests, key=itemgetter(0)), moves.where(~is_near)
+    if p_value * choices * len(tests) > _CAUTION * neighbour_level(max(1, len(shared.times))):
+        return False
+    if shared.times.mean() < WORTH_TURNS * alone.times.mean():
         return False
     joined = [zone for zone in findings.shared_zones if not set(group).isdisjoint(zone.cells)]
     zone = SharedZone(
@@ -103,12 +110,12 @@ def _is_worth_a_trial(review: Review, patch: list[int], group: list[int]) -> boo
     """Return whether the robots should take turns in this round, and count it if so."""
     cells, moves = [review.findings.slow_cells[cell] for cell in patch], review.moves_in(patch)
     late = moves.where(review.usual.is_late(moves))
-    alone = np.sum(~review.has_company(late, _around(review, group)))
-    rounds = max(cell.trial_rounds for cell in cells)
+    alone = np.sum(~review.has_company(late, review.patches.around(group)))
+    rounds = fmean(cell.trial_rounds for cell in cells)
     if rounds >= _TRIAL_ROUNDS or alone >= (1 - _TRIAL_SHARE) * len(late.rows):
         return False
     for cell in cells:
-        cell.trial_rounds = rounds + 1
+        cell.trial_rounds += 1
     review.is_unsettled = True
     return True
 

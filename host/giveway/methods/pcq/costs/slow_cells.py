@@ -6,18 +6,22 @@ robots' moves elsewhere. Only in and beside such a patch are single cells tested
 
 import math
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from giveway.methods.pcq.costs.findings import SlowCell
+from giveway.methods.pcq.costs.moves import Floats
 from giveway.methods.pcq.costs.recovery import recovery, weigh
 from giveway.methods.pcq.costs.review import Review, neighbour_level
+from giveway.methods.statistics.log_rank import Numbers
 
 # A robot that has just become slow is late everywhere, so a patch must also stand out from the
 # moves that were made since it first delayed one.
 _CONCURRENT_SIGNIFICANCE = 0.01
 _CUTS = (0.0, 1.5)  # A candidate is a patch of cells whose z-scores are above one of these.
+_SHORT_PATH = 24  # Cells.
 _MOST_CANDIDATES = 12  # That get an exact test in one scan.
 
 
@@ -40,7 +44,10 @@ def _clear_recovered(review: Review) -> None:
     findings = review.findings
     for patch in review.patches.of(findings.slow_cells):
         moves = review.moves_in(patch)
-        ratios = weigh(review, [findings.slow_cells[cell] for cell in patch], moves, review.usual)
+        cells = [findings.slow_cells[cell] for cell in patch]
+        ratios = weigh(review, cells, moves, review.usual)
+        if any(cell.trial_rounds for cell in cells) and not findings.is_due(cells):
+            continue  # Moves may have been quick only because the robots took turns.
         for cell in np.unique(moves.cells[ratios > 0]).tolist():
             is_here = moves.cells == cell
             if found := recovery(moves.where(is_here), ratios[is_here]):
@@ -86,7 +93,7 @@ def _test_cells(review: Review, first_rows: Mapping[int, int]) -> bool:
 def _find_patch(review: Review) -> bool:
     """Test the most promising candidates, and then the cells of the best significant one."""
     moves, significant = review.usual_moves, []
-    windows = len(review.window_starts())
+    windows = len(review.window_starts()) + 1  # The parts of paths count as one more.
     for candidate in sorted(_candidates(review), reverse=True)[:_MOST_CANDIDATES]:
         is_inside = review.patches.mask(candidate.cells)[moves.cells]
         is_tested = is_inside & (moves.rows >= candidate.first_row)
@@ -105,27 +112,42 @@ def _find_patch(review: Review) -> bool:
 
 
 def _candidates(review: Review) -> Iterator[Candidate]:
-    """Yield the patches that a normal approximation, with a wide margin, does not rule out."""
-    moves, patches, seen = review.usual_moves, review.patches, set()
-    z_scores = moves.z_scores(moves.robots)
+    """Yield the sets of cells that a normal approximation, with a wide margin, leaves in doubt."""
+    moves, seen = review.usual_moves, set()
+    z_scores, cells = moves.z_scores(moves.robots), review.patches.cell_count
     for first_row in reversed(review.window_starts()):
         first = np.searchsorted(moves.rows, first_row)
-        counts = np.bincount(moves.cells[first:], minlength=patches.cell_count)
-        sums = np.bincount(moves.cells[first:], z_scores[first:], patches.cell_count)
-        is_sampled = counts > 0
-        for cut in _CUTS:
-            for patch in patches.of(np.flatnonzero(sums > cut * np.sqrt(counts)).tolist()):
-                count = int(counts[patch].sum())
-                spread = count * max(1 - count / len(z_scores), 1 / len(z_scores))
-                squared = float(sums[patch].sum()) ** 2 / spread
-                if squared > 2 * len(patch) + 6 and (key := (*patch, count)) not in seen:
-                    seen.add(key)
-                    log_choices = patches.log_choices(patch, is_sampled)
-                    # The approximation is far too kind to a few very late moves.
-                    evidence = min(squared / 2, count * math.log(math.e * len(z_scores) / count))
-                    if 2 * evidence > log_choices:
-                        promise = evidence - log_choices
-                        yield Candidate(promise, tuple(patch), first_row, log_choices)
+        counts = np.bincount(moves.cells[first:], minlength=cells)
+        sums = np.bincount(moves.cells[first:], z_scores[first:], cells)
+        sets = _patches(review, counts, sums)
+        for chosen, log_choices in chain(sets, () if first_row else _path_parts(review, sums)):
+            count = int(counts[chosen].sum())
+            spread = count * max(1 - count / len(z_scores), 1 / len(z_scores))
+            # The approximation is far too kind to a few very late moves.
+            most = count * math.log(math.e * len(z_scores) / count)
+            evidence = min(float(sums[chosen].sum()) ** 2 / spread / 2, most)
+            if 2 * evidence > log_choices and (key := (*chosen, count)) not in seen:
+                seen.add(key)
+                yield Candidate(evidence - log_choices, tuple(chosen), first_row, log_choices)
+
+
+def _patches(review: Review, counts: Numbers, sums: Floats) -> Iterator[tuple[list[int], float]]:
+    """Yield the patches of late cells, each with the logarithm of the number of such choices."""
+    patches, is_sampled = review.patches, counts > 0
+    for cut in _CUTS:
+        for patch in patches.of(np.flatnonzero(sums > cut * np.sqrt(counts)).tolist()):
+            if sums[patch].sum() ** 2 > (len(patch) + 3) * counts[patch].sum():
+                yield patch, patches.log_choices(patch, is_sampled)
+
+
+def _path_parts(review: Review, sums: Floats) -> Iterator[tuple[list[int], float]]:
+    """Yield the late cells of each short path, on which two patches could hide each other."""
+    moves = review.usual_moves
+    is_visited = np.zeros((review.robots, len(sums)), np.bool_)
+    is_visited[moves.robots, moves.cells] = True
+    for path in is_visited[is_visited.sum(axis=1) <= _SHORT_PATH]:
+        if late := np.flatnonzero(path & (sums > 0)).tolist():
+            yield late, math.log(review.robots) + int(path.sum()) * math.log(2)
 
 
 def _list_untested(review: Review) -> None:

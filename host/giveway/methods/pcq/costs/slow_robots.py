@@ -7,9 +7,11 @@ from giveway.methods.pcq.costs.moves import Moves, Usual
 from giveway.methods.pcq.costs.recovery import recovery, weigh
 from giveway.methods.pcq.costs.review import Review
 from giveway.methods.statistics import log_rank
+from giveway.methods.statistics.log_rank import Numbers
 
 _LEAST_Z_SCORE = 3  # For an exact test to be worth making.
-_LEAST_CELLS = 12  # In a window, unless the robot has known no more. Fewer may be one slow patch.
+# A window must have so many of a robot's cells, or those of most of its moves. Less may be a patch.
+_LEAST_CELLS, _MOST_MOVES = 12, 0.75
 
 
 def review_robots(review: Review) -> None:
@@ -45,8 +47,8 @@ def _find_robot(review: Review) -> bool:
         sums = np.bincount(moves.robots, moves.z_scores(np.zeros_like(moves.robots)), review.robots)
         spread = np.sqrt(counts * (1 - counts / max(counts.sum(), 1)))
         for robot in np.flatnonzero((sums > _LEAST_Z_SCORE * spread) & (spread > 0)).tolist():
-            known = len(np.unique(everyone.cells[everyone.robots == robot]))
-            tests.append((_p_value(moves, robot, min(known, _LEAST_CELLS)), first_row, robot))
+            ever = everyone.cells[everyone.robots == robot]
+            tests.append((_p_value(moves, robot, ever), first_row, robot))
     if not tests or not review.is_significant(min(tests)[0] * review.robots * len(starts)):
         return False
     p_value, first_row, robot = min(tests)
@@ -59,18 +61,18 @@ def _find_robot(review: Review) -> bool:
     return True
 
 
-def _p_value(moves: Moves, robot: int, least_cells: int) -> float:
+def _p_value(moves: Moves, robot: int, cells_ever: Numbers) -> float:
     """Test a robot in two ways, so that slow cells which are yet to be found cannot mislead.
 
     One compares it with the others on the same cells. The other needs no common cells, and takes
-    only its quickest quarter.
+    only its quickest cells, which make up a quarter of its moves.
     """
     is_own = moves.robots == robot
     p_value = log_rank.p_value(moves.cells, moves.stages, is_own)
     cells, places = np.unique(moves.cells[is_own], return_inverse=True)
-    if len(cells) >= least_cells:
+    if len(cells) >= _LEAST_CELLS or np.isin(cells_ever, cells).mean() >= _MOST_MOVES:
         means = np.bincount(places, moves.stages[is_own]) / np.bincount(places)
-        used = ~is_own | np.isin(moves.cells, cells[means <= np.quantile(means, 0.25)])
+        used = ~is_own | np.isin(moves.cells, cells[means <= np.quantile(means[places], 0.25)])
         strata = np.zeros(used.sum(), np.intp)
         p_value = min(p_value, log_rank.p_value(strata, moves.stages[used], is_own[used]))
     return min(1.0, 2 * p_value)
