@@ -126,7 +126,7 @@ def lead_into(instance: Instance, robot: int, source: int, heading: int, move: i
     """Return the lead time of a move. No robot can follow another into a group within one tick."""
     group = instance.groups[instance.neighbours[source, move]]
     may_overlap = group == NONE or group == instance.groups[source]
-    return lead_time(instance.durations, robot, source, (move - heading) % MOVES, may_overlap)
+    return lead_time(instance.durations, robot, source, (move - heading) & 3, may_overlap)
 
 
 def prepare(problem: Problem) -> Instance:

@@ -98,7 +98,7 @@ def find_path(
         if labels[label, EXPANDED]:
             continue
         labels[label, EXPANDED] = True
-        if labels[label, POSE] // MOVES == goal and (
+        if labels[label, POSE] >> 2 == goal and (
             labels[label, INTERVAL] == final_interval or not stays
         ):
             is_written = _write_path(instance, table, work, robot, label)
@@ -136,12 +136,12 @@ def _step(
 ) -> None:
     """Queue every interval that one move from a labelled state can enter."""
     reservations, labels, robot = table.reservations, work.labels, query.robot
-    source, heading = divmod(labels[label, POSE], MOVES)
+    source, heading = labels[label, POSE] >> 2, labels[label, POSE] & 3
     cell, new_heading = instance.neighbours[source, move], move & (instance.time_to_go.shape[2] - 1)
     if cell == NONE:
         return
     to_go = instance.time_to_go[robot, cell, new_heading]
-    turns = (move - heading) % MOVES
+    turns = (move - heading) & 3
     ready = labels[label, ARRIVAL] + move_time(instance.durations, robot, source, turns)
     if to_go == NONE or ready + to_go > query.latest:
         return
@@ -220,7 +220,7 @@ def _write_path(
     first = table.blocks[robot, FIRST]
     table.blocks[robot, LAST], label = first + length - 1, end
     for reservation in range(first + length - 1, first - 1, -1):
-        table.reservations[reservation, CELL] = work.labels[label, POSE] // MOVES
+        table.reservations[reservation, CELL] = work.labels[label, POSE] >> 2
         table.reservations[reservation, ARRIVE] = work.labels[label, ARRIVAL]
         label = work.labels[label, PARENT]
     derive_columns(instance, table, robot)
