@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from giveway.jit import compiled
-from giveway.planning.graph import NONE, ints
+from giveway.planning.graph import NONE, ints, move_between
 from giveway.planning.joint_search import optimal_paths
 from giveway.planning.lacam import lacam
 from giveway.planning.lns import LARGEST_NEIGHBOURHOOD, improve, plan_in_order
@@ -15,6 +15,7 @@ from giveway.planning.problem import Instance, NoPlan, resource_of
 from giveway.planning.reservation_table import FOREVER, reservation_table
 from giveway.planning.sipp import workspace_for
 from giveway.planning.temporal_plan_graph import intruders, temporal_plan_graph
+from giveway.planning.timing import FIRST_HEADING
 
 PRIORITY_ORDERS = 40
 # In moves of single robots: to find a solution, and then to improve it.
@@ -24,6 +25,9 @@ PAIR_LIMIT = 40_000
 COOLING_STEPS = 40
 FIRST_TEMPERATURE, LAST_TEMPERATURE = 1.5, 0.15
 REPAIR_TEMPERATURE, MOST_AMBIGUITIES_TO_REPAIR = 0.2, 12
+PLATEAU_TEMPERATURE = 1e-9  # It accepts what is no worse.
+QUICK_ROUNDS, MOST_QUICK_ROUNDS, ROUNDS_PER_CUBED_DELAY = 8, 16, 2  # for each robot
+FEWEST_ROUNDS = 16
 ROUNDS_PER_DELAY = 500
 STEPS_TO_REPLAN = 1_500_000
 VISITS_TO_REFINE, MOST_REFINEMENTS, MOST_FRUITLESS_TRIES = 1_000_000, 1_000, 200
@@ -38,8 +42,9 @@ class AnytimeSearch:
     Their paths are in the instance's units of time.
     """
 
-    def __init__(self, instance: Instance, seed: int) -> None:
+    def __init__(self, instance: Instance, seed: int, is_for_throughput: bool = False) -> None:
         self.instance = instance
+        self._is_for_throughput = is_for_throughput
         self.random = np.random.default_rng(seed)
 
     def first_paths(self, kept: dict[int, TimedPath], quick: bool = False) -> list[TimedPath]:
@@ -77,7 +82,7 @@ class AnytimeSearch:
             kept = self._without_intruders(kept)
             table = reservation_table(instance, self._retimed(kept))
             group = ints([robot for robot in queue if robot not in kept])
-            work = workspace_for(instance, table, self._seed())
+            work = workspace_for(instance, table, self._seed(), self._is_for_throughput)
             planned = compiled(plan_in_order)(instance, table, work, group, FOREVER * len(group))
             if planned == len(group):
                 return table.paths()
@@ -109,9 +114,29 @@ class AnytimeSearch:
         graph = temporal_plan_graph(self.instance.only(list(paths)), list(paths.values()))
         return dict(zip(paths, graph.timed_paths(), strict=True))
 
+    def cost(self, paths: list[TimedPath]) -> int:
+        """Return the sum of the arrivals, plus what the last headings add to the ways on."""
+        instance, total = self.instance, sum_of_costs(paths)
+        for robot, (cells, _) in enumerate(paths if instance.time_to_go.shape[2] > 1 else ()):
+            heading = instance.durations.robots[robot, FIRST_HEADING]
+            if len(cells) > 1:
+                heading = move_between(instance.neighbours, cells[-2], cells[-1])
+            total += int(instance.time_to_go[robot, cells[-1], heading])
+        return total
+
+    def briefly_improved(self, paths: list[TimedPath]) -> list[TimedPath]:
+        """Run a few rounds of LNS, as for a plan that will soon be replaced."""
+        robots, instance = len(paths), self.instance
+        if not self._is_for_throughput:
+            return self.improved(paths, QUICK_ROUNDS * robots)
+        # The rounds save little unless the floor is congested, and then they save much.
+        delay = (self.cost(paths) - instance.lower_bound) / instance.durations.step / robots
+        rounds = min(ROUNDS_PER_CUBED_DELAY * delay**3, MOST_QUICK_ROUNDS)
+        return self.improved(paths, FEWEST_ROUNDS + int(rounds * robots), PLATEAU_TEMPERATURE)
+
     def default_rounds(self, paths: list[TimedPath]) -> int:
         """Choose the rounds of LNS: more where there is more delay, fewer where each is slow."""
-        cost, step = sum_of_costs(paths), self.instance.durations.step
+        cost, step = self.cost(paths), self.instance.durations.step
         affordable = STEPS_TO_REPLAN * len(paths) * step // max(cost, 1)
         return min(ROUNDS_PER_DELAY * (cost - self.instance.lower_bound) // step, affordable)
 
@@ -121,18 +146,18 @@ class AnytimeSearch:
         schedule = np.geomspace(FIRST_TEMPERATURE, LAST_TEMPERATURE, COOLING_STEPS)
         for step, temperature in enumerate(schedule):
             paths = self.improved(paths, (rounds + step) // COOLING_STEPS, temperature)
-            best = min(paths, best, key=sum_of_costs)
+            best = min(paths, best, key=self.cost)
         return best
 
     def improved(
         self, paths: list[TimedPath], rounds: int, temperature: float = 0.0, focus: int = NONE
     ) -> list[TimedPath]:
         """Run LNS at one temperature."""
-        if focus == NONE and sum_of_costs(paths) == self.instance.lower_bound:
+        if focus == NONE and self.cost(paths) == self.instance.lower_bound:
             return paths
         table = reservation_table(self.instance, dict(enumerate(paths)))
         members = np.empty(min(LARGEST_NEIGHBOURHOOD, len(paths)), np.int32)
-        work = workspace_for(self.instance, table, self._seed())
+        work = workspace_for(self.instance, table, self._seed(), self._is_for_throughput)
         compiled(improve)(self.instance, table, work, members, rounds, float(temperature), focus)
         return table.paths()
 

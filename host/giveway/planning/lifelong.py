@@ -28,6 +28,7 @@ from giveway.planning.timing import TICK_MS
 
 # A robot's deadline is this many times its least time alone, plus so many cells' time.
 DETOUR_FACTOR, SLACK = 2, 10
+ROBOTS_PER_SLACK = 4  # A turn with priority holds up a large fleet more, so that gets more slack.
 RETRY_INTERVAL = 20  # A stuck robot gets to try a move about this often, at the least.
 
 
@@ -208,12 +209,12 @@ class LifelongPlanner:
 
 def _deadline(scene: Scene, robot: int, steps: int) -> float:
     """Return the seconds that a robot gets for a goal that is so many steps away."""
-    timing = scene.given.timing
+    timing, slack = scene.given.timing, max(SLACK, len(scene.starts) // ROBOTS_PER_SLACK)
     if timing is None or steps <= 0:
-        return DETOUR_FACTOR * steps + SLACK
+        return DETOUR_FACTOR * steps + slack
     alone_ms = prepare(scene.problem([robot], {})).shortest_ms[0]
     slowest_ms = np.max(np.add(timing.cell_ms, timing.stop_ms))
-    return float(DETOUR_FACTOR * alone_ms + SLACK * slowest_ms) / TICK_MS
+    return float(DETOUR_FACTOR * alone_ms + slack * slowest_ms) / TICK_MS
 
 
 def _as_stage(policy: Policy) -> Policy:

@@ -17,7 +17,6 @@ from giveway.planning.reservation_table import (
     LEAVE,
     ROBOT,
     ReservationTable,
-    final_arrival,
     reserve,
     switch_blocks,
 )
@@ -78,7 +77,10 @@ def improve(
 
 @kernel
 def _delay(instance: Instance, table: ReservationTable, robot: int) -> int:
-    return final_arrival(table, robot) - quickest(instance, robot)
+    last, to_go = table.blocks[robot, LAST], instance.time_to_go
+    heading = table.reservations[last, HEADING] & (to_go.shape[2] - 1)
+    finish = table.reservations[last, ARRIVE] + to_go[robot, instance.goals[robot], heading]
+    return int(finish - quickest(instance, robot))
 
 
 @kernel

@@ -15,13 +15,12 @@ from giveway.planning.temporal_plan_graph import temporal_plan_graph
 
 Result = TypeVar("Result")
 
-FEW_ROBOTS, SEVERAL_ROBOTS = 3, 6
+FEW_ROBOTS, SEVERAL_ROBOTS, MANY_ROBOTS = 3, 6, 16
 FEW_STATES = 3_000_000  # Joint search runs to its end if there cannot be more.
 SMALL_LIMIT, TINY_LIMIT = 500_000, 30_000
 DEFAULT_CAPACITY = 512
 # Memory grows with the square of the robots, times the length of their paths.
 LARGEST_PROBLEM = 100_000_000
-QUICK_ROUNDS = 8  # for each robot
 
 
 def plan(
@@ -60,7 +59,9 @@ def _best_candidate(
     capacity: int,
     quick: bool,
 ) -> Candidate:
-    search, robots = AnytimeSearch(instance, seed), len(instance.ids)
+    search = AnytimeSearch(
+        instance, seed, is_for_throughput=quick and len(instance.ids) > MANY_ROBOTS
+    )
     if instance.durations.is_timed:
         paths = _first_timed_paths(search, kept, quick)
     elif exact := _try_joint_search(instance, bool(kept), quick):
@@ -71,10 +72,10 @@ def _best_candidate(
     else:
         paths = search.first_paths(kept, quick)
     if kept or quick:
-        paths = search.improved(paths, QUICK_ROUNDS * robots if rounds is None else rounds)
+        paths = search.briefly_improved(paths) if rounds is None else search.improved(paths, rounds)
         return Candidate(instance, paths, capacity)
     if rounds is None:
-        paths = search.improved(paths, QUICK_ROUNDS * robots)
+        paths = search.briefly_improved(paths)
         rounds = search.default_rounds(paths)
     return search.refined(Candidate(instance, search.annealed(paths, rounds), capacity))
 
@@ -88,13 +89,12 @@ def _first_timed_paths(
     if paths is None:
         exact = _try_joint_search(instance, bool(kept), quick)
         return search.retimed(exact) if exact else search.complete_search(quick)
-    robots = len(paths)
-    if robots > FEW_ROBOTS or sum_of_costs(paths) == instance.lower_bound:
+    if len(paths) > FEW_ROBOTS or search.cost(paths) == instance.lower_bound:
         return paths
     # Planning one robot after another misses the plans in which each gives way to the other.
     exact = optimal_paths(instance, TINY_LIMIT)
     choices = [paths, search.retimed(exact)] if exact else [paths]
-    return min((search.improved(each, QUICK_ROUNDS * robots) for each in choices), key=sum_of_costs)
+    return min(map(search.briefly_improved, choices), key=search.cost)
 
 
 def _keeping_groups(instance: Instance, seed: int, solve: Callable[[Instance], Result]) -> Result:

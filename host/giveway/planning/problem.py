@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 
 from giveway.errors import InputError, RunError
 from giveway.jit import kernel
-from giveway.planning.graph import MOVES, NONE, Ints, Longs, distances_to, ints, passages
+from giveway.planning.graph import NONE, Ints, Longs, distances_to, ints, passages
 from giveway.planning.timing import (
     FIRST_HEADING,
+    NEXT_GOAL,
     READY,
     Durations,
     Timing,
@@ -148,6 +149,7 @@ def prepare(problem: Problem) -> Instance:
     distance = distances_to(neighbours, goals)
     to_go = distance.reshape(*distance.shape, 1)
     if problem.timing:
+        durations.robots[stays != 0, NEXT_GOAL] = NONE
         to_go = times_to(neighbours, durations, goals)
         headings = durations.robots[:, FIRST_HEADING]
         best = to_go[np.arange(len(ids)), starts].argmin(axis=1)

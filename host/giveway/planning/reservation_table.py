@@ -129,11 +129,6 @@ def switch_blocks(table: ReservationTable, robot: int) -> None:
 
 
 @kernel
-def final_arrival(table: ReservationTable, robot: int) -> int:
-    return int(table.reservations[table.blocks[robot, LAST], ARRIVE])
-
-
-@kernel
 def first_arrival(table: ReservationTable, robot: int) -> int:
     reservation = table.blocks[robot, FIRST]
     while (

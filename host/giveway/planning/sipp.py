@@ -3,7 +3,8 @@
 A state is a safe interval, a cell and, if turning takes time, a heading.
 
 Among equally quick paths it prefers those that meet few other paths, since each meeting costs
-someone a look, and those that wait rather than make a detour. `PENALTY` counts both.
+someone a look, and those that wait rather than make a detour. `PENALTY` counts both. A search
+for throughput avoids only oncoming robots, which leaves more room for the paths of later goals.
 """
 
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from giveway.planning.reservation_table import (
     ENTER,
     FIRST,
     FOREVER,
+    HEADING,
     LAST,
     LATER,
     LEAVE,
@@ -48,6 +50,7 @@ class Workspace(NamedTuple):
     labels: Ints
     heap: Longs  # If either is full the search may miss a path, but cannot give a wrong one.
     counters: Longs
+    is_for_throughput: bool
 
 
 class Query(NamedTuple):
@@ -60,12 +63,15 @@ class Query(NamedTuple):
     latest: int
 
 
-def workspace_for(instance: Instance, table: ReservationTable, seed: int) -> Workspace:
+def workspace_for(
+    instance: Instance, table: ReservationTable, seed: int, is_for_throughput: bool
+) -> Workspace:
     intervals = len(table.reservations)
     poses = instance.time_to_go.shape[2] * (MOVES if instance.has_groups else 1)
     labels = np.empty((min(poses * intervals, 1 << LABEL_BITS), 8), np.int32)
     labels[:intervals, SEARCH] = 0
-    return Workspace(labels, np.empty(4 * len(labels), np.int64), np.array([0, 0, seed]))
+    heap = np.empty(4 * len(labels), np.int64)
+    return Workspace(labels, heap, np.array([0, 0, seed]), is_for_throughput)
 
 
 @kernel
@@ -164,7 +170,10 @@ def _step(
         ):
             penalty = labels[label, PENALTY]
             penalty += DETOUR_PENALTY * (steps > instance.distance[robot, source])
-            penalty += _meets(table, origin, interval) + _meets(table, follower, later)
+            if work.is_for_throughput:
+                penalty += _is_oncoming(table, interval, move) + _is_oncoming(table, later, move)
+            else:
+                penalty += _meets(table, origin, interval) + _meets(table, follower, later)
             new = _label(work, interval, cell * MOVES + new_heading, time, penalty, label)
             if new != NONE:
                 delay = min(
@@ -181,6 +190,15 @@ def _step(
 def _meets(table: ReservationTable, so_far: int, reservation: int) -> bool:
     robot = table.reservations[reservation, ROBOT]
     return bool(robot != NONE and robot != table.reservations[so_far, ROBOT])
+
+
+@kernel
+def _is_oncoming(table: ReservationTable, reservation: int, move: int) -> bool:
+    robot, heading = (
+        table.reservations[reservation, ROBOT],
+        table.reservations[reservation, HEADING],
+    )
+    return bool(robot != NONE and heading == move ^ 2)
 
 
 @kernel

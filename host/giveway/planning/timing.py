@@ -17,7 +17,7 @@ TICK_MS = 1000
 SHORTEST_UNIT_MS, LONGEST_MOVE, LONGEST_WAIT = 10, 1 << 12, 1 << 20
 FACTOR_BITS, LARGEST_FACTOR = 8, 1000
 # Columns of `Durations.robots`. The first four are by the quarter turns before a move, clockwise.
-STRAIGHT, RIGHT, ABOUT, LEFT, STOP, LOAD, READY, FIRST_HEADING = range(8)
+STRAIGHT, RIGHT, ABOUT, LEFT, STOP, LOAD, READY, FIRST_HEADING, NEXT_GOAL = range(9)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +40,8 @@ class Timing:
     """When the robot can set out from its start."""
     load_ms: ArrayLike = 0
     """How long a robot that does not stay on its goal stands there."""
+    next_goals: ArrayLike = NONE
+    """Where it goes after that, or -1. It should arrive with a heading that suits the way on."""
     cell_factors: ArrayLike = 1.0
     """For each cell: a move out of it takes so many times as long."""
     has_bodies: bool = False
@@ -59,8 +61,8 @@ class Durations(NamedTuple):
 
 
 def in_ticks(robots: int, cells: int) -> Durations:
-    table = np.zeros((robots, 8), np.int32)
-    table[:, :MOVES] = 1
+    table = np.zeros((robots, NEXT_GOAL + 1), np.int32)
+    table[:, :MOVES], table[:, NEXT_GOAL] = 1, NONE
     return Durations(table, np.full(cells, 1 << FACTOR_BITS, np.int32), 1, 1, TICK_MS, False)
 
 
@@ -75,8 +77,9 @@ def durations_of(timing: Timing, robots: int, cells: int) -> Durations:
     # A robot that is ready stands still, and so has yet to gather speed.
     times = np.column_stack([moves, stop, load, np.maximum(ready, stop)]) / unit
     headings = _field(timing, "headings", robots, NONE, MOVES - 1)
+    next_goals = _field(timing, "next_goals", robots, NONE, cells - 1)
     return Durations(
-        ints(np.column_stack([np.minimum(times.round(), LONGEST_WAIT), headings])),
+        ints(np.column_stack([np.minimum(times.round(), LONGEST_WAIT), headings, next_goals])),
         ints((factors * (1 << FACTOR_BITS)).round()),
         0 if timing.has_bodies else round(TICK_MS / unit),
         max(round(cell.mean() / unit), 1),
@@ -130,23 +133,36 @@ def _driving_time(durations: Durations, robot: int, cell: int, turns: int) -> in
 def times_to(neighbours: Ints, durations: Durations, goals: Ints) -> Ints:
     """Return each robot's least time to its goal, or NONE, by cell and heading.
 
-    If turning costs nothing, the table has only one heading.
+    If turning costs nothing, the table has only one heading. Otherwise a heading on the goal costs
+    what it adds to the way to the next goal.
     """
     times = durations.robots[:, : STOP + 1]
     is_turning_free = not times[:, STOP].any() and (times[:, :MOVES] == times[:, :1]).all()
-    headings = 1 if is_turning_free else MOVES
+    on_goal = np.zeros((len(goals), 1 if is_turning_free else MOVES), np.int32)
+    next_goals = durations.robots[:, NEXT_GOAL]
+    if not is_turning_free and (next_goals != NONE).any():
+        onward = _times_to(
+            neighbours, durations, np.where(next_goals == NONE, goals, next_goals), on_goal
+        )
+        onward = onward[np.arange(len(goals)), goals]
+        on_goal = onward - onward.min(axis=1, keepdims=True)
+    return _times_to(neighbours, durations, goals, on_goal)
+
+
+def _times_to(neighbours: Ints, durations: Durations, goals: Ints, on_goal: Ints) -> Ints:
+    shape = len(neighbours), on_goal.shape[1]
 
     def search(missing: list[tuple[int, ...]]) -> Ints:
-        to_go = np.full((len(missing), len(neighbours), headings), NONE, np.int32)
+        to_go = np.full((len(missing), *shape), NONE, np.int32)
         entrances, heap = reverse(neighbours), np.empty(MOVES * to_go[0].size + 2, np.int64)
-        for key, table in zip(missing, to_go, strict=True):
-            compiled(_dijkstra)(entrances, durations, keys.index(key), key[0], table, heap)
+        for robot, table in zip(map(keys.index, missing), to_go, strict=True):
+            table[goals[robot]] = on_goal[robot]
+            compiled(_dijkstra)(entrances, durations, robot, int(goals[robot]), table, heap)
         return to_go
 
-    rows = zip(goals.tolist(), times.tolist(), strict=True)
-    keys = [(goal, headings, *row) for goal, row in rows]
-    tables = cached_rows([neighbours, durations.factors], keys, search)
-    return tables.reshape(-1, len(neighbours), headings)
+    columns = goals, on_goal, durations.robots[:, : STOP + 1]
+    keys = list(map(tuple, np.column_stack(columns).tolist()))
+    return cached_rows([neighbours, durations.factors], keys, search).reshape(-1, *shape)
 
 
 @kernel
@@ -155,8 +171,7 @@ def _dijkstra(
 ) -> None:
     headings, heap[0] = to_go.shape[1], 0
     for heading in range(headings):
-        to_go[goal, heading] = 0
-        push(heap, goal * MOVES + heading)
+        push(heap, to_go[goal, heading] << 32 | goal * MOVES + heading)
     while heap[0]:
         time, pose = divmod(pop(heap), 1 << 32)
         cell, arriving = divmod(pose, MOVES)
@@ -164,7 +179,7 @@ def _dijkstra(
             continue
         for move in range(arriving, MOVES, headings):
             source = entrances[cell, (move + 2) % MOVES]
-            for heading in range(0 if source == NONE else headings):
+            for heading in range(0 if source in (NONE, goal) else headings):
                 total = time + move_time(durations, robot, source, (move - heading) % MOVES)
                 if to_go[source, heading] == NONE or total < to_go[source, heading]:
                     to_go[source, heading] = total

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from giveway.engine.records import columns
-from giveway.engine.state import TICK_MS, State
+from giveway.engine.records import Ints, columns
+from giveway.engine.state import NOBODY, TICK_MS, State
 from giveway.methods.pcq.belief_map import BeliefMap
 from giveway.planning import Timing
 
@@ -25,6 +25,7 @@ def timing_of(state: State, belief: BeliefMap, present: list[int]) -> Timing | N
             headings=bodies["heading"].tolist(),
             ready_ms=bodies["ready_ms"].tolist(),
             load_ms=load_ms.tolist(),
+            next_goals=_next_goals(state, belief)[present].tolist(),
             cell_factors=cell_factors.tolist(),
             has_bodies=True,
         )
@@ -36,3 +37,12 @@ def timing_of(state: State, belief: BeliefMap, present: list[int]) -> Timing | N
         load_ms=load_ms.tolist(),
         cell_factors=cell_factors.tolist(),
     )
+
+
+def _next_goals(state: State, belief: BeliefMap) -> Ints:
+    """Return the station after each robot's present one, or NOBODY if it has no route."""
+    robots = columns(state.robots)
+    goals, routed = np.full(len(robots), NOBODY, np.int32), np.flatnonzero(robots["stations"])
+    following = (robots["station"][routed] + 1) % robots["stations"][routed]
+    goals[routed] = belief.vertices[state.routes[routed, following]]
+    return goals
