@@ -25,7 +25,7 @@ JobId = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH), AfterValid
 
 
 class _Model(BaseModel):
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 
 
 class JobRequest(_Model):

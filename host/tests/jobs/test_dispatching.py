@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from giveway import InputError, ListedJob, Spec, load_world, run
+from giveway import InputError, ListedJob, Spec, load_world, run, started
 from giveway.engine.setup import move_table
 from giveway.jobs import manager
 from giveway.jobs.assignment import Candidate, FreeRobot, assign
@@ -173,6 +173,23 @@ def test_a_robot_keeps_its_cell_until_it_is_off_the_floor_and_can_rejoin(shop):
     assert shop.manager.restore("A", (8, 0)).cell == (8, 0)
     shop.post("b", (7, 0))
     assert shop.until("b", "done", 3).robot == "A"
+
+
+def test_a_robot_on_a_route_can_be_retired_and_restored(world):
+    route = (0, 0), (8, 0)
+    tasks = tuple(Task(task.start, route[0], route) for task in world.tasks)
+    with started(Spec(replace(world, tasks=tasks), episodes=1, max_ticks=150)) as running:
+        running.advance(3)
+        cell = running.manager.retire("A").cell
+        running.advance(60)
+        assert running.manager.robots()[0].cell == cell
+        before = [robot.deliveries for robot in running.simulation.state.robots]
+        running.manager.restore("A")
+        after = running.finish().summary["deliveries"]
+        with pytest.raises(ConflictError, match="takes no jobs"):
+            running.manager.post(JobRequest(drop="shelf"))
+    assert before[0] == 0 < before[1]
+    assert after[0] > 3
 
 
 def test_a_job_waits_for_a_closed_way_but_not_for_ever(shop):
