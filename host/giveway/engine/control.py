@@ -37,7 +37,7 @@ class Control:
         self.before_hold: Callable[[], None] = lambda: None  # Called while it may not move.
         self._changed = threading.Condition()
         self._steps = 0
-        self._is_woken = False
+        self._is_woken = self._is_interrupted = False
         self._tasks: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
         self._last_began = self._last_ticks = 0.0
 
@@ -99,6 +99,17 @@ class Control:
         with self._changed:
             self._is_woken = True
             self._changed.notify()
+
+    def interrupt(self) -> None:
+        """Do to a run in another thread what Ctrl-C would, if it waits for a person."""
+        self._is_interrupted = True
+        self.wake()
+
+    def sleep(self, seconds: float) -> None:
+        """Let time pass within a slice, while a person is awaited."""
+        if self._is_interrupted:
+            raise KeyboardInterrupt
+        time.sleep(seconds)
 
     def wait(self) -> None:
         """Wait a moment with nothing to do, or until any request comes."""

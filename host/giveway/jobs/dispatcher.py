@@ -131,8 +131,7 @@ class Dispatcher:
             if job.has_ended:
                 workload.unload(job, f"The load is back at {place_name(job.next_place)}.")
             elif job.state == "assigned" and job.pick_cell:
-                picked_s = max(now_s, job.posted_s)
-                workload.update(job, state="carrying", is_loaded=True, picked_s=picked_s)
+                workload.update(job, state="carrying", is_loaded=True, picked_s=job.after(now_s))
             else:
                 workload.end(job, "done", now_s)
 
@@ -161,6 +160,7 @@ class Dispatcher:
         if clock.floor_ms >= self._review_ms:
             self._review_ms = NEVER
             self._count_waits(state)
+            scheduler.observe(state)
         scheduler.assign(_now_s(state))
         self._send_robots(state, scheduler)
         if not self._has_work():
@@ -209,21 +209,18 @@ class Dispatcher:
         workload, world = self.workload, self._spec.world
         for robot, trip in list(self._trips.items()):
             job = workload.robot_jobs.get(robot_name(robot))
-            if not (job and self._is_for(trip, job) and self._may_go(job)):
+            if not (job and self._is_for(trip, job) and scheduler.may_go(job)):
                 orders.release(state, robot)
                 del self._trips[robot]
         for letter, job in sorted(workload.robot_jobs.items()):
             robot = self.resolver.robots[letter]
-            if robot not in self._trips and self._may_go(job):
+            if robot not in self._trips and scheduler.may_go(job):
                 cell = world.cell(job.next_cell)
                 # At worst all the other robots are served there first.
                 queue_s = 2 * self._spec.robots * int(state.load_ms[cell]) / 1000
                 allowed_s = 2 * PATIENCE_S + DETOUR_FACTOR * scheduler.expected_s(job) + queue_s
                 self._trips[robot] = Trip(job.number, cell, job.is_loaded, allowed_s)
                 orders.send(state, robot, cell)
-
-    def _may_go(self, job: Job) -> bool:
-        return job.number not in self._hindered_s and self._is_working(str(job.robot))
 
     def _is_for(self, trip: Trip, job: Job) -> bool:
         return trip[:3] == (job.number, self._spec.world.cell(job.next_cell), job.is_loaded)
@@ -236,10 +233,6 @@ def _check(method: AbstractMethod, resolver: Resolver) -> None:
     spec = method.spec
     if not method.tolerates_delay:
         raise InputError(f"{spec.method} cannot take jobs.", f"Use {option('method', 'pcq')}.")
-    if not spec.may_wait:
-        raise InputError(
-            "Robots that take jobs must be able to wait.", f"Leave out {option('rules')}."
-        )
     resolver.check_list(spec.jobs)
 
 

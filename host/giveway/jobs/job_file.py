@@ -24,6 +24,7 @@ _COLUMNS = "time", "pick", "drop", "robot", "priority", "id"
 _SPELLINGS = {
     **{name: name for name in (*_COLUMNS, "pick_x", "pick_y", "drop_x", "drop_y")},
     **dict.fromkeys(["time_s", "seconds", "at", "arrival", "arrival_s", "arrival_time"], "time"),
+    **dict.fromkeys(["t", "when", "date", "timestamp", "start", "release", "tick"], "time"),
     **dict.fromkeys(["from", "pickup", "pick_up"], "pick"),
     **dict.fromkeys(["to", "dropoff", "drop_off"], "drop"),
     **dict.fromkeys(["job", "job_id"], "id"),

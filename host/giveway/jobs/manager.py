@@ -3,12 +3,12 @@
 import secrets
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, get_args
 
 from giveway.engine.simulation import Simulation
-from giveway.engine.state import ACTION_NAMES, NOBODY
+from giveway.engine.state import NOBODY
 from giveway.errors import RunError, option
 from giveway.files.text import printable, quoted
 from giveway.jobs import store
@@ -16,14 +16,13 @@ from giveway.jobs.dispatcher import Dispatcher
 from giveway.jobs.errors import ConflictError, NotFoundError, QueueFullError
 from giveway.jobs.journal import Journal
 from giveway.jobs.models import Cell, Event, Job, JobRequest, JobState, RobotStatus
+from giveway.jobs.robot_status import Health, robot_statuses
 from giveway.jobs.workload import RobotChange
 from giveway.worlds.names import cell_name, robot_name
 
 MAX_OPEN_JOBS = 10_000
 MAX_REASON_LENGTH = 300
 WRITE_TIMEOUT_S = 1.0  # For another program that is reading the run file.
-
-Health = Sequence[Mapping[str, Any]]
 
 
 class FleetManager:
@@ -42,7 +41,7 @@ class FleetManager:
         spec = simulation.spec
         self.takes_jobs = spec.takes_jobs
         self.takes_orders = spec.is_continuous and simulation.method.tolerates_delay
-        self.journal = Journal(dispatcher, lambda change: self._status(change, health()))
+        self.journal = Journal(dispatcher, lambda change: self._statuses([change])[0])
         self._simulation, self._dispatcher = simulation, dispatcher
         self._workload, self._resolver = dispatcher.workload, dispatcher.resolver
         self._wake, self._health = wake, health
@@ -108,10 +107,8 @@ class FleetManager:
             return self.job(job_id)
 
     def robots(self) -> list[RobotStatus]:
-        health = self._health()
         with self._dispatcher.lock:
-            changes = map(RobotChange._make, enumerate(self._workload.robots))
-            return [self._status(change, health) for change in changes]
+            return self._statuses(list(map(RobotChange._make, enumerate(self._workload.robots))))
 
     def retire(self, letter: str, reason: str = "It was retired by request.") -> RobotStatus:
         """Take a robot out of service where it stands. It keeps its cells."""
@@ -257,26 +254,8 @@ class FleetManager:
                 self._dispatcher.take("set_closed", sorted(changed), is_closed)
             return self.closed_cells()
 
-    def _status(self, change: RobotChange, health: Health) -> RobotStatus:
-        robot, order = change
-        state, letter = self._simulation.state, robot_name(robot)
-        own, body, has_body = state.robots[robot], state.bodies[robot], state.clock[0].has_bodies
-        cell = self._simulation.spec.world.positions[body.cell if has_body else own.cell]
-        is_placed = self._dispatcher.is_to_be_placed(robot, order)
-        is_on_floor = order.service != "removed" and (own.is_on_floor or is_placed)
-        job, report = self._workload.robot_jobs.get(letter), health[robot] if health else {}
-        return RobotStatus.model_validate(
-            {
-                "letter": letter,
-                "cell": (order.cell if is_placed else cell) if is_on_floor else None,
-                "heading": ACTION_NAMES[body.heading] if has_body and is_on_floor else None,
-                "job": job and job.id,
-                "battery": report.get("battery"),
-                "fault": report.get("fault"),
-                "service": order.service,
-                "reason": order.reason,
-            }
-        )
+    def _statuses(self, changes: Sequence[RobotChange]) -> list[RobotStatus]:
+        return robot_statuses(self._simulation, self._dispatcher, changes, self._health())
 
 
 def _request_of(job: Job) -> tuple[object, ...]:

@@ -81,6 +81,10 @@ class Job(_Model):
         """Whether a robot still has something to do for it."""
         return self.is_loaded or not self.has_ended
 
+    def after(self, now_s: float) -> float:
+        """Return this floor time, or the job's latest if a resumed run is not there again yet."""
+        return max(now_s, self.picked_s or self.assigned_s or self.posted_s)
+
     @property
     def next_place(self) -> Place:
         """Where its robot has to go next."""

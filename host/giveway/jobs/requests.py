@@ -91,8 +91,8 @@ class Resolver:
 
     def listed_job(self, listed: ListedJob, place_in_list: int, number: int) -> Job:
         fields = listed._asdict() | {"id": listed.id or str(place_in_list + 1)}
-        time_s = fields.pop("time_s")
-        return self.job(job_request(**fields), number, time_s)
+        del fields["time_s"]
+        return self.job(job_request(**fields), number, listed.time_s)
 
     def check_list(self, jobs: Sequence[ListedJob]) -> None:
         ids = set()

@@ -17,6 +17,7 @@ from giveway.worlds.names import robot_name
 
 CANDIDATES = 32  # The most urgent jobs that are weighed, beyond one for each free robot.
 TURNS_PER_MOVE = 0.3  # About what warehouse routes have.
+_BARRED = "a closed cell or a retired robot bars it"
 
 
 class Scheduler:
@@ -59,7 +60,7 @@ class Scheduler:
             candidates = [self._candidate(job, now_s) for job in jobs]
             pairs = assign(free, candidates, self._travel) if jobs else []
             for robot, job in pairs:
-                assigned_s, letter = max(now_s, jobs[job].posted_s), free[robot].letter
+                assigned_s, letter = jobs[job].after(now_s), free[robot].letter
                 workload.update(
                     jobs[job], state="assigned", robot=letter, assigned_s=assigned_s, reason=None
                 )
@@ -72,7 +73,8 @@ class Scheduler:
         Return those that cannot. A job that another robot could do goes back to the queue.
         """
         workload = self._workload
-        if self._is_clear and not had_hindered:
+        cut_off = {self._letters[robot] for robot in self._method.cut_off_robots()}
+        if self._is_clear and not (had_hindered or cut_off):
             return []
         for job in list(workload.robot_jobs.values()):
             if job.state == "assigned" and self._hindrance(job):
@@ -80,11 +82,17 @@ class Scheduler:
         hindered = []
         for job in self._under_review():
             reason = self._hindrance(job)
+            if not reason and job.robot in cut_off:
+                reason = f"Robot {job.robot} has no room to pass, on its way to {_next_name(job)}."
             if not job.has_ended:
                 workload.update(job, reason=reason)
             if reason:
                 hindered.append(workload.jobs[job.number])
         return hindered
+
+    def may_go(self, job: Job) -> bool:
+        """Whether the job's robot is in service, and the floor has a way for it."""
+        return self._is_clear or not self._hindrance(job)
 
     def expected_s(self, job: Job) -> float:
         """Return how long the job's robot would take to its next place, if it were alone."""
@@ -128,7 +136,7 @@ class Scheduler:
         robots = [self._working[letter]] if letter else list(self._working.values())
         if not self._can_reach(robots, job.next_cell):
             who = f"Robot {letter} has no" if letter else "No robot has a"
-            return f"{who} way to {place_name(job.next_place)}: {_BARRED}."
+            return f"{who} way to {_next_name(job)}: {_BARRED}."
         if job.pick and not job.is_loaded and not self._can_carry(job):
             places = f"from {place_name(job.pick)} to {place_name(job.drop)}"
             return f"There is no way {places}: {_BARRED}."
@@ -141,4 +149,5 @@ class Scheduler:
         return self._travel.has_way(self._cell[job.next_cell], self._cell[job.drop_cell])
 
 
-_BARRED = "a closed cell or a retired robot bars it"
+def _next_name(job: Job) -> str:
+    return place_name(job.next_place)

@@ -86,8 +86,7 @@ class Workload:
         is_loaded = job.is_loaded and state != "done"
         if is_loaded:
             reason = f"{reason or ''} {_load_note(job)}".lstrip()
-        ended_s = max(now_s, job.posted_s)
-        self.update(job, state=state, reason=reason, ended_s=ended_s, is_loaded=is_loaded)
+        self.update(job, state=state, reason=reason, ended_s=job.after(now_s), is_loaded=is_loaded)
         self.ended[state] += 1
 
     def unload(self, job: Job, whereabouts: str) -> None:

@@ -76,8 +76,12 @@ def finished_result(path: str | Path) -> Result | None:
     run = read_run(path)
     if run.summary is None:
         return None
-    run.check_rows(run.spec.episodes + run.spec.evaluate)
     spec = replace(run.spec, settings=run.given_settings)
+    if spec.minutes and spec.episodes:  # Its time may have been up before its last episode.
+        spec = replace(spec, episodes=run.summary["episodes"])
+    elif spec.minutes:
+        spec = replace(spec, evaluate=max(1, len(run.episodes)))
+    run.check_rows(spec.episodes + spec.evaluate)
     return Result(run.name, spec, run.tables, run.knowledge, run.summary, run.episodes)
 
 

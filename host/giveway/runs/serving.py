@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
@@ -21,6 +21,7 @@ from giveway.runs.stored import read_run
 from giveway.worlds import World
 
 SIMULATED_PACE = 6.0  # Ticks a second: quick enough to try things, and slow enough to watch.
+BODY_PACE = 0.5  # For each robot with a chassis. Their ticks then keep up with real time.
 
 
 @contextmanager
@@ -44,11 +45,10 @@ def serve(
         endpoint, is_leaving = run.start_server(host, port, preload=True), threading.Event()
 
         def keep_running() -> None:
-            try:
+            with closing(run.manager), suppress(KeyboardInterrupt):
                 while not (is_leaving.is_set() or run.simulation.is_finished):
                     run.advance()
-            finally:
-                run.manager.close()
+                run.save()
 
         with ThreadPoolExecutor(1, "giveway-run") as pool:
             running = pool.submit(keep_running)
@@ -57,9 +57,8 @@ def serve(
                     yield client
             finally:
                 is_leaving.set()
-                run.control.wake()
+                run.control.interrupt()
                 running.result()  # Its failure explains that of any request.
-        run.save()
 
 
 @contextmanager
@@ -81,7 +80,10 @@ def served(
         opening = started(_served_spec(source), on or TWIN, out=out, pace=pace, **options)
     with opening as run:
         if pace is None and not run.place.is_lab:
-            run.control.set_pace(SIMULATED_PACE)
+            busy_pace = BODY_PACE * run.simulation.spec.robots * bool(run.place.chassis)
+            run.control.set_pace(max(SIMULATED_PACE, busy_pace))
+        if run.fleet:
+            run.fleet.dialogue.has_console = True  # The API can confirm, if there is no terminal.
         yield run
 
 

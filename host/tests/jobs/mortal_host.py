@@ -1,6 +1,6 @@
 """Serves emulated boards with chassis on a lossy radio, and obeys lines on standard input.
 
-A number reboots that robot's board. Any other line has the contacts printed, and the process killed.
+A number reboots that robot's board. At any other line it prints the contacts, and is killed.
 """
 
 import json

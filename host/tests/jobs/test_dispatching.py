@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from giveway import InputError, ListedJob, Spec, load_world, run, started
+from giveway import InputError, ListedJob, Spec, load_world, read_run, run, started
 from giveway.engine.setup import move_table
 from giveway.jobs import manager
 from giveway.jobs.assignment import Candidate, FreeRobot, assign
@@ -205,12 +205,14 @@ def test_a_job_waits_for_a_closed_way_but_not_for_ever(shop):
     assert shop.until("later", "done").reason is None
 
 
-def test_a_job_fails_if_its_robot_can_never_pass_another(world):
+def test_a_job_fails_if_its_robot_can_never_pass_another(world, tmp_path):
     tasks = Task((0, 0), None), Task((1, 0), None)
     line = replace(world, rows=("....",), tasks=tasks, stations=(), parking=())
     jobs = ListedJob(0, (3, 0), robot="A"), ListedJob(5, (3, 0), robot="B")
-    summary = run(Spec(line, jobs=jobs)).summary
-    assert (summary["jobs_failed"], summary["jobs_done"]) == (1, 1)
+    run(Spec(line, jobs=jobs), out=tmp_path / "line.run")
+    first, second = read_run(tmp_path / "line.run").jobs()
+    assert (first.state, second.state) == ("failed", "done")
+    assert "A has no room to pass" in first.reason
 
 
 def test_a_list_reports_throughput_and_waits(world):

@@ -68,7 +68,7 @@ def serve(
     ] = None,
     camera: Annotated[str | None, _place("SOURCE", "A camera's number, or a video file.")] = None,
     pace: Annotated[
-        float | None, _place("TICKS", "At most so many a second. Simulated robots make 6.")
+        float | None, _place("TICKS", "At most so many a second. By default, a speed to watch.")
     ] = None,
     scen: ScenOption = None,
     robots: RobotsOption = None,
