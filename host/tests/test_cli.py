@@ -146,8 +146,10 @@ def test_the_demo_ends_the_conflicts_on_emulated_boards(giveway):
     code, out, story = giveway("demo", "--json")
     results = json.loads(out)
     assert code == 0
-    assert [summary["on"] for summary in results.values()] == ["emulated"] * 3
-    assert [summary["conflicts"] for summary in results.values()] == [0, 0, 0]
+    assert [summary["on"] for summary in results.values()] == ["emulated"] * 4
+    assert [summary["conflicts"] for summary in results.values()] == [0, 0, 0, 0]
+    assert results["pcq on slow-patch"]["slow_cells"] > 0
+    assert "times as long, from" in story
     assert results["cq"]["total_conflicts"] > 10
     assert "That state is pushed to A" in story
     assert "A looks out at [4, 1]" in story

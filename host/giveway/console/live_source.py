@@ -5,15 +5,17 @@ import time
 from collections import deque
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from giveway.console.source import Source
+from giveway.engine.bodies import BodyPose
 from giveway.engine.spec import Spec
 from giveway.engine.tables import Tables
-from giveway.fleet.dialogue import Pose, Request
+from giveway.fleet.dialogue import Request
+from giveway.jobs.models import Job, RobotStatus
 from giveway.runs.curves import Curves
 from giveway.runs.edits import ListEdit
 from giveway.runs.live.arrays import unpacked
@@ -33,6 +35,12 @@ SILENT_S = 3.0
 RATE_WINDOW_S = 1.0
 
 
+class Workload(NamedTuple):
+    jobs: list[Job]  # The oldest open ones, and then the newest that have ended.
+    counts: dict[str, int]  # Of all jobs, by state.
+    robots: list[RobotStatus]
+
+
 class LiveSource(Source):
     """A run that is going on. It is asked only for what someone is looking at."""
 
@@ -47,7 +55,7 @@ class LiveSource(Source):
         options["order"] = options["order"] and tuple(options["order"])
         super().__init__(Spec(**options), profile["on"], endpoint.title, None)
         self.mode, self.is_live = "running", True
-        self._scale = profile["scale"]
+        self._scale, self.takes_orders = profile["scale"], profile["takes_orders"]
         self._trajectories: dict[int, Trajectory] = {}
         self._cache: dict[tuple[object, ...], tuple[float, Any]] = {}
         self._tables = [Tables(words, self._scale) for words in profile["learners"]]
@@ -70,12 +78,12 @@ class LiveSource(Source):
                 except (SilentError, BusyError):
                     self.mode = "silent"
                 except GoneError:
-                    self.mode, self.is_live = "ended", False
+                    self.mode, self.is_live, self.takes_orders = "ended", False, False
                     self.request = None
 
-    def order(self, name: str, *arguments: object) -> str | None:
+    def order(self, name: str, *arguments: object, **options: object) -> str | None:
         """Call a method of the run's client, and return its message for a person, if it has one."""
-        answer = getattr(self.client, name)(*arguments)
+        answer = getattr(self.client, name)(*arguments, **options)
         return answer if isinstance(answer, str) else None
 
     def trajectory(self, episode: int) -> Trajectory:
@@ -98,6 +106,14 @@ class LiveSource(Source):
     def health(self) -> list[dict[str, Any]]:
         return list(self._ask_cached([], "health"))
 
+    def figures(self) -> dict[str, Any]:
+        return dict(self._ask_cached({}, "figures"))
+
+    def workload(self) -> Workload:
+        found = self._ask_cached({"jobs": [], "counts": {}, "robots": []}, "workload")
+        jobs, robots = map(Job.model_validate, found["jobs"]), found["robots"]
+        return Workload(list(jobs), found["counts"], list(map(RobotStatus.model_validate, robots)))
+
     def _ask(self, name: str, timeout_s: float = SILENT_S, **query: int) -> Any:
         """Call a method of the run's `ConsoleFeed`."""
         path = f"/console/{name}"
@@ -116,11 +132,18 @@ class LiveSource(Source):
     def _apply_update(self, status: dict[str, Any]) -> None:
         self.cause, self.pace = status["cause"], status["pace"]
         positions = self.spec.world.positions
-        self.positions = [positions[cell] if cell >= 0 else None for cell in status["cells"]]
+        self.positions, self.goals, self.visitors = (
+            [positions[cell] if 0 <= cell < len(positions) else None for cell in status[key]]
+            for key in ("cells", "goals", "visitors")
+        )
+        self.closed = [positions[cell] for cell in status["closed"]]
+        self.retired = status["retired"]
+        self.floor_s = None if status["floor_ms"] is None else status["floor_ms"] / 1000
         self.save_failure = status["save_failure"]
         is_asking = status["request"] and not status["is_over"]
         self.request = request = Request.from_json(status["request"]) if is_asking else None
-        poses = [*map(Pose._make, status["poses"]), *(request.poses if request else ())]
+        poses = [BodyPose(*pose) for pose in status["poses"]]
+        poses += [BodyPose(*pose, granted=()) for pose in (request.poses if request else ())]
         self.poses = list({pose.robot: pose for pose in poses}.values())
         self.file = status["file"] and Path(status["file"])
         self._add_trajectories([Trajectory(*parts) for parts in status["trajectories"]])
@@ -134,7 +157,7 @@ class LiveSource(Source):
             for name in "curves", "health":
                 self._cache[name,] = 0, self._ask(name, TIMEOUT_S)
             self.mode = "finished" if self.mode == "finished" else "ended"
-            self.is_live = False
+            self.is_live = self.takes_orders = False
             self.client.close()
 
     def _add_trajectories(self, fresh: list[Trajectory]) -> None:
@@ -153,6 +176,7 @@ def _joined(earlier: Trajectory | None, later: Trajectory) -> Trajectory:
     """Join two trajectories if no tick lies between them. A long one loses its beginning."""
     if earlier is None or earlier.moves["tick"][-1, 0] + 1 != later.moves["tick"][0, 0]:
         return later
-    moves = np.concatenate([earlier.moves, later.moves])
-    trajectory = Trajectory(later.episode, moves, np.concatenate([earlier.entries, later.entries]))
+    arrays = (np.concatenate(pair) for pair in zip(earlier[1:], later[1:], strict=True))
+    trajectory = Trajectory(later.episode, *arrays)
+    moves = trajectory.moves
     return trajectory.cut(max(0, len(moves) - MOST_MOVES // moves.shape[1]), len(moves))

@@ -7,11 +7,12 @@ import numpy as np
 from giveway.console.viewer import Snapshot, Viewer
 from giveway.engine.state import WAIT
 from giveway.files.text import counted
-from giveway.reports import floor_svg
+from giveway.reports import floor_svg, place_svg
+from giveway.reports.learned_times import SIMULATED, slow_times
 from giveway.runs.interactions import contested_cells
 from giveway.worlds.names import robot_name
 
-OVERLAYS = "Plain", "Policy", "Values", "Look-outs", "Conflicts"
+OVERLAYS = "Plain", "Policy", "Values", "Look-outs", "Conflicts", "Times"
 
 
 def overlay(viewer: Viewer, snapshot: Snapshot | None) -> tuple[str, str]:
@@ -20,6 +21,8 @@ def overlay(viewer: Viewer, snapshot: Snapshot | None) -> tuple[str, str]:
     spec, world = source.spec, source.spec.world
     if kind == "Plain":
         return "", ""
+    if kind == "Times":
+        return _times(viewer, snapshot)
     if kind == "Conflicts":
         counts = contested_cells(map(source.trajectory, source.traced_episodes), spec)
         kept = counted(len(source.traced_episodes), "kept episode")
@@ -38,12 +41,26 @@ def overlay(viewer: Viewer, snapshot: Snapshot | None) -> tuple[str, str]:
         return floor_svg.shading(world, best_values, "values"), caption
     watched: dict[int, set[int]] = defaultdict(set)
     for entry in tables.entries:
-        watched[entry.cell].add(entry.other)
-    labels = {cell: _short_list(sorted(others)) for cell, others in watched.items()}
+        watched[entry.cell].add(min(entry.other, spec.robots))
+    labels = {cell: _short_list(sorted(others), spec.robots) for cell, others in watched.items()}
     caption = f"Where {name} looks out, and for whom, {when}."
     nowhere = f"{name} looks out nowhere, {when}."
     return floor_svg.outlines(world, labels, "lookouts"), caption if labels else nowhere
 
 
-def _short_list(robots: list[int]) -> str:
-    return " ".join(map(robot_name, robots)) if len(robots) <= 2 else f"{robot_name(robots[0])}…"
+def _times(viewer: Viewer, snapshot: Snapshot | None) -> tuple[str, str]:
+    world, episode = viewer.source.spec.world, snapshot.trajectory.episode if snapshot else 0
+    found, drawn = viewer.learned_times(snapshot), ""
+    caption = "Orange: found to take so many times as long."
+    if found:
+        drawn = floor_svg.shading(world, slow_times(world, found).round(1), "times", least=1)
+    if viewer.source.on in SIMULATED and world.zones:
+        drawn += place_svg.zones([zone for zone in world.zones if zone.exists_in(episode)])
+        caption += " Dashed: the true zones."
+    return drawn, caption
+
+
+def _short_list(others: list[int], robots: int) -> str:
+    """Name robots by their letters, and any visitor by a diamond."""
+    names = [robot_name(other) if other < robots else "◆" for other in others]
+    return " ".join(names) if len(names) <= 2 else f"{names[0]}…"

@@ -9,10 +9,11 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from giveway.engine.bodies import BodyPose
 from giveway.engine.spec import Spec
 from giveway.engine.tables import Tables
 from giveway.files.text import counted, printable
-from giveway.fleet.dialogue import Pose, Request
+from giveway.fleet.dialogue import Request
 from giveway.reports.health import RobotHealth, robot_health
 from giveway.runs.curves import Bound, bounds_of, curve_points
 from giveway.runs.edits import ListEdit
@@ -38,13 +39,15 @@ class Source(ABC):
 
     mode = "replay"
     is_live = False
+    takes_orders = False  # About jobs, robots' service and closed cells.
     failure: str | None = None
     save_failure: str | None = None
     how_to_resume: str | None = None  # For a run that ended early.
     request: Request | None = None  # What the operator has to do.
-    poses: Sequence[Pose] = ()  # Of robots that drive: where they stand, or are to be put.
+    poses: Sequence[BodyPose] = ()  # Of robots that drive: where they are, or are to be put.
     closed: Sequence[Position] = ()  # By request or by an obstacle, while the run goes on.
     retired: Sequence[int] = ()
+    floor_s: float | None = None  # The present floor time, if the robots have chassis.
     cause: str | None = None  # Of a stop.
     file: Path | None = None
     pace: float | None = None
@@ -58,7 +61,10 @@ class Source(ABC):
         self.spec = spec
         self.on = on
         self.name = printable(name)
-        self.positions = [task.start for task in spec.world.tasks]  # Until a move has been seen.
+        # In a live run, the present ones.
+        self.positions = [task.start for task in spec.world.tasks]
+        self.goals = [task.goal for task in spec.world.tasks]
+        self.visitors: list[Position | None] = []
         self.bounds: list[Bound] = []  # They come when a search has found them.
         threading.Thread(target=self._find_bounds, args=(summary,), daemon=True).start()
 
@@ -89,6 +95,10 @@ class Source(ABC):
     @abstractmethod
     def health(self) -> list[dict[str, Any]]: ...
 
+    @abstractmethod
+    def figures(self) -> dict[str, Any]:
+        """Return the summary's keys about floor time and learned times, if it has them."""
+
     def fleet(self) -> list[RobotHealth]:
         return [robot_health(report, self.is_live) for report in self.health()]
 
@@ -107,7 +117,9 @@ class Replay(Source):
         self.file, self.traced_episodes = path.resolve(), run.traced_episodes
         self.failure = run.facts.get("failure")
         if run.status in ("failed", "interrupted"):
-            self.how_to_resume = printable(how_to_resume(self.file, run.spec.method))
+            self.how_to_resume = printable(
+                how_to_resume(self.file, run.spec.method, run.spec.serves)
+            )
         self.edits_kept_until = run.edits_gap[0] if run.edits_gap else None
         self._trajectory = lru_cache(1024)(run.trajectory)
         self._tables_after = lru_cache(4)(run.tables_after)
@@ -135,3 +147,6 @@ class Replay(Source):
 
     def health(self) -> list[dict[str, Any]]:
         return list(self.run.facts.get("health", ()))
+
+    def figures(self) -> dict[str, Any]:
+        return self.run.summary or {}

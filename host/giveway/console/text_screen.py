@@ -11,7 +11,7 @@ from giveway.engine.state import NOBODY
 from giveway.files.text import counted, printable
 from giveway.reports.health import RobotHealth
 from giveway.worlds import Position
-from giveway.worlds.drawing import draw
+from giveway.worlds.drawing import VISITOR, draw
 
 _ALARM = "bold white on red"
 _LIVE_KEYS = "p pause/resume  n step  s save  c clear  Tab robot  r run  q quit"
@@ -76,17 +76,27 @@ def _floor(viewer: Viewer, width: int, height: int | None) -> list[Text]:
         cells = move["cell" if snapshot.played else "origin"].copy()
         cells[~move["is_on_floor"]] = NOBODY
         robots = [None if cell == NOBODY else world.positions[cell] for cell in cells]
-    for robot, x, y, _ in viewer.poses:
-        robots[robot] = (x, y) if world.contains((x, y)) else None
+    for pose in viewer.poses:
+        cell = round(pose.x), round(pose.y)
+        robots[pose.robot] = cell if world.contains(cell) else None
+    marks = dict.fromkeys(_visitors(viewer), VISITOR)
     if height is None:
-        return list(draw(world, robots, width=width).split())
+        return list(draw(world, robots, marks, width=width).split())
     narrowest = world.width + len({near[0] for near, _ in world.walls}) + 8
-    lines = list(draw(world, robots, width=max(width, narrowest)).split())
+    lines = list(draw(world, robots, marks, width=max(width, narrowest)).split())
     x, y = robots[viewer.robot] or (0, 0)
     longest = max(map(len, lines))
     left = _window(x * longest // world.width, width, longest)
     top = _window(2 + y * (len(lines) - 3) // world.height, height, len(lines))
     return [line[left : left + width] for line in lines[top : top + height]]
+
+
+def _visitors(viewer: Viewer) -> list[Position]:
+    snapshot, positions = viewer.snapshot, viewer.source.spec.world.positions
+    if viewer.episode is None or not snapshot or not len(snapshot.trajectory.visitors):
+        return [position for position in viewer.source.visitors if position]
+    visitors = snapshot.trajectory.visitors[max(0, snapshot.played - 1)]
+    return [positions[at] for at in visitors["cell" if snapshot.played else "origin"] if at >= 0]
 
 
 def _window(middle: int, size: int, whole: int) -> int:

@@ -1,23 +1,38 @@
 """A run's main figures at one point of its curves."""
 
+from typing import Any
+
 import numpy as np
 
 from giveway.console.evidence import signed
 from giveway.console.source import Source
 from giveway.console.viewer import Snapshot
+from giveway.reports.floor_time import clock_time
 from giveway.reports.labels import episode_label
 from giveway.runs.curves import MEASURES, bound_line
 
 
 def tiles(source: Source, snapshot: Snapshot | None) -> tuple[str, list[tuple[str, str, str]]]:
     """Return the episodes covered, in words, and each measure's name, figure and remark."""
-    points = source.curves()
-    if not len(points):
-        return "No episode has ended yet", []
+    points, on_the_floor = source.curves(), _floor_tiles(source.figures())
+    if source.spec.takes_jobs or not len(points):
+        return "So far" if on_the_floor else "No episode has ended yet", on_the_floor
     shown = snapshot.trajectory.episode + 1 if snapshot else points["episode"][-1]
     point = points[min(np.searchsorted(points["last"], shown), len(points) - 1)]
     first, last = int(2 * point["episode"] - point["last"]), int(point["last"])
     span = episode_label(source.spec, first - 1, last - 1)
     name, line = bound_line(source.bounds, last)
     remarks = {"steps": f"{name} {signed(line[-1][1])}" if line else ""}
-    return span, [(key, signed(point[key]), remarks.get(key, "")) for key in MEASURES]
+    measures = [(key, signed(point[key]), remarks.get(key, "")) for key in MEASURES]
+    return span, measures + on_the_floor
+
+
+def _floor_tiles(figures: dict[str, Any]) -> list[tuple[str, str, str]]:
+    """Return the floor time and the deliveries an hour of the whole run, with chassis."""
+    found = []
+    if figures.get("floor_seconds"):
+        found.append(("floor time", clock_time(figures["floor_seconds"]), ""))
+    if (rate := figures.get("deliveries_per_hour")) is not None:
+        alone = figures.get("deliveries_alone_per_hour")
+        found.append(("deliveries an hour", f"{rate:,.0f}", f"alone {alone:,.0f}" if alone else ""))
+    return found

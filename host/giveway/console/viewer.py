@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from giveway.console.source import Source
-from giveway.fleet.dialogue import Pose
+from giveway.engine.bodies import BodyPose
+from giveway.reports.floor_time import clock_time
 from giveway.reports.labels import episode_label
+from giveway.reports.learned_times import Found
 from giveway.runs.trajectories import Trajectory
 
 SLOW_RATE = 9
@@ -30,6 +32,12 @@ class Snapshot(NamedTuple):
     def moves(self) -> NDArray[Any] | None:
         """Each robot's last move, or None before the first tick."""
         return self.trajectory.moves[self.played - 1] if self.played else None
+
+    @property
+    def floor_s(self) -> float | None:
+        """The floor time, if the robots have chassis."""
+        bodies = self.trajectory.bodies
+        return int(bodies["floor_ms"][max(0, self.played - 1), 0]) / 1000 if len(bodies) else None
 
 
 @dataclass
@@ -60,7 +68,7 @@ class Viewer:
         return Snapshot(trajectory, min(max(played, 0), len(trajectory.moves)))
 
     @property
-    def poses(self) -> Sequence[Pose]:
+    def poses(self) -> Sequence[BodyPose]:
         """Where robots that drive are now, if the present is on show. Between episodes too."""
         return self.source.poses if self.episode is None else ()
 
@@ -117,9 +125,25 @@ class Viewer:
             self.go(snapshot.trajectory.episode, snapshot.tick + ticks)
 
     def clock(self, snapshot: Snapshot | None) -> str:
-        """Say which episode and tick are on show."""
+        """Say which episode and tick are on show, and with chassis the floor time."""
         if not snapshot:
             return "No move yet"
+        seconds = self.source.floor_s if self.episode is None else snapshot.floor_s
+        time = "" if seconds is None else f", at {clock_time(seconds)}"
         spec, episode = self.source.spec, snapshot.trajectory.episode
         total = spec.episodes if episode < spec.episodes else spec.evaluate
-        return f"{episode_label(spec, episode)} of {total:,}, tick {snapshot.tick:,}"
+        if spec.takes_jobs:
+            return f"Tick {snapshot.tick:,}{time}"
+        return f"{episode_label(spec, episode)} of {total:,}, tick {snapshot.tick:,}{time}"
+
+    def learned_times(self, snapshot: Snapshot | None) -> Found | None:
+        """Return what had been found slow by the tick on show. Only `pcq` learns that."""
+        from giveway.methods.pcq.costs.explanation import as_of  # It would slow the page's start.
+
+        found: Found | None = self.source.figures().get("learned_times")
+        if found is None or snapshot is None or self.episode is None:
+            return found
+        is_end = snapshot.played == len(snapshot.trajectory.moves)
+        if is_end and self.index == len(self.source.traced_episodes) - 1:
+            return found
+        return as_of(found, snapshot.trajectory.episode, snapshot.tick)

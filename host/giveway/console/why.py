@@ -6,15 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from giveway.console import why_visitors
 from giveway.console.evidence import evidence, signed
 from giveway.console.viewer import Snapshot, Viewer
-from giveway.engine.state import ACTION_NAMES, NOBODY, WAIT
+from giveway.engine.state import ACTION_NAMES, NOBODY, VISITOR, WAIT
 from giveway.engine.tables import Entry, Tables
-from giveway.runs.interactions import gave_way
+from giveway.runs.interactions import avoided_visitor, gave_way
 from giveway.worlds.names import cell_name, robot_name
 from giveway_core import automaton
 from giveway_core.layout import LEARNER, ONE, ZERO
-from giveway_core.learners import prioritised, two_observe
+from giveway_core.learners import prioritised, two_observe, visitors
 from giveway_core.viper import ptr16
 
 _POLICY_CODE = 5  # `methods.policy.CODE`. Importing that module would slow the console's start.
@@ -70,12 +71,13 @@ def why(viewer: Viewer, snapshot: Snapshot | None) -> Explanation:
 
 class _Explainer:
     def __init__(self, viewer: Viewer, snapshot: Snapshot | None) -> None:
-        self.source, self.robot, self.snapshot = viewer.source, viewer.robot, snapshot
+        self.viewer, self.source, self.robot = viewer, viewer.source, viewer.robot
+        self.snapshot = snapshot and _last_decision(snapshot, viewer.robot)
         self.spec, self.name = viewer.source.spec, robot_name(viewer.robot)
         self.episode = snapshot.trajectory.episode if snapshot else 0
         self.tables = self.source.tables(self.robot, self.episode)
         # An entry of pcq adds to the local row. Those of the other methods stand in for it.
-        self.adds_entries = self.tables.words[LEARNER] == prioritised.CODE
+        self.adds_entries = self.tables.words[LEARNER] in (prioritised.CODE, visitors.CODE)
         self.is_policy = self.tables.words[LEARNER] == _POLICY_CODE
         self.is_centralised = self.is_policy or self.spec.method.startswith("joint")
 
@@ -84,7 +86,7 @@ class _Explainer:
         entries = [entry for entry in self.tables.entries if entry.cell == cell]
         found = self._tabulate(cell, local, entries, (self.episode + 1, 0))
         found.headline = f"Robot {self.name} at {self._at(cell)}"
-        others = _listed(sorted({robot_name(entry.other) for entry in entries}))
+        others = _listed(sorted({self._who(entry) for entry in entries}))
         found.sentences = [
             f"Alone, it would {self._preference(local)}.",
             f"Here it looks out for {others}." if entries else "Here it looks out for nobody.",
@@ -97,8 +99,7 @@ class _Explainer:
             return Explanation(f"Robot {self.name} has not moved yet.")
         move, tick = self.snapshot.moves[self.robot], self.snapshot.tick
         if move["action"] == NOBODY:
-            state = "rests on its goal" if move["is_on_floor"] else "is off the floor"
-            return Explanation(f"Robot {self.name} {state}.")
+            return Explanation(f"Robot {self.name} {self._state(move)}.")
         cell, action, local = int(move["origin"]), int(move["action"]), move["values"]
         applied = self.snapshot.trajectory.entries
         entries = [
@@ -106,6 +107,8 @@ class _Explainer:
             for e in applied[(applied["tick"] == tick) & (applied["robot"] == self.robot)]
         ]
         found = self._tabulate(cell, local, entries, (self.episode, tick - 1))
+        sighted = [entry for entry in entries if entry.other >= self.spec.robots]
+        entries = [entry for entry in entries if entry.other < self.spec.robots]
         found.chosen, used = action, self._combined(local, entries)
         if self.adds_entries and entries:
             found.rows.append(self._row("Sum", used))
@@ -114,20 +117,53 @@ class _Explainer:
         blamed = [e for e in entries if not self.adds_entries or min(np.array(e.values)[alone]) < 0]
         verb = "tried to go" if move["is_held"] or move["hit_wall"] else "went"
         what_it_did = "waited" if action == WAIT else f"{verb} {ACTION_NAMES[action]}"
-        what_it_did = (
-            "rests on its goal" if action == WAIT and cell == move["goal"] else what_it_did
-        )
+        is_idle = move["goal"] == NOBODY and self.spec.takes_jobs
+        if action == WAIT and (cell == move["goal"] or is_idle):
+            what_it_did = self._state(move)
         found.headline = f"Robot {self.name} {what_it_did}."
-        if gave_way(last_tick, self.spec)[0, self.robot]:
+        if avoided_visitor(last_tick, self.spec)[0, self.robot]:
+            found.headline = f"Robot {self.name} {what_it_did}, because of a visitor."
+            seen = _listed([why_visitors.sighting(self.spec, entry) for entry in sighted])
+            cause = f"It saw {seen}. Otherwise it would {self._preference(used)}."
+        elif gave_way(last_tick, self.spec)[0, self.robot]:
             whom = _listed([robot_name(entry.other) for entry in blamed])
             link = "for" if action == WAIT else "to give way to"
             found.headline = f"Robot {self.name} {what_it_did} {link} {whom}."
             where = _listed([f"{robot_name(e.other)} at {self._at(e.other_cell)}" for e in blamed])
             cause = f"It saw {where}. Alone, it would {self._preference(local)}."
+        elif detour := self._detour(move):
+            found.headline, cause = f"Robot {self.name} {what_it_did}, on a detour.", detour
+        elif is_idle and self.adds_entries:
+            cause = "It has no job, so it parks, and keeps out of the others' way."
         else:
             cause = self._plain_cause(move, used, bool(entries))
         found.sentences = [f"It stood at {self._at(cell)}. {cause}", *_outcome(move)]
         return found
+
+    def _state(self, move: Any) -> str:
+        """Say why the robot made no move."""
+        if not move["is_on_floor"]:
+            return "is off the floor"
+        if self.viewer.episode is None and self.robot in self.source.retired:
+            return "is retired"
+        if move["goal"] == NOBODY:
+            return "is idle"
+        is_at_station = self.spec.takes_jobs or self.spec.world.tasks[self.robot].route
+        if move["cell"] == move["goal"]:
+            return "is loading" if is_at_station else "rests on its goal"
+        return "was not asked for a move"
+
+    def _detour(self, move: Any) -> str | None:
+        found = self.viewer.learned_times(self.snapshot)
+        if not found or move["goal"] == NOBODY:
+            return None
+        from giveway.methods.pcq.costs.explanation import explain_detour
+
+        cell, goal, action = (int(move[name]) for name in ("origin", "goal", "action"))
+        return explain_detour(self.spec.world, found, cell, goal, action)
+
+    def _who(self, entry: Entry) -> str:
+        return robot_name(entry.other) if entry.other < self.spec.robots else "visitors"
 
     def _plain_cause(self, move: Any, used: Values, has_entries: bool) -> str:
         best = self._best(used)
@@ -159,6 +195,11 @@ class _Explainer:
         found.rows = [] if self.is_centralised else [self._row("Alone", local)]
         edits = self.source.edits(self.robot, cell) if entries else []
         for entry in entries[:MOST_ENTRIES]:
+            if entry.other >= self.spec.robots:
+                rule = f"With {why_visitors.sighting(self.spec, entry)}:"
+                facts = [why_visitors.losses(entry.values, self.tables.scale)]
+                found.reasons.append(Reason(rule, facts, entry.other, entry.other_cell))
+                continue
             other, place = robot_name(entry.other), self._at(entry.other_cell)
             effect = "chooses together with it"
             if len(entry.values) == len(local):
@@ -194,10 +235,20 @@ class _Explainer:
         return cell_name(positions[cell]) if cell < len(positions) else "no cell"
 
 
+def _last_decision(snapshot: Snapshot, robot: int) -> Snapshot:
+    """Go back to a robot's last choice, if its body is still driving the moves that it has."""
+    bodies, played = snapshot.trajectory.bodies, snapshot.played
+    if played and len(bodies) and bodies["granted"][played - 1, robot].max() != NOBODY:
+        chosen = np.flatnonzero(snapshot.trajectory.moves["action"][:played, robot] != NOBODY)
+        return snapshot._replace(played=int(chosen[-1]) + 1) if len(chosen) else snapshot
+    return snapshot
+
+
 def _outcome(move: Any) -> list[str]:
     cost = f"Reward: {signed(float(move['reward']))}."
     if move["is_vetoed"]:
-        rival = robot_name(move["rival"]) if move["rival"] != NOBODY else "another robot"
+        unnamed = {NOBODY: "another robot", VISITOR: "a visitor"}
+        rival = unnamed.get(int(move["rival"])) or robot_name(move["rival"])
         return [f"The guard vetoed it: it would have met {rival}. {cost}"]
     if move["hit_wall"]:
         return [f"A wall was in the way. {cost}"]

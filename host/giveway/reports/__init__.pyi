@@ -1,5 +1,5 @@
 from .document import html
-from .figures import conflict_map, learning_curves, lookout_map, policy_map
+from .figures import conflict_map, learning_curves, lookout_map, policy_map, time_map
 from .repeat import command
 from .tidy import table, write_csv
 
@@ -14,5 +14,6 @@ __all__ = [
     "lookout_map",
     "policy_map",
     "table",
+    "time_map",
     "write_csv",
 ]

@@ -9,8 +9,10 @@ from matplotlib.figure import Figure
 from giveway.engine.setup import closed_cells
 from giveway.files.text import counted, printable
 from giveway.reports import figures, floor_svg, repeat
+from giveway.reports.floor_time import robot_times
 from giveway.reports.health import robot_health
 from giveway.reports.labels import episode_label
+from giveway.reports.learned_times import time_rows
 from giveway.reports.markup import Templates
 from giveway.runs import describe
 from giveway.runs.curves import MEASURES
@@ -29,6 +31,9 @@ def html(run: StoredRun) -> str:
         else {}
     )
     toml = None if repeat.is_built_in(world) else world.to_toml()
+    summary = run.summary or {}
+    found = summary.get("learned_times")
+    slow = time_rows(world, found, len(run.episodes) - 1, run.facts["on"])
     return Templates().render(
         "report",
         run=run,
@@ -45,6 +50,9 @@ def html(run: StoredRun) -> str:
         },
         lookouts=_svg_url(figures.lookout_map(run)),
         conflicts=_svg_url(figures.conflict_map(run)),
+        slow=slow,
+        time_map=slow and _svg_url(figures.time_map(run)),
+        robot_times=robot_times(summary),
         trajectories=[_trajectory(run, title, episode) for title, episode in ends.items()],
         fleet=list(map(robot_health, run.facts.get("health", ()))),
     )

@@ -17,9 +17,16 @@ from numpy.typing import NDArray
 from giveway.engine.spec import Trained
 from giveway.errors import InputError, option
 from giveway.files.text import printable
-from giveway.reports.floor_axes import INK, MOST_NAMED_ROBOTS, draw_floor, has_room_for_labels
+from giveway.reports.floor_axes import (
+    INK,
+    MOST_NAMED_ROBOTS,
+    draw_floor,
+    draw_zones,
+    has_room_for_labels,
+)
 from giveway.reports.floor_svg import COLOURS
 from giveway.reports.labels import distinct_labels
+from giveway.reports.learned_times import SIMULATED, slow_times
 from giveway.runs.curves import MEASURES, bound_line, bounds_of, curve_points, spans_decades
 from giveway.runs.interactions import contested_cells
 from giveway.runs.stored import StoredRun
@@ -83,6 +90,26 @@ def conflict_map(run: StoredRun) -> Figure:
     axes = _count_map(world, counts, "Reds", "Vetoed moves")
     for cell in np.flatnonzero(counts * has_room_for_labels(world)):
         axes.text(*world.positions[cell], f"{counts[cell]:,}", ha="center", va="center", size=9)
+    return _figure_of(axes)
+
+
+def time_map(run: "StoredRun | Result") -> Figure:
+    """Map the cells that `pcq` has found to be slow, and how many times as long they take.
+
+    In a simulated run, dashed lines show the true zones of the last episode.
+    """
+    world, summary = run.spec.world, run.summary or {}
+    axes, found = _floor_axes(world), summary.get("learned_times")
+    learned = slow_times(world, found) if found else np.full(len(world.positions), np.nan)
+    slow = np.flatnonzero(~np.isnan(learned))
+    if len(slow):
+        _shade(axes, world, learned, "Oranges", "Times as long as usual", least=1)
+    else:
+        axes.set_title("No cell was found to be slow", size=10)
+    for cell in slow if has_room_for_labels(world) else ():
+        axes.text(*world.positions[cell], f"{learned[cell]:.1f}", ha="center", va="center", size=9)
+    if summary.get("on") in SIMULATED:
+        draw_zones(axes, [zone for zone in world.zones if zone.exists_in(len(run.episodes) - 1)])
     return _figure_of(axes)
 
 
@@ -167,6 +194,7 @@ def _shade(
     palette: str,
     meaning: str,
     is_count: bool = False,
+    least: float | None = None,
 ) -> None:
     grid = np.full((world.height, world.width), np.nan)
     xs, ys = np.array(world.positions).T
@@ -174,6 +202,6 @@ def _shade(
     # On a small floor, the dark end is left out so that what is written on it can be read.
     span = (0.15, 0.62) if has_room_for_labels(world) else (0.4, 1)
     shades = ListedColormap(colormaps[palette](np.linspace(*span)))
-    image = axes.imshow(grid, cmap=shades, vmin=0 if is_count else None, interpolation="none")
+    image = axes.imshow(grid, cmap=shades, vmin=0 if is_count else least, interpolation="none")
     ticks = MaxNLocator(5, integer=is_count)
     _figure_of(axes).colorbar(image, ax=axes, label=meaning, ticks=ticks, aspect=25)

@@ -1,12 +1,16 @@
 """Drawing a floor on Matplotlib axes, with one unit for each cell."""
 
 from collections import Counter
+from collections.abc import Iterable
 
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
 
 from giveway.reports.floor_svg import MOST_LABELLED_SIDE, robot_colour
-from giveway.worlds import World
+from giveway.reports.place_svg import outer_sides
+from giveway.worlds import World, Zone
 from giveway.worlds.floor import BLOCKED
 from giveway.worlds.names import robot_name
 
@@ -27,6 +31,12 @@ def draw_floor(axes: Axes, world: World) -> None:
         axes.plot(*ends, color=INK, linewidth=3, zorder=3)
     if len(world.tasks) <= MOST_NAMED_ROBOTS:
         _label_tasks(axes, world)
+
+
+def draw_zones(axes: Axes, zones: Iterable[Zone]) -> None:
+    """Draw a dashed line round each zone."""
+    sides = [np.subtract(side, 0.5) for zone in zones for side in outer_sides(zone)]
+    axes.add_collection(LineCollection(sides, colors="#5b2d96", linestyles="--"), autolim=False)
 
 
 def has_room_for_labels(world: World) -> bool:

@@ -115,6 +115,8 @@ def _markers(site: Site, plan: Axes) -> list[Figure]:
         captions[markers.robot_marker(robot)] = (
             f"Robot {robot_name(robot)}: its middle over the axle's, and this side forwards"
         )
+    for number, marker in enumerate(markers.visitor_markers(site.world), 1):
+        captions[marker] = f"Visitor {number}: flat, facing up, and as near to the floor as can be"
     side, pages = markers.side_mm(site), []
     width, height = side / PAGE_MM[0], side / PAGE_MM[1]
     for marker, caption in captions.items():

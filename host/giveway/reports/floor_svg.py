@@ -1,5 +1,6 @@
 """The floor as SVG, a unit to a cell, and its robots as numbers for floor.js to draw."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
@@ -7,6 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from giveway.engine.bodies import BodyPose
 from giveway.engine.state import NOBODY, WAIT
 from giveway.reports import place_svg
 from giveway.runs.trajectories import Trajectory
@@ -79,18 +81,24 @@ def background(layout: Layout, closed: Iterable[Position] = ()) -> dict[str, Any
 def frames(floor: Floor, trajectory: Trajectory, played: int) -> dict[str, Any]:
     """Return a frame for the start of a trajectory, and for each of its first `played` ticks.
 
-    A frame gives each robot's place (y * width + x), goal, action and mark (VETOED or HELD).
+    A frame gives each robot's place (y * width + x), goal, action and mark (VETOED or HELD), and
+    each visitor's place. With chassis it also gives the bodies, as `bodies` does.
     """
-    places = np.array([*(y * floor.width + x for x, y in floor.positions), NOBODY])
+    place_of = np.array(places(floor.width, (*floor.positions, None)))
     moves = trajectory.moves
     shown = np.concatenate([moves[:1], moves[:played]])
     shown["cell"][0], shown["action"][0] = shown["origin"][0], NOBODY
     marks = np.where(shown["is_vetoed"], VETOED, HELD * (shown["is_held"] | shown["hit_wall"]))
     marks[0] = 0
     is_home = (shown["action"] == WAIT) & (shown["cell"] == shown["goal"])
-    return {
-        "places": places[np.where(shown["is_on_floor"], shown["cell"], NOBODY)].tolist(),
-        "goals": places[shown["goal"]].tolist(),
+    visitors = np.zeros((len(shown), 0), int)
+    if len(walked := trajectory.visitors):
+        visitors = np.concatenate([walked["origin"][:1], walked["cell"][:played]])
+    driven = {"bodies": _traced_bodies(floor, trajectory, played)} if len(trajectory.bodies) else {}
+    return driven | {
+        "visitors": place_of[visitors].tolist(),
+        "places": place_of[np.where(shown["is_on_floor"], shown["cell"], NOBODY)].tolist(),
+        "goals": place_of[shown["goal"]].tolist(),
         "actions": np.where(is_home, NOBODY, shown["action"]).tolist(),
         "marks": marks.tolist(),
     }
@@ -100,35 +108,38 @@ def static_frames(
     width: int, robots: Sequence[Position | None], goals: Sequence[Position | None]
 ) -> dict[str, Any]:
     """Return a single frame, of robots that have not moved."""
-    places = [[at[1] * width + at[0] if at else NOBODY for at in row] for row in (robots, goals)]
-    idle = [[NOBODY] * len(robots)]
-    return {"places": places[:1], "goals": places[1:], "actions": idle, "marks": idle}
+    idle = [NOBODY] * len(robots)
+    frame = {"places": places(width, robots), "goals": places(width, goals), "visitors": []}
+    return {name: [row] for name, row in (frame | {"actions": idle, "marks": idle}).items()}
 
 
-def bodies(floor: Floor, poses: Iterable[Any]) -> dict[int, list[Any]]:
+def places(width: int, cells: Iterable[Position | None]) -> list[int]:
+    return [at[1] * width + at[0] if at else NOBODY for at in cells]
+
+
+def bodies(floor: Floor, poses: Iterable[BodyPose]) -> dict[int, list[Any]]:
     """Return, by robot, each body's x, y and heading, and the places that it has been granted."""
     return {
         pose.robot: [
             round(pose.x, 2),
             round(pose.y, 2),
-            round(pose.heading, 2),
-            [
-                y * floor.width + x
-                for x, y in getattr(pose, "granted", ())
-                if floor.contains((x, y))
-            ],
+            pose.heading,
+            places(floor.width, filter(floor.contains, pose.granted)),
         ]
         for pose in poses
     }
 
 
-def shading(floor: Floor, values: NDArray[Any], kind: str) -> str:
-    """Return a heat map of `values`, with the figures if they fit. NaN leaves a cell bare."""
+def shading(floor: Floor, values: NDArray[Any], kind: str, least: float = math.inf) -> str:
+    """Return a heat map of `values`, with the figures if they fit. NaN leaves a cell bare.
+
+    The palest shade stands for the lowest value, or for `least` if that is lower.
+    """
     cells = np.flatnonzero(~np.isnan(values))
     if not len(cells):
         return ""
-    known = values[cells]
-    shades = np.rint((known - known.min()) / np.ptp(known) * SHADES) if np.ptp(known) else known * 0
+    above = values[cells] - min(least, values[cells].min())
+    shades = np.rint(above / (above.max() or 1) * SHADES)
     squares = (
         f'<path fill-opacity="{0.1 + 0.5 * shade / SHADES:.2f}" '
         f'd="{_repeated(floor, cells[shades == shade], "m-.5-.5h1v1h-1z")}"/>'
@@ -158,6 +169,23 @@ def outlines(floor: Floor, labels: dict[int, str], kind: str) -> str:
     squares = _repeated(floor, labels, "m-.43-.43h.86v.86h-.86z")
     names = "".join(place_svg.label(floor.positions[cell], label) for cell, label in labels.items())
     return f'<g class="outlines {kind}"><path d="{squares}"/>{names}</g>'
+
+
+def _traced_bodies(floor: Floor, trajectory: Trajectory, played: int) -> list[object]:
+    """Return each frame's bodies. The first frame has none, and so shows the robots' cells."""
+    cells = floor.positions
+    fields = trajectory.bodies[:played][["x", "y", "heading"]].tolist()
+    granted = trajectory.bodies["granted"][:played].tolist()
+    is_on_floor = trajectory.moves["is_on_floor"]
+    poses = (
+        (
+            BodyPose(robot, x, y, heading, tuple(cells[c] for c in own if 0 <= c < len(cells)))
+            for robot, ((x, y, heading), own) in enumerate(zip(*row, strict=True))
+            if is_on_floor[tick, robot]
+        )
+        for tick, row in enumerate(zip(fields, granted, strict=True))
+    )
+    return [None, *(bodies(floor, row) for row in poses)]
 
 
 def _repeated(floor: Floor, cells: Iterable[int], shape: str) -> str:

@@ -7,7 +7,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from giveway.files.text import counted
 from giveway.reports.floor_svg import robot_colour
 from giveway.reports.labels import episode_label
-from giveway.worlds.names import robot_name
+from giveway.worlds.names import cell_name, robot_name
 
 ASSETS = Path(__file__).with_name("assets")
 
@@ -29,6 +29,7 @@ class Templates:
             asset=self.asset,
             counted=counted,
             episode_label=episode_label,
+            place_name=lambda place: place if isinstance(place, str) else cell_name(place),
             robot_colour=robot_colour,
             robot_name=robot_name,
         )

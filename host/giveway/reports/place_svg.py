@@ -3,6 +3,7 @@
 A unit is a cell.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from html import escape
 
@@ -45,9 +46,20 @@ def zones(hidden: Sequence[Zone], chosen: int | None = None) -> str:
     """Return each zone's cells, with a line round them."""
     return "".join(
         f'<g class="zone{" chosen" * (index == chosen)}">{squares(zone.cells, "cells")}'
-        f'<path class="border" d="{_border(set(zone.cells))}"/></g>'
+        f'<path class="border" d="{_border(zone)}"/></g>'
         for index, zone in enumerate(hidden)
     )
+
+
+def outer_sides(zone: Zone) -> list[tuple[Position, Position]]:
+    """Return the two ends of each side of a cell that lies on a zone's edge."""
+    sides = Counter(
+        (min(corner, end), max(corner, end))
+        for x, y in zone.cells
+        for corner in ((x, y), (x + 1, y + 1))
+        for end in ((x + 1, y), (x, y + 1))
+    )
+    return [side for side, cells in sides.items() if cells == 1]
 
 
 def loops(visitors: Sequence[Visitor], chosen: int | None) -> str:
@@ -79,18 +91,8 @@ def _loop(cells: Sequence[Position], kind: str, is_numbered: bool = True) -> str
     return f'<g class="loop {kind}"><polygon points="{line}"/><g class="stops">{marks}</g></g>'
 
 
-def _border(cells: set[Position]) -> str:
-    return "".join(
-        side
-        for x, y in sorted(cells)
-        for beside, side in (
-            ((x, y - 1), f"M{x} {y}h1"),
-            ((x, y + 1), f"M{x} {y + 1}h1"),
-            ((x - 1, y), f"M{x} {y}v1"),
-            ((x + 1, y), f"M{x + 1} {y}v1"),
-        )
-        if beside not in cells
-    )
+def _border(zone: Zone) -> str:
+    return "".join(f"M{x} {y} {to_x} {to_y}" for (x, y), (to_x, to_y) in outer_sides(zone))
 
 
 def _shortened(name: str) -> str:

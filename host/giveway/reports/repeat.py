@@ -10,15 +10,15 @@ from giveway.engine.spec import Spec
 from giveway.files.text import printable
 from giveway.methods import METHODS
 from giveway.runs.stored import StoredRun
-from giveway.worlds import BUILT_IN, World, load_world
-from giveway.worlds.load import TRAINING_GRID
+from giveway.worlds import World, load_world
+from giveway.worlds.load import built_in_names
 
 WORLD_FILE = "world.toml"
 _ALWAYS = "method", "episodes", "seed"
 
 
 def is_built_in(world: World) -> bool:
-    return world.name in (*BUILT_IN, TRAINING_GRID, "pursuit") and load_world(world.name) == world
+    return world.name in (*built_in_names(), "pursuit") and load_world(world.name) == world
 
 
 def command(run: StoredRun) -> str:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from giveway.engine.state import ACTION_NAMES, NOBODY
+from giveway.engine.state import ACTION_NAMES, NOBODY, VISITOR
 from giveway.errors import InputError, option
 from giveway.files.text import printable, spreadsheet_cell
 from giveway.reports import TABLES
@@ -132,7 +132,8 @@ def _moves(run: StoredRun) -> Columns:
         **_places(run, "to_", moves["cell"]),
         "reward": moves["reward"],
         **{name: moves[name] for name in flags},
-        "rival": np.where(moves["rival"] == NOBODY, np.nan, moves["rival"]),
+        "rival": np.where(moves["rival"] < 0, np.nan, moves["rival"]),
+        **({"met_visitor": moves["rival"] == VISITOR} if run.spec.world.visitors else {}),
     }
 
 

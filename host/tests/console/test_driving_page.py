@@ -26,7 +26,7 @@ def test_a_stop_in_mid_move_leaves_no_fault_and_step_goes_on(going, visit, press
         press(page, "Emergency stop")
         expect(page.get_by_text("Stopped cq on")).to_be_visible()
         room.pace = None
-        until(lambda: len(live.fleet.bodies.incidents) == 2)
+        until(lambda: len(live.fleet.drivers.incidents) == 2)
         page.get_by_role("tab", name="Fleet").click()  # It shows the health as it is now.
         expect(page.locator(".health")).to_be_visible()
         press(page, "Clear the stop")
@@ -51,7 +51,7 @@ def test_a_robot_is_drawn_on_its_way_home(going, visit, press, monkeypatch):
         running_console() as url,
         visit(url) as page,
     ):
-        monkeypatch.setattr(live.fleet.room, "check_arrivals", hold_on_the_way_home)
+        monkeypatch.setattr(live.fleet.bodies, "check_arrivals", hold_on_the_way_home)
         robot = page.locator("[data-robot='0']")
         try:
             press(page, "Resume")

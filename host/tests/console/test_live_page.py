@@ -105,7 +105,7 @@ def test_the_emergency_stop_latches_in_the_robots(page, live, until, by_key, pre
     press(page, "Resume")
     expect(page.locator(".mode")).to_contain_text("Running")
     if by_key:
-        page.get_by_label("Name").press("Escape")
+        page.get_by_label("Name", exact=True).press("Escape")
     else:
         press(page, "Emergency stop")
     expect(page.get_by_text("Stopped cq on tunnel-to-goal").last).to_be_visible()
@@ -154,11 +154,12 @@ def test_a_stop_that_a_robot_misses_names_it_and_can_be_cleared_on_a_phone(page,
         expect(page.locator(".alerts")).to_contain_text("Robot B is STALE")
         expect(page.get_by_role("button", name="Clear the stop")).to_be_in_viewport(ratio=1)
         assert page.get_by_text("Nothing moves until").bounding_box()["width"] > 250
+        press(page, "Clear the stop")
+        expect(page.locator(".mode")).to_contain_text("Paused")
+        expect(page.locator(".alerts")).to_contain_text("Robot B is STALE")
     finally:
         live.emulators[1].plug()
     expect(page.get_by_text("is STALE")).to_have_count(0)
-    press(page, "Clear the stop")
-    expect(page.locator(".mode")).to_contain_text("Paused")
 
 
 def test_a_restart_is_noticed_and_the_fleet_table_stays_scrolled(page, live, press):

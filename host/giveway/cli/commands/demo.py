@@ -16,7 +16,7 @@ def demo(
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Flash two emulated robots, and show_progress them learn to give way at a tunnel.
+    """Flash two emulated robots, and watch them learn to give way and to avoid a slow floor.
 
     Example: giveway demo
     """

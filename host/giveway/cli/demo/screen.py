@@ -1,6 +1,7 @@
 """The demo in a terminal: animated on a screen, and as a few drawings when piped."""
 
 import time
+from typing import Any
 
 from rich.console import Console, Group
 from rich.live import Live
@@ -11,6 +12,8 @@ from rich.text import Text
 
 from giveway.cli.demo.script import Example
 from giveway.engine.simulation import Slice
+from giveway.files.text import counted
+from giveway.methods.pcq.method import Pcq
 from giveway.runs.edits import ListEdit, readable_edits
 from giveway.runs.running import Result, Run
 from giveway.worlds import World
@@ -28,6 +31,7 @@ class Screen:
         self._console = console
         self._live = Live(console=console, transient=True)
         self._has_shown_conflict = False
+        self._findings_shown = 0
 
     def __enter__(self) -> "Screen":
         if self._console.is_terminal:
@@ -42,6 +46,8 @@ class Screen:
 
     def begin(self, example: Example) -> None:
         self._console.print(Text.assemble("\n", (f"{example.name}: ", "bold"), example.description))
+        if example.spec.world.zones:
+            self._console.print(draw(example.spec.world))
         self._live.update(Spinner("dots", "Preparing. The first time, this compiles for a while."))
 
     def show_progress(self, example: Example, run: Run, progress: Slice | None) -> None:
@@ -51,6 +57,11 @@ class Screen:
             for edit in readable_edits(progress.edits, simulation.method):
                 if edit.p_value is not None:
                     self._console.print(Text(_test_result(edit, world), "cyan"))
+        if world.zones and isinstance(simulation.method, Pcq):
+            history = simulation.method.learned_times(simulation.state)["history"]
+            for finding in history[self._findings_shown :]:
+                self._console.print(Text(_finding(finding), "cyan"))
+            self._findings_shown = len(history)
         is_vetoed = clock.is_running and any(robot.is_vetoed for robot in simulation.state.robots)
         floor = draw(world, simulation.positions)
         if is_vetoed and not self._has_shown_conflict:
@@ -73,6 +84,9 @@ class Screen:
 
     def end(self, example: Example, result: Result) -> None:
         world = example.spec.world
+        if world.zones:
+            self._show_slow_cells(result)
+            return
         marks: dict[tuple[int, int], str] = {}
         for robot, tables in enumerate(result.tables):
             name, cells = robot_name(robot), sorted({entry.cell for entry in tables.entries})
@@ -92,10 +106,26 @@ class Screen:
             conflicts = first["conflicts"], last["conflicts"], result.summary["total_conflicts"]
             table.add_row(name, *map(str, conflicts), f"{first['steps']:g}", f"{last['steps']:g}")
         self._console.print("", table, "", sep="\n")
+        optimum = next(iter(results.values())).summary["optimum"]
         self.announce(
-            "Before is the first episode, and after is the last. Steps are per robot; the optimum "
-            f"is {result.summary['optimum']:g}.\nNext, try: giveway run bottleneck --plan off"
+            "Before is the first episode, and after is the last. Steps are per robot.\n"
+            f"At the tunnel the optimum is {optimum:g}.\n"
+            "Next, try: giveway run bottleneck --plan off"
         )
+
+    def _show_slow_cells(self, result: Result) -> None:
+        world, found = result.spec.world, result.summary["learned_times"]
+        slow = [each for each in found["cells"] if each["is_slow"]] if found else []
+        marks = {(each["cell"][0], each["cell"][1]): f"{each['time']:.0f}x" for each in slow}
+        self.announce("The robots timed their moves. These cells take so many times as long:")
+        self._console.print(draw(world, [None] * result.spec.robots, marks))
+
+
+def _finding(event: dict[str, Any]) -> str:
+    cells = ", ".join(map(cell_name, event["cells"]))
+    subject = cells or f"robot {robot_name(event['robot'])}"
+    evidence = f"{event['time']:.1f} times as long, from {counted(event['samples'], 'move')}"
+    return f"Host, in episode {event['episode'] + 1}: {subject} {event['finding']} ({evidence})."
 
 
 def _test_result(edit: ListEdit, world: World) -> str:

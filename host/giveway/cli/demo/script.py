@@ -1,4 +1,7 @@
-"""What the demo does: three methods in turn, on one pair of emulated boards."""
+"""What the demo does: three methods at a tunnel, and then a floor that the map gets wrong.
+
+All run on one pair of emulated boards.
+"""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +20,7 @@ from giveway.runs.placement import TWIN, Placement
 from giveway.runs.running import Result, Run
 from giveway.worlds import load_world
 
-WORLD = "tunnel-to-goal"
+WORLD, SLOW_WORLD = "tunnel-to-goal", "slow-patch"
 FAST_PACE = 200
 
 
@@ -59,6 +62,11 @@ def examples(seed: int = 0) -> list[Example]:
             "pcq",
             "Our default. The host foresees the conflict, and pushes the entries beforehand.",
             Spec(world, "pcq", episodes=1, seed=seed),
+        ),
+        Example(
+            f"pcq on {SLOW_WORLD}",
+            "The plan is wrong. The cells marked ~ are slippery, and nobody has told the robots.",
+            Spec(load_world(SLOW_WORLD), "pcq", episodes=10, evaluate=1, seed=seed),
         ),
     ]
 

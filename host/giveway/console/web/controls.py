@@ -72,13 +72,15 @@ class Controls:
             viewer.advance(1)
             self._state.request_refresh()
 
-    async def order(self, name: str, *arguments: object) -> None:
+    async def order(self, name: str, *arguments: object, **options: object) -> None:
         if self._run and self._state.viewer:
             if name in ("resume", "step", "confirm"):
                 self._state.viewer.follow()
             with self._client:  # The page may be rebuilt meanwhile.
                 try:
-                    if message := await asyncio.to_thread(self._run.order, name, *arguments):
+                    if message := await asyncio.to_thread(
+                        self._run.order, name, *arguments, **options
+                    ):
                         ui.notify(message)
                 except GivewayError as error:
                     ui.notify(str(error), type="negative")

@@ -53,6 +53,10 @@ class FloorPicture:
             part = snapshot.trajectory.cut(first, max(1, snapshot.played))
             frames = floor_svg.frames(world, part, snapshot.played - first)
         else:
-            goals = [task.goal for task in world.tasks]
-            frames = floor_svg.static_frames(world.width, source.positions, goals)
+            frames = floor_svg.static_frames(world.width, source.positions, source.goals)
+        if viewer.episode is None and source.takes_orders and not viewer.is_fast:
+            # Orders move robots, goals and visitors between ticks, too.
+            present = {"places": source.positions, "goals": source.goals}
+            for name, cells in (present | {"visitors": source.visitors}).items():
+                frames[name][-1] = floor_svg.places(world.width, cells)
         return frames

@@ -3,8 +3,6 @@
 import asyncio
 import math
 
-from nicegui import ui
-
 from giveway.console.overlays import OVERLAYS, overlay
 from giveway.console.tiles import tiles
 from giveway.console.viewer import Snapshot, Viewer
@@ -15,9 +13,11 @@ from giveway.console.web.timeline import Timeline
 from giveway.console.web.widgets import FloorElement, Panel, box, choices, text
 from giveway.console.why import Explanation, why
 from giveway.reports import floor_svg
+from giveway.reports.learned_times import time_rows
 from giveway.runs.interactions import Interaction, find_interactions
 from giveway.worlds.names import robot_name
 
+MOST_TIMES = 12
 MOST_INTERACTIONS = 12
 INTERACTION_TICKS = 200  # They are looked for so far to either side.
 
@@ -34,13 +34,17 @@ class FloorView:
                 self._tiles = Panel()
                 with box("card stack floor-card"):
                     self._floor = FloorElement(self._pick)
-                    ui.html(TEMPLATES.render("floor_legend"), sanitize=False)
+                    self._legend = Panel()
                     self._timeline = Timeline(viewer, state.request_refresh)
             with box("stack side", "aside"):
                 with box("card stack"):
                     text("Robot and overlay", "h3")
                     self._robot_picker = Panel(lambda numbers: self._choose(*numbers))
-                    choices(list(OVERLAYS), viewer.overlay, self._set_overlay)
+                    choices(list(OVERLAYS), viewer.overlay, self._set_overlay).classes("overlays")
+                with box("card") as self._times_card:
+                    text("Learned times", "h3")
+                    self._times = Panel()
+                self._times_card.set_visibility(viewer.overlay == "Times")
                 self._why = Panel().classes("card")
                 self._interactions = Panel(lambda numbers: self._go_to(*numbers)).classes("card")
 
@@ -70,11 +74,26 @@ class FloorView:
         found = why(self._viewer, snapshot)
         overlay_svg, caption = overlay(self._viewer, snapshot)
         layers = {"overlay": overlay_svg, "caption": caption, "notes": self._notes(found)}
+        has_bodies = bool(self._viewer.poses or (snapshot and snapshot.floor_s is not None))
         return layers, [
             (self._why, TEMPLATES.render("why", why=found)),
             (self._tiles, TEMPLATES.render("tiles", tiles=tiles(self._viewer.source, snapshot))),
+            (self._times, self._learned_times(snapshot)),
+            (
+                self._legend,
+                TEMPLATES.render(
+                    "floor_legend", world=self._viewer.source.spec.world, has_bodies=has_bodies
+                ),
+            ),
             (self._interactions, self._nearby_interactions(snapshot)),
         ]
+
+    def _learned_times(self, snapshot: Snapshot | None) -> str:
+        viewer, source, rows = self._viewer, self._viewer.source, []
+        if viewer.overlay == "Times":
+            episode = snapshot.trajectory.episode if snapshot else 0
+            rows = time_rows(source.spec.world, viewer.learned_times(snapshot), episode, source.on)
+        return TEMPLATES.render("times", rows=rows, most_rows=MOST_TIMES)
 
     def _notes(self, found: Explanation) -> str:
         """Outline the cell that is explained, and the cells that its entries name."""
@@ -85,7 +104,7 @@ class FloorView:
         seen = {
             reason.other_cell: wording.format(robot_name(reason.other))
             for reason in found.reasons
-            if reason.other_cell < len(world.positions)
+            if reason.other_cell < len(world.positions) and reason.other < len(world.tasks)
         }
         picked = floor_svg.outlines(world, {found.cell: ""}, "picked") if is_cell else ""
         return floor_svg.outlines(world, seen, "seen") + picked
@@ -137,6 +156,7 @@ class FloorView:
 
     def _set_overlay(self, kind: str) -> None:
         self._viewer.overlay = kind
+        self._times_card.set_visibility(kind == "Times")
         self._state.request_refresh()
 
     def _go_to(self, episode: int, tick: int, robot: int) -> None:

@@ -12,8 +12,9 @@ from giveway.console.web.controls import Controls
 from giveway.console.web.editor_view import EditorView
 from giveway.console.web.fleet_view import FleetView
 from giveway.console.web.floor_view import FloorView
+from giveway.console.web.jobs_view import JobsView
 from giveway.console.web.learning_view import LearningView
-from giveway.console.web.state import TABS, PageState
+from giveway.console.web.state import PageState
 from giveway.console.web.templates import TEMPLATES
 from giveway.console.web.widgets import Panel, View, box, text
 from giveway.errors import GivewayError
@@ -101,7 +102,9 @@ class Page:
                 state.show(self._latest)
         if state.viewer:
             state.viewer.source = sources[state.run_index]
-        return state.times_shown, list(sources)
+        if state.tab not in state.tabs:
+            state.tab = state.tabs[0]
+        return state.times_shown, list(sources), state.tabs
 
     def _build(self) -> None:
         self._built = self._layout()
@@ -111,7 +114,7 @@ class Page:
             self._header(source)
             with box("bar row-of", "nav"):
                 with ui.tabs() as tabs:
-                    for name in TABS:
+                    for name in self._state.tabs:
                         ui.tab(name)
                 tabs.props("no-caps active-color=primary").set_value(self._state.tab)
                 tabs.on_value_change(lambda event: self._state.open_tab(str(event.value)))
@@ -155,6 +158,8 @@ class Page:
                 text("Start one in a terminal, and it appears here. Or draw a world in the Editor.")
                 text("giveway run bottleneck --plan off --pace 6", "pre")
             return None
+        if state.tab == "Jobs" and isinstance(state.viewer.source, LiveSource):
+            return JobsView(state, state.viewer.source, self._controls.order)
         if state.tab == "Fleet":
-            return FleetView(state)
+            return FleetView(state, state.viewer.source)
         return (FloorView if state.tab == "Floor" else LearningView)(state, state.viewer)

@@ -7,7 +7,7 @@ from giveway.console.open_runs import OpenRuns
 from giveway.console.viewer import Viewer
 from giveway.reports.health import RobotHealth
 
-TABS = "Floor", "Learning", "Fleet", "Editor"
+TABS = "Floor", "Jobs", "Learning", "Fleet", "Editor"
 
 
 class PageState:
@@ -26,6 +26,12 @@ class PageState:
         self.times_shown = 0
         self.refresh_requested = asyncio.Event()
         self._dismissed_restarts: dict[tuple[int, int], int] = {}  # By run and robot.
+
+    @property
+    def tabs(self) -> list[str]:
+        """The tabs that suit the run on show."""
+        takes_orders = self.viewer and self.viewer.source.takes_orders
+        return [tab for tab in TABS if tab != "Jobs" or takes_orders]
 
     @property
     def restarted(self) -> list[RobotHealth]:

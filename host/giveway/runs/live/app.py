@@ -44,7 +44,7 @@ def create_app(commands: Commands, token: str, pacer: Pacer) -> ASGIApp:
     api.include_router(floor_routes(commands.run.manager, pacer), tags=["The floor"])
     api.include_router(event_routes(commands, pacer), tags=["Events"])
     api.include_router(run_routes(commands), tags=["The run"])
-    api.include_router(console_routes(commands), prefix="/console", include_in_schema=False)
+    api.include_router(console_routes(commands, pacer), prefix="/console", include_in_schema=False)
     app = FastAPIOffline(
         title="giveway",
         version=version("giveway"),
