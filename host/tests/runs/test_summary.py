@@ -76,17 +76,7 @@ def test_starvation_shows_in_episodes_shorter_than_its_limit():
     world = parse_world('map = "....."\nrobots = [{start=[0,0], route=[[4,0],[0,0]]}]', "line")
     spec = Spec(world, episodes=30, max_ticks=10)
     assert run(spec).episodes["is_finished"].all()
-
-    class Stuck:
-        def drive_to_state(self, state):
-            pass
-
-        def move(self, state, headings):
-            return list(headings)
-
-    with started(spec) as running:
-        running.simulation.advance(1000, bodies=Stuck())
-        episodes = running.simulation.collect().episodes
+    episodes = run(replace(spec, stall=10)).episodes
     assert episodes["is_finished"].tolist() == [True] * 20 + [False] * 10
 
 

@@ -96,7 +96,7 @@ def test_beside_a_papers_method_pcq_also_runs_without_planning(methods, plans, l
 def test_an_interrupted_sweep_continues(monkeypatch, kept):
     trials = {"isr": [Spec(load_world("isr"), episodes=50, seed=seed) for seed in range(5)]}
     seeds = []
-    monkeypatch.setattr(comparison, "run", lambda spec: seeds.append(spec.seed) or run(spec))
+    monkeypatch.setattr(comparison, "run", lambda spec, **_: seeds.append(spec.seed) or run(spec))
 
     def interrupt(done):
         if done == 2:
