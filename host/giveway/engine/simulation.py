@@ -136,9 +136,8 @@ class Simulation:
     def attach(self, layout: Layout | None, bodies: Bodies | None = None) -> None:
         """Give the robots these bodies, or else the kinematic model's, or none. Between slices."""
         earlier, state, clock = self.executor, self.state, self.state.clock[0]
-        if bodies is None and (
-            earlier.model and earlier.layout == layout if earlier else not layout
-        ):
+        is_same = earlier.model and earlier.layout == layout if earlier else not layout
+        if is_same and bodies is None:
             return
         self.inputs.add([ATTACH, *self.moment, layout, bodies is not None])
         self.inputs.has_open_orders = True
@@ -265,7 +264,7 @@ class Simulation:
         if clock["is_traced"][0] and not clock["is_closing"][0]:
             self._traced_bodies.append(executor.traced_bodies())
         self._run_loop(remote)
-        executor.take_tick()
+        executor.end_tick()
         return True
 
     def _attend_to_all(self, remote: Remote | None) -> bool:

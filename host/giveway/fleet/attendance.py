@@ -30,7 +30,7 @@ class Attendance:
         """`on_loss` has a robot retired. Until it is, its shadow answers for it."""
         self.members, self._dialogue, self._on_loss = members, dialogue, on_loss
         self.timeout_s = 0.0  # How long all stand and wait for a robot that has gone silent.
-        self.presence = Presence(members)
+        self.presence = Presence(members, lambda one: one in self.lost or one in self._out_of_date)
         self.lost: dict[Member, str] = {}  # Each that the run goes on without, and why.
         self.removed: set[Member] = set()  # These are off the floor.
         self._awaited: dict[Member, str] = {}  # What is wrong with each that is being waited for.

@@ -109,8 +109,14 @@ class Fleet:
             self.attendance.recover(member, failure, state, again)
         for member in self.attendance.lost:
             received[member.robot, 0] = NO_ANSWER
-        if self.attendance.lost and not state.clock[0].has_bodies:
-            self._seek_lost_robots()
+        self._seek_lost_robots(state)
+
+    def check_at_rest(self, state: State) -> bool:
+        """Say hello to the robots while no ticks are made. Return whether some are needed."""
+        members = self.attendance.in_service(state)
+        self.presence.check()
+        self._seek_lost_robots(state)
+        return bool(self.orders) or any(map(self.presence.fault, members))
 
     def verify(self, state: State) -> list[Status]:
         """Check each robot's checksum against its shadow's, and return the robots' reports.
@@ -190,9 +196,10 @@ class Fleet:
     def _lose(self, robot: int) -> None:
         self.orders.append(("retire", robot))
 
-    def _seek_lost_robots(self) -> None:
+    def _seek_lost_robots(self, state: State) -> None:
         """Now and then, call the robots that are lost. Without a chassis one can rejoin at once."""
-        if time.monotonic() >= self._sought_at + deadlines.IDLE_HELLO_EVERY_S:
+        is_due = time.monotonic() >= self._sought_at + deadlines.IDLE_HELLO_EVERY_S
+        if self.attendance.lost and is_due and not state.clock[0].has_bodies:
             for member in self.attendance.returned():
                 _log.warning(f"{member} answers again, and rejoins.")
                 self.orders.append(("restore", member.robot))

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -15,8 +15,10 @@ from giveway.links.link import LinkLostError
 class Presence:
     """Says hello to idle robots, and remembers which did not answer."""
 
-    def __init__(self, members: Sequence[Member]) -> None:
-        self._members = members
+    def __init__(
+        self, members: Sequence[Member], is_excused: Callable[[Member], bool] = lambda _: False
+    ) -> None:
+        self._members, self._is_excused = members, is_excused
         self._misses: dict[Member, tuple[float, str]] = {}  # When, and how it failed.
 
     def fault(self, member: Member) -> str | None:
@@ -47,7 +49,7 @@ class Presence:
             thread.join()
 
     def _check(self, member: Member) -> None:
-        if not member.lock.acquire(blocking=False):
+        if self._is_excused(member) or not member.lock.acquire(blocking=False):
             return
         try:
             try:

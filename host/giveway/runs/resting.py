@@ -41,11 +41,9 @@ class Rest:
         """Wait a moment for an order. A board that falls silent ends the rest."""
         self._control.wait()
         if self._fleet and time.monotonic() >= self._next_hello:
-            self._fleet.presence.check()
-            self._next_hello = time.monotonic() + deadlines.IDLE_HELLO_EVERY_S
-            robots = zip(self._fleet.health(), self._simulation.state.robots, strict=True)
-            if any(report["is_stale"] and not robot.is_retired for report, robot in robots):
+            if self._fleet.check_at_rest(self._simulation.state):
                 self.end()
+            self._next_hello = time.monotonic() + deadlines.IDLE_HELLO_EVERY_S
 
     def _is_still(self) -> bool:
         state, executor = self._simulation.state, self._simulation.executor

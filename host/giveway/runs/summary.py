@@ -41,6 +41,7 @@ def summarise(
     return {
         "unserved": np.flatnonzero(service["is_unserved"]).tolist(),
         "unfinished_by_robot": service["unfinished_episodes"].tolist(),
+        "retired": np.flatnonzero(columns(simulation.state.robots)["is_retired"]).tolist(),
         "world": spec.world.name,
         "method": str(spec.method),
         "on": on,

@@ -8,6 +8,7 @@ import pytest
 from giveway.engine.spec import Spec
 from giveway.errors import InputError, RunError
 from giveway.fleet.chassis import Chassis
+from giveway.fleet.driving.camera_check import CameraCheck
 from giveway.fleet.driving.site import Site, bearing
 from giveway.worlds import load_world
 
@@ -15,7 +16,7 @@ cv2 = pytest.importorskip("cv2")
 
 from giveway.fleet.driving.camera import markers  # noqa: E402
 from giveway.fleet.driving.camera.detection import MarkerDetector  # noqa: E402
-from giveway.fleet.driving.camera.pose_checker import MAX_UNSEEN_FRAMES, PoseChecker  # noqa: E402
+from giveway.fleet.driving.camera.pose_checker import PoseChecker  # noqa: E402
 from giveway.fleet.driving.camera.source import pictures  # noqa: E402
 
 ROBOTS = 8
@@ -115,13 +116,12 @@ def test_it_reads_a_video_to_its_end(tmp_path):
 
 
 def watched(run):
-    room, executor = run.fleet.room, run.fleet.bodies
+    room, fleet = run.fleet.room, run.fleet
     camera = RenderedCamera(room.site, np.random.default_rng(2), (400, 400), most_height_mm=0)
     camera.hidden = None
-    chassis = [drive_client.chassis for drive_client in executor.drive_clients]
-    executor.pose_checker = PoseChecker(
-        room.site, chassis, lambda: camera.picture(room.poses, camera.hidden)
-    )
+    chassis = [drive_client.chassis for drive_client in fleet.drive_clients]
+    checker = PoseChecker(room.site, chassis, lambda: camera.picture(room.poses, camera.hidden))
+    fleet.bodies.watch(CameraCheck(fleet.drivers, checker))
     return camera
 
 
@@ -139,13 +139,14 @@ def test_it_keeps_robots_in_their_cells_with_no_tape(driving, finish_and_verify)
 
 def test_it_holds_the_fleet_for_a_robot_that_is_out_of_place_or_unseen(driving):
     run = driving(SMALL, "pololu-3pi")
-    camera, room, executor = watched(run), run.fleet.room, run.fleet.bodies
-    state, home = run.simulation.state, room.site.positions[executor.cells[1]]
-    room.put(1, home, 2)
-    executor.move(state, {})
-    assert "facing south" in executor.incidents[0].cause
-    assert room.poses[1, 2] == pytest.approx(bearing(0), abs=0.1)
+    camera, room, drivers = watched(run), run.fleet.room, run.fleet.drivers
+    room.put(1, drivers.positions[1], 2)
+    run.fleet.bodies.hold()  # As in a pause, after which the camera looks before anyone moves.
+    run.advance(1)
+    run.simulation.order("settle")
+    assert "facing south" in drivers.incidents[0].cause
+    assert (room.contacts, room.misplaced) == (0, 0)
     camera.hidden = markers.robot_marker(0)
-    for _ in range(MAX_UNSEEN_FRAMES):
-        executor.move(state, {})
-    assert [each[2:] for each in executor.incidents[1:]] == [(0, "the camera cannot see it")]
+    while len(drivers.incidents) < 2:
+        run.advance(1)
+    assert drivers.incidents[1][2:] == (0, "the camera cannot see it")

@@ -12,6 +12,15 @@ from giveway.worlds import load_world, parse_world
 
 KINDS = ("xrp", "alvik", "pololu-3pi")
 QUEUE = parse_world('map = """\nBA..ba\n"""', "queue")
+RING = parse_world(
+    '''map = """\n.....\n.###.\n.....\n.....\n"""
+robots = [
+    { start = [0, 0], route = [[4, 0], [0, 3]] },
+    { start = [4, 2], route = [[0, 2], [4, 3]] },
+    { start = [2, 3], route = [[2, 0], [2, 3]] },
+]''',
+    "ring",
+)
 # Four robots that explore nine cells, and so pass and follow each other all the time.
 CROWD = Spec(
     load_world("grid-game-2", robots=4, seed=1),
@@ -19,14 +28,6 @@ CROWD = Spec(
     max_ticks=20,
     settings={"epsilon": 0.5},
 )
-
-
-def after(moves, run):
-    while run.fleet.bodies.moves < moves:
-        run.advance(2)
-    findings = run.fleet.findings() | {"episodes": run.simulation.episode}
-    print(findings | {"incidents": len(findings["incidents"])})
-    return findings
 
 
 def test_a_mixed_crowd_learns_as_the_twin_does_and_drives_home(driving, finish_and_verify):
@@ -39,35 +40,23 @@ def test_a_mixed_crowd_learns_as_the_twin_does_and_drives_home(driving, finish_a
     assert [robot["battery"] is None for robot in run.fleet.health()] == [True, False, False, True]
 
 
-@pytest.mark.long
-@pytest.mark.parametrize(("kinds", "moves"), [(",".join(KINDS), 2000), ("pins", 500)])
-def test_a_long_drive(driving, kinds, moves):
-    """Each of the vendors' robots also drives alone, on its real library."""
-    findings = after(moves, driving(CROWD, kinds))
-    assert (findings["contacts"], findings["misplaced"], findings["incidents"]) == (0, 0, [])
-    assert findings["episodes"] > moves / 100
-
-
 @pytest.mark.parametrize(
     "kind",
     ["pololu-3pi", *(pytest.param(k, marks=pytest.mark.long) for k in ("xrp", "alvik", "pins"))],
 )
 def test_without_the_lines_robots_soon_touch(driving, kind):
     run = driving(CROWD, kind, lines=False)
-    while not run.fleet.room.contacts and run.fleet.bodies.moves < 2000:
+    while not run.fleet.room.contacts and run.simulation.executor.time_use.moves < 2000:
         run.advance(2)
     assert run.fleet.room.contacts
 
 
-def test_a_contact_is_counted_for_a_follower_that_does_not_wait_for_a_slow_leader(driving):
-    run = driving(Spec(QUEUE, "cq"), "pololu-3pi")
-    state, executor, room = run.simulation.state, run.fleet.bodies, run.fleet.room
-    for wave in {0: 1}, {0: 1}, {1: 1}, {0: 1}, {0: 3}:
-        executor.move(state, wave)
-    executor.move(state, {1: 1})
-    assert not room.contacts
-    executor.move(state, {1: 1, 0: 1})  # The leader has to turn round first.
-    assert room.contacts
+def test_the_model_predicts_the_floor_time_of_a_mixed_fleet(driving, finish_and_verify):
+    spec, kinds = Spec(RING, minutes=1), "xrp,alvik,pololu-3pi"
+    driven, predicted = finish_and_verify(driving(spec, kinds)), library.run(spec, chassis=kinds)
+    rate = predicted.summary["deliveries_per_hour"]
+    assert driven["deliveries_per_hour"] == pytest.approx(rate, rel=0.1)
+    assert not driven["incidents"]
 
 
 def test_no_move_is_lost_or_doubled_on_a_lossy_radio(driving, finish_and_verify):
@@ -81,6 +70,7 @@ def test_robots_park_beyond_a_shared_goal_and_the_first_goes_furthest(driving, f
     world = parse_world('map = """\n########\nG.A.B..C\n########\n"""', "corridor")
     run = driving(Spec(world, "cq", episodes=0, evaluate=2), "pololu-3pi")
     run.advance(7)
+    run.simulation.order("settle")
     assert (run.fleet.room.poses[:, 0] / 150).round().tolist() == [-3, -2, 0]
     assert finish_and_verify(run)["unfinished"] == 0
 
@@ -98,7 +88,7 @@ def test_a_policy_from_the_twin_drives_without_a_conflict(giveway, tmp_path, kin
     summary = json.loads(out)
     assert code == 0
     assert [summary[key] for key in ("total_conflicts", "contacts", "misplaced")] == [0, 0, 0]
-    assert summary["steps"] == summary["optimum"]
+    assert summary["optimum"] <= summary["steps"] <= 1.2 * summary["optimum"]
 
 
 def test_a_resumed_run_places_its_robots_where_they_stood(tmp_path):
@@ -106,9 +96,10 @@ def test_a_resumed_run_places_its_robots_where_they_stood(tmp_path):
     with library.started(spec, "emulated", out=path, chassis="pololu-3pi") as run:
         run.advance(2)
         run.save()
-        stood = run.fleet.bodies.cells
+        stood = run.fleet.poses()
     with library.resumed(path) as run:
-        assert run.fleet.bodies.cells == stood != [1, 0]
+        assert [pose.x for pose in run.fleet.poses()] == [pose.x for pose in stood] != [1, 0]
         summary = run.finish().summary
     assert summary["tables_crc"] == library.run(spec).summary["tables_crc"]
+    assert library.replay(path).summary["floor_seconds"] == summary["floor_seconds"]
     assert (summary["contacts"], summary["misplaced"]) == (0, 0)

@@ -1,17 +1,14 @@
-"""Fleet files' chassis, floors for real robots, and the way home."""
+"""Fleet files' chassis, and floors for real robots."""
 
 import json
-import random
 
 import pytest
-from giveway.fleet.driving.homing import waves_home
 
 from giveway.engine.spec import Spec
 from giveway.errors import InputError
 from giveway.fleet.chassis import Chassis
 from giveway.fleet.driving.site import Site
 from giveway.fleet.fleet_file import read_fleet
-from giveway.planning import NoPlan
 from giveway.worlds import load_world, parse_world
 
 XRP, POLOLU = Chassis.of("xrp"), Chassis.of("pololu-3pi")
@@ -67,31 +64,6 @@ def test_worlds_that_real_robots_cannot_play_are_refused(spec, complaint):
         Site(spec, [XRP])
 
 
-def test_every_wave_home_enters_only_empty_cells():
-    draw = random.Random(0)
-    for name, robots in 10 * [("bottleneck", 6), ("grid-game-2", 4), ("cit", 8)]:
-        neighbours = load_world(name).neighbours
-        cells, wanted = (draw.sample(range(len(neighbours)), robots) for _ in range(2))
-        for wave in waves_home(neighbours, cells, wanted):
-            targets = {robot: neighbours[cells[robot], way] for robot, way in wave.items()}
-            assert len(set(targets.values()) - {-1, *cells}) == len(wave)
-            cells = [targets.get(robot, cell) for robot, cell in enumerate(cells)]
-        assert cells == wanted
-
-
-def test_robots_with_no_way_home_are_carried(driving, finish_and_verify, caplog):
-    world = parse_world('map = """\nAa.Bb\n"""\n[[changes]]\nepisode = 1\nclose = [2, 0]', "split")
-    with pytest.raises(NoPlan):
-        waves_home(world.neighbours, [0, 1], [1, 0])
-    run = driving(Spec(world, "cq", episodes=2, settings={"epsilon": 0}), "pololu-3pi")
-    while run.simulation.episode < 1:
-        run.advance(1)
-    for wave in {0: 1}, {0: 1}:  # Into the part that is about to be cut off.
-        run.fleet.bodies.move(run.simulation.state, wave)
-    assert finish_and_verify(run)["unfinished"] == 0
-    assert "have to be carried" in caplog.text
-
-
 def test_show_lays_the_floor_out_and_prints_it(giveway, tmp_path):
     showing = "show", "tunnel-to-goal", "--chassis", "alvik"
     assert "a floor of 1.4 x 1 m, with 2 bays" in giveway(*showing)[1]
@@ -104,9 +76,11 @@ def test_show_lays_the_floor_out_and_prints_it(giveway, tmp_path):
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [
-        (("--chassis", "xrp"), "Add --on emulated"),
+        (("--minutes", "1"), "Add --chassis xrp"),
+        (("--chassis", "xrp", "--minutes", "0"), "more than 0"),
+        (("--chassis", "xrp", "--minutes", "1", "--evaluate", "1"), "Leave out --evaluate"),
         (("--on", "emulated", "--chassis", "xrp,"), "Give one or more of xrp"),
-        (("--on", "cortex-m0", "--chassis", "xrp"), "needs --on emulated"),
+        (("--on", "cortex-m0", "--chassis", "xrp"), "with --on emulated"),
         (("--camera", "0"), "Give its fleet file"),
     ],
 )

@@ -1,6 +1,7 @@
 """`giveway run`: learn, or evaluate, and print the summary."""
 
 import json
+import math
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,7 +18,8 @@ from giveway.errors import InputError, RunError
 from giveway.methods import METHODS
 
 if TYPE_CHECKING:
-    from giveway import Result
+    from giveway import Result, Spec
+    from giveway.runs.running import Run
 
 _PLACE = "Where it runs"
 _FREE_ON_RESUMING = {
@@ -166,6 +168,10 @@ def run(
             _print(result, as_json)
             _require_all_served(result)
             return
+        if giveway.read_run(resume).spec.serves:
+            raise InputError(
+                f"{resume} is the run of a served fleet.", f"Use giveway serve --resume {resume}."
+            )
         opening = giveway.resumed(resume, on, method=method, attachable=True, **place)
     else:
         is_fleet = start and start.suffix.lower() == ".toml"
@@ -183,12 +189,10 @@ def run(
 
     console = None
     try:
-        with progress_bar("Episodes") as show, opening as running:
+        with opening as running, progress_bar(_unit(running.simulation.spec)) as show:
             if monitor:
                 console = open_console(running, host, port)
-            spec = running.simulation.spec
-            total = spec.episodes + spec.evaluate
-            result = running.finish(lambda run: show(run.simulation.episode, total))
+            result = running.finish(lambda run: show(*_progress(run)))
     except RunError as error:
         if not console:
             raise
@@ -199,6 +203,22 @@ def run(
     if console:
         console.wait()
     _require_all_served(result)
+
+
+def _unit(spec: "Spec") -> str:
+    return "Jobs" if spec.jobs else "Seconds" if spec.minutes else "Episodes"
+
+
+def _progress(run: "Run") -> tuple[int, int]:
+    """Return how much of a run is done, and how much there is, in its unit."""
+    simulation, spec = run.simulation, run.simulation.spec
+    if spec.jobs:
+        counts = run.manager.counts()
+        return counts["done"] + counts["failed"] + counts["cancelled"], len(spec.jobs)
+    if spec.minutes:
+        seconds = math.ceil(60 * spec.minutes)
+        return min(int(simulation.state.clock[0].floor_ms) // 1000, seconds), seconds
+    return simulation.episode, spec.episodes + spec.evaluate
 
 
 def _refuse_changes(context: typer.Context) -> None:

@@ -1,6 +1,6 @@
 """When the next tick is due, and which robots decide in it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -37,31 +37,10 @@ class Schedule:
         for robot in robots:
             self.ask_ms[robot], self.watched[robot] = 0, []
 
-    def count_steps(self, state: State, moved: list[int]) -> None:
-        """Leave the tick out of the steps of robots that were busy in it.
-
-        A robot never enters a cell in an earlier step than the one before it has left, so the steps
-        are those of a run in which all could have moved at once.
-        """
-        robots = columns(state.robots)
-        skipped, arrivals = robots["skipped_ticks"], robots["arrival_tick"]
-        skipped += robots["is_busy"] & ~robots["has_acted"]
-        if state.rules[0].is_continuous:
-            return
-        followers = {int(robots["cell"][robot]): robot for robot in moved}
-        for robot in [
-            robot for robot in moved if robots["cell"][robot] not in robots["origin"][moved]
-        ]:
-            while robot != NOBODY:
-                cell, origin = robots[["cell", "origin"]][robot].item()
-                waited = max(0, self.left_at[cell] - int(arrivals[robot]))
-                skipped[robot] -= waited
-                arrivals[robot] += waited
-                self.left_at[origin], robot = int(arrivals[robot]), followers.get(origin, NOBODY)
-
-    def note_tick(self, state: State, moved: Collection[int], floor_ms: int) -> None:
+    def note_tick(self, state: State, moved: list[int], floor_ms: int) -> None:
         """Take in which robots have just moved, and find what the others wait for."""
         self.last_tick_ms, self.has_moved = floor_ms, bool(moved)
+        self._count_steps(state, moved)
         for robot, has_acted in enumerate(columns(state.robots)["has_acted"].tolist()):
             if has_acted and robot not in moved:
                 self.watched[robot], wait_ms = _cause_of_wait(state, robot)
@@ -90,6 +69,27 @@ class Schedule:
         short = [self.ask_ms[robot] for robot in free if lengths[robot] <= SHORT_QUEUE_MOVES]
         asked = [r for r in free if lengths[r] < QUEUE_MOVES and self.ask_ms[r] <= floor_ms]
         return min([rest_ms, *short]), asked
+
+    def _count_steps(self, state: State, moved: list[int]) -> None:
+        """Leave the tick out of the steps of robots that were busy in it.
+
+        A robot never enters a cell in an earlier step than the one before it has left, so the steps
+        are those of a run in which all could have moved at once.
+        """
+        robots = columns(state.robots)
+        skipped, arrivals = robots["skipped_ticks"], robots["arrival_tick"]
+        skipped += robots["is_busy"] & ~robots["has_acted"]
+        if state.rules[0].is_continuous:
+            return
+        followers = {int(robots["cell"][robot]): robot for robot in moved}
+        origins = set(robots["origin"][moved].tolist())
+        for robot in [robot for cell, robot in followers.items() if cell not in origins]:
+            while robot != NOBODY:
+                cell, origin = robots[["cell", "origin"]][robot].item()
+                waited = max(0, self.left_at[cell] - int(arrivals[robot]))
+                skipped[robot] -= waited
+                arrivals[robot] += waited
+                self.left_at[origin], robot = int(arrivals[robot]), followers.get(origin, NOBODY)
 
 
 def _cause_of_wait(state: State, index: int) -> tuple[list[int], int]:

@@ -49,7 +49,7 @@ class Detours:
     """The cells that are closed because of obstacles."""
 
     closures: list[list[int]] = field(default_factory=list)  # A cell, and when it is opened.
-    history: list[list[int]] = field(default_factory=list)  # A cell, and how long it last was.
+    history: list[int] = field(default_factory=list)  # Each cell, as often as it was closed.
 
     @property
     def next_opening_ms(self) -> int:
@@ -69,10 +69,9 @@ class Detours:
             avoided = closed - {world.positions[start]} | {world.positions[cell]}
             if goal != NOBODY and (goal == cell or world.distances(goal, avoided)[start] < 0):
                 return
-        durations = {each: ms for each, ms in self.history}  # noqa: C416
-        durations[cell] = min(2 * durations.get(cell, FIRST_CLOSURE_MS // 2), LONGEST_CLOSURE_MS)
-        self.history = [list(item) for item in durations.items()]
-        self.closures.append([cell, int(state.clock[0].floor_ms) + durations[cell]])
+        duration_ms = min(FIRST_CLOSURE_MS << self.history.count(cell), LONGEST_CLOSURE_MS)
+        self.history += [cell] * (duration_ms < LONGEST_CLOSURE_MS)
+        self.closures.append([cell, int(state.clock[0].floor_ms) + duration_ms])
         orders.close_cells(world, state, [cell], orders.BY_OBSTACLE)
 
     def open(self, world: World, state: State, due_ms: int) -> None:
@@ -83,4 +82,4 @@ class Detours:
 
     def note_passage(self, cell: int) -> None:
         """Forget the obstacles of a cell that a body has got into."""
-        self.history = [each for each in self.history if each[0] != cell]
+        self.history = [each for each in self.history if each != cell]

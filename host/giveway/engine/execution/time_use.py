@@ -1,13 +1,32 @@
 """How each robot has spent the floor time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from giveway.engine.execution.traffic import Traffic
+from giveway.engine.records import columns
+from giveway.engine.state import NOBODY, State
 from giveway.worlds.names import robot_name
 
 # What a robot is doing. A number from 0 up is the robot for which it waits.
 WAITING, DRIVING, TURNING, LOADING, IDLE = -1, -2, -3, -4, -5
 _NAMES = {DRIVING: "driving", TURNING: "turning", LOADING: "loading", IDLE: "idle"}
+
+
+def activities_of(state: State, traffic: Traffic, watched: list[list[int]]) -> list[int]:
+    """Return what each robot is doing. One that has chosen to wait has those that it `watched`."""
+    graph, activities = traffic.graph, []
+    tasks = columns(state.robots)[["is_loading", "goal", "is_done", "is_retired"]].tolist()
+    for robot, (is_loading, goal, is_done, is_retired) in enumerate(tasks):
+        if robot in traffic.moving:
+            activities.append(DRIVING)
+        elif graph.queues[robot]:
+            activities.append(WAITING if graph.granted[robot] else graph.awaited(robot))
+        elif is_loading or goal == NOBODY or is_done or is_retired:
+            activities.append(LOADING if is_loading else IDLE)
+        else:
+            activities.append(watched[robot][0] if watched[robot] else WAITING)
+    return activities
 
 
 @dataclass
@@ -29,24 +48,26 @@ class TimeUse:
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
         totals = [{int(key): ms for key, ms in own.items()} for own in fields["totals_ms"]]
-        return cls(**fields | {"totals_ms": totals})
+        return replace(cls(**fields), totals_ms=totals)
 
     @property
     def floor_seconds(self) -> float:
         """From the first move to the last."""
         return max(0, self.last_move_ms - (self.first_move_ms or 0)) / 1000
 
-    def begin(self, robot: int, activity: int, floor_ms: int) -> None:
-        if activity != (last := self.activities[robot]):
-            totals = self.totals_ms[robot]
-            totals[last] = totals.get(last, 0) + floor_ms - self.since_ms[robot]
-            self.activities[robot], self.since_ms[robot] = activity, floor_ms
-            if self.first_move_ms is None and activity == DRIVING:
-                self.first_move_ms = floor_ms
+    def begin(self, activities: list[int], floor_ms: int) -> None:
+        """Take what each robot does from now on."""
+        for robot, (activity, last) in enumerate(zip(activities, self.activities, strict=True)):
+            if activity != last:
+                totals = self.totals_ms[robot]
+                totals[last] = totals.get(last, 0) + floor_ms - self.since_ms[robot]
+                self.activities[robot], self.since_ms[robot] = activity, floor_ms
+        if self.first_move_ms is None and DRIVING in activities:
+            self.first_move_ms = floor_ms
 
-    def count_turn(self, robot: int, turning_ms: int) -> None:
-        """Count a part of the time that a robot has driven as turning."""
-        totals = self.totals_ms[robot]
+    def count_move(self, robot: int, turning_ms: int, floor_ms: int) -> None:
+        """Take a finished move, so much of which was a turn."""
+        totals, self.last_move_ms = self.totals_ms[robot], floor_ms
         totals[DRIVING] = totals.get(DRIVING, 0) - turning_ms
         totals[TURNING] = totals.get(TURNING, 0) + turning_ms
 

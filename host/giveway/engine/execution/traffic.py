@@ -1,6 +1,6 @@
 """The bodies' permissions: granting moves, following their progress, and recovering failures."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from giveway.engine.bodies import (
@@ -14,6 +14,7 @@ from giveway.engine.bodies import (
     Layout,
 )
 from giveway.engine.execution.dependency_graph import DependencyGraph, Move
+from giveway.engine.execution.poses import Course, pose_of
 from giveway.engine.state import MOST_GRANTED, NOBODY
 from giveway.worlds.floor import NORTH
 
@@ -59,8 +60,7 @@ class Traffic:
         self._failed: set[int] = set()  # Those of them that are not back yet.
         self._obstacles: dict[int, int] = {}
         self._is_recovering = False
-        self._snapshot: list[tuple[int, int, int, list[Move]]] = []
-        self._take_snapshot()
+        self._courses = [Course(cell, NORTH, 0, []) for cell in cells]
 
     @property
     def is_interrupted(self) -> bool:
@@ -93,7 +93,7 @@ class Traffic:
                 grants.setdefault(robot, []).append(move.heading)
         if grants:
             self.moving |= grants.keys()
-            self._take_snapshot()
+            self._note_courses(grants)
             self.bodies.grant(grants)
 
     def wait(self, longest_ms: int, deadline: float | None) -> News | None:
@@ -119,8 +119,7 @@ class Traffic:
                     self.abandon([robot])
                 elif event == OBSTRUCTED and graph.granted[robot]:
                     self._obstacles[robot] = graph.queues[robot][0].cell
-        if finished:
-            self._take_snapshot()
+        self._note_courses(each.robot for each in finished)
         return News(progress.elapsed_ms, finished)
 
     def abandon(self, robots: Collection[int]) -> None:
@@ -142,13 +141,13 @@ class Traffic:
             if graph.granted[robot]:
                 graph.headings[robot], graph.granted[robot] = graph.queues[robot][0].heading, 0
         self._halted, self._obstacles, self._is_recovering = set(), {}, False
-        self._take_snapshot()
+        self._note_courses()
         return failures
 
     def drop_moves(self) -> None:
         """Empty the queues, while all stand."""
         self.graph = DependencyGraph(self.graph.cells, self.graph.headings)
-        self._take_snapshot()
+        self._note_courses()
 
     def replace(self, robot: int, cell: int, heading: int) -> None:
         """While all stand, give a body another cell, or none. It then has to be placed."""
@@ -176,24 +175,9 @@ class Traffic:
 
     def poses(self) -> list[BodyPose]:
         """Return where the bodies are, between cells by the time promised. Any thread may ask."""
-        positions, poses = self._layout.positions, []
         now_ms = self._now_ms + self.bodies.unreported_ms()
-        for robot, (cell, heading, set_out_ms, granted) in enumerate(self._snapshot):
-            if cell == NOBODY:
-                continue
-            (x, y), share = positions[cell], 0.0
-            cells = tuple(positions[move.cell] for move in granted)
-            if granted:
-                times = self._layout.times[robot]
-                driven_ms = now_ms - set_out_ms - times.turning_ms(heading, granted[0].heading)
-                heading = granted[0].heading
-                if robot not in self._halted:
-                    share = min(1.0, max(0.0, driven_ms / times.cell_ms))
-            next_x, next_y = cells[0] if cells else (x, y)
-            poses.append(
-                BodyPose(robot, x + share * (next_x - x), y + share * (next_y - y), heading, cells)
-            )
-        return poses
+        courses = enumerate(self._courses)
+        return [pose_of(self._layout, r, own, now_ms) for r, own in courses if own.cell != NOBODY]
 
     def state_dict(self) -> list[Any]:
         """What concerns failures is left out, since bodies that can fail are placed anew."""
@@ -204,16 +188,18 @@ class Traffic:
         graph, self._now_ms, self._set_out_ms, *sets = saved
         self.graph = DependencyGraph.from_json(graph)
         self.moving, self.unplaced, self.lost = map(set, sets)
-        self._take_snapshot()
+        self._note_courses()
 
     def _move_ms(self, robot: int, heading: int, move: Move) -> int:
         times = self._layout.times[robot]
         turning_ms = times.turning_ms(heading, move.heading)
         return times.cell_ms + turning_ms + (times.stop_ms if turning_ms else 0)
 
-    def _take_snapshot(self) -> None:
+    def _note_courses(self, robots: Iterable[int] | None = None) -> None:
+        """Keep these robots' courses, or else all, in a form that other threads may read."""
         graph = self.graph
-        granted = [queue[:count] for queue, count in zip(graph.queues, graph.granted, strict=True)]
-        self._snapshot = list(
-            zip(graph.cells, graph.headings, self._set_out_ms, granted, strict=True)
-        )
+        for robot in range(len(graph.cells)) if robots is None else robots:
+            granted = graph.queues[robot][: graph.granted[robot]]
+            self._courses[robot] = Course(
+                graph.cells[robot], graph.headings[robot], self._set_out_ms[robot], granted
+            )

@@ -10,13 +10,13 @@ from giveway.engine.bodies import Progress
 from giveway.engine.state import NOBODY
 from giveway.fleet.driving.camera_check import CameraCheck
 from giveway.fleet.driving.drive_client import Report
-from giveway.fleet.driving.drivers import Drivers
+from giveway.fleet.driving.drivers import Drivers, Order
 from giveway.fleet.driving.permission import Permission
 from giveway.fleet.driving.recovery import Recovery
 from giveway.fleet.driving.site import beside
 from giveway.fleet.driving.timing import WALL_CLOCK, move_times
 from giveway.worlds import Position
-from giveway_core.driving import ARRIVED, BUMPED, FLAT, LATE, OBSTRUCTED, STOPPED, UNDER_WAY
+from giveway_core.driving import ARRIVED, BUMPED, FLAT, LATE, LIFTED, OBSTRUCTED, STOPPED, UNDER_WAY
 
 LOW_BATTERY = 0.1  # Under this charge, a robot that the run can do without is retired.
 _LOOK_UP_S = 0.02  # How long a wait on a real floor can leave a stop or a task unnoticed.
@@ -146,16 +146,16 @@ class BoardBodies:
         """Make the exchanges that are due with these robots. Return when the next is."""
         drivers, permissions = self.drivers, self._permissions
         drivers.attendance.in_service(drivers.state)
-        is_stopped, now, orders = drivers.operator.is_stopped, self._clock.now(), {}
-        is_astray = any(not report or report.outcome >= FLAT for report in self._failures.values())
+        is_stopped, now, orders = drivers.operator.is_stopped, self._clock.now(), dict[int, Order]()
+        is_astray = any(
+            not report or report.outcome >= LIFTED for report in self._failures.values()
+        )
         for robot in (robots := self._attended(robots)):
             permission, client = permissions[robot], drivers.clients[robot]
             if (is_stopped or is_astray) and permission.moves and permission.cut_by is None:
                 # A stop may not have reached it, and a robot that was handled may be anywhere.
-                permission.cut_by, orders[robot] = (
-                    STOPPED if is_stopped else ARRIVED,
-                    client.take_back,
-                )
+                permission.cut_by = STOPPED if is_stopped else ARRIVED
+                orders[robot] = client.take_back
             elif permission.due_at <= now:
                 permission.prepare_exchange()
                 orders[robot] = client.update
