@@ -17,6 +17,7 @@ Entry = list[Any]
 ATTACH = "attach"  # Gives the robots other bodies, or none.
 RESUME = "resume"  # Ends the orders between two slices.
 BETWEEN_EPISODES = -1  # As an order's tick.
+_SLICE_ENDED = -1  # As the time that has passed.
 
 
 class InputLog:
@@ -69,8 +70,9 @@ class LoggedBodies:
         self._bodies.recover(robots)
 
     def wait(self, longest_ms: int, deadline: float | None) -> Progress | None:
-        if progress := self._bodies.wait(longest_ms, deadline):
-            self._log.add([progress.elapsed_ms, *chain.from_iterable(progress.reports)])
+        progress = self._bodies.wait(longest_ms, deadline)
+        reports = chain.from_iterable(progress.reports if progress else ())
+        self._log.add([progress.elapsed_ms if progress else _SLICE_ENDED, *reports])
         return progress
 
     def unreported_ms(self) -> int:
@@ -91,5 +93,7 @@ def is_order(entry: Entry) -> bool:
     return isinstance(entry[0], str)
 
 
-def progress_of(entry: Entry) -> Progress:
+def progress_of(entry: Entry) -> Progress | None:
+    if entry[0] == _SLICE_ENDED:
+        return None
     return Progress(entry[0], [Report(*entry[at : at + 3]) for at in range(1, len(entry), 3)])

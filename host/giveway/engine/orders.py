@@ -44,6 +44,9 @@ def remove(state: State, index: int) -> None:
     if robot.is_on_floor:
         state.occupants[robot.cell] = NOBODY
     robot.is_present = robot.is_on_floor = False
+    if state.clock[0].episode >= state.rules[0].first_summarised_episode:
+        state.service[index].deliveries += robot.deliveries  # It may miss the episode's end.
+    robot.deliveries = 0
 
 
 def restore(state: State, index: int, cell: int) -> None:
@@ -72,6 +75,11 @@ def open_cells(world: World, state: State, cells: Collection[int], reason: int) 
     state.closures[list(cells)] &= ~reason
     update_moves(world, state)
     state.clock[0].wants_host = state.clock[0].wants_dispatch = True
+
+
+def may_lack_robots(state: State) -> bool:
+    """Say whether this is a resumed run that can go on without some of its robots."""
+    return bool(state.rules[0].is_continuous and state.clock[0].floor_ms)
 
 
 def end_run(state: State) -> None:

@@ -19,7 +19,7 @@ _SLICE_TICKS = 4096
 
 
 class ReplayedBodies:
-    """Bodies that report what the logged ones did. An order in the log ends the slice."""
+    """Bodies that report what the logged ones did, and end the slices where those did."""
 
     def __init__(self, pages: Iterable[bytes]) -> None:
         self._entries = entries_of(pages)
@@ -42,7 +42,7 @@ class ReplayedBodies:
     def wait(self, longest_ms: int, deadline: float | None) -> Progress | None:
         if self.next_entry and not is_order(self.next_entry):
             return progress_of(self.take_entry())
-        if deadline is None:
+        if self.next_entry or deadline is None:
             raise _mismatch()
         return None
 

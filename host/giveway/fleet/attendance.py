@@ -74,6 +74,22 @@ class Attendance:
         self._awaited.pop(member, None)
         self._on_loss(member.robot)
 
+    def give_up_the_absent(self, state: State) -> None:
+        """Take the robots out of service that cannot be started, if any other can."""
+
+        def failure_of(member: Member) -> RunError | None:
+            try:
+                member.client.identify()
+            except (SilenceError, LinkLostError) as error:
+                return error
+            return None
+
+        members = self.in_service(state)
+        failures = self.each(members, failure_of)
+        for member, failure in zip(members, failures, strict=True):
+            if failure and not all(failures):
+                self.give_up(member, failure.cause)
+
     def each(self, members: Sequence[Member], task: Callable[[Member], Answer]) -> list[Answer]:
         """Do a long task with all these robots at once."""
 

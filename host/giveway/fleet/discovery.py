@@ -65,14 +65,20 @@ def _moved(board: Board, found: dict[str, str | None]) -> Board:
 class FollowingLink(SerialLink):
     """A serial link that, when it is reopened, looks for its robot at the other ports too."""
 
-    def __init__(self, slot: Slot) -> None:
-        if not slot.board.port:
+    def __init__(self, slot: Slot, may_be_absent: bool = False) -> None:
+        """The link of a robot that `may_be_absent`, and is, begins as one that has been lost."""
+        self._slot = slot
+        try:
+            super().__init__(slot.board.port, slot.board.baud)
+        except LinkLostError:
+            if may_be_absent:
+                return
+            if slot.board.port:
+                raise
             raise LinkLostError(
                 f"No board with the ID {slot.id} answers on USB.",
                 "Plug it in, and run giveway scan.",
-            )
-        super().__init__(slot.board.port, slot.board.baud)
-        self._slot = slot
+            ) from None
 
     def reopen(self, timeout_s: float) -> None:
         self.close()

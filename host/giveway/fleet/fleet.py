@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from giveway.engine.control import Control
 from giveway.engine.loop import NO_ANSWER
+from giveway.engine.orders import may_lack_robots
 from giveway.engine.records import Words, columns
 from giveway.engine.simulation import Simulation
 from giveway.engine.state import State
@@ -68,6 +69,8 @@ class Fleet:
 
     def load(self, state: State) -> None:
         """Identify the robots that are in service, and give each its shadow's state."""
+        if may_lack_robots(state):
+            self.attendance.give_up_the_absent(state)
         owners: dict[str, Member] = {}
         members, each = self.attendance.in_service(state), self.attendance.each
         for member, identity in zip(members, each(members, Member.identify), strict=True):

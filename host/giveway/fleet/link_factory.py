@@ -38,23 +38,28 @@ class LinkFactory(ExitStack):
         self._media: dict[LinkDriver, Medium] = {}
         self._slots: list[Slot] = []
 
-    def clients(self, boards: Sequence[Board]) -> list[Client]:
+    def clients(self, boards: Sequence[Board], may_lack_boards: bool = False) -> list[Client]:
         """Return a client for each board, addressed in order, at the port where it is now."""
         wired = iter(located([board for board in boards if not board.driver.is_wireless]))
         placed = [board if board.driver.is_wireless else next(wired) for board in boards]
-        return [self.client(board, address) for address, board in enumerate(placed)]
+        return [self.client(board, at, may_lack_boards) for at, board in enumerate(placed)]
 
-    def client(self, board: Board, address: int = 0) -> Client:
+    def client(self, board: Board, address: int = 0, may_be_absent: bool = False) -> Client:
         slot = Slot(board, self._slots)
-        link = (self._wireless if board.driver.is_wireless else self._wired)(slot, address)
+        is_wireless = board.driver.is_wireless
+        link = (
+            self._wireless(slot, address)
+            if is_wireless
+            else self._wired(slot, address, may_be_absent)
+        )
         self.callback(link.close)
         self._slots.append(slot)
         return Client(link, address, min(board.packet_bytes, link.driver.packet_bytes), slot)
 
-    def _wired(self, slot: Slot, address: int) -> Link:
+    def _wired(self, slot: Slot, address: int, may_be_absent: bool) -> Link:
         if not self._is_exclusive:
             return SerialLink(slot.board.port, slot.board.baud, is_exclusive=False)
-        link = FollowingLink(slot)
+        link = FollowingLink(slot, may_be_absent)
         random = streams.generator(self._seed, streams.FAULTS, address)
         return FaultyLink(link, self._faults, random) if self._faults else link
 

@@ -12,10 +12,13 @@ from giveway.links.faults import Faults
 
 @contextmanager
 def open_fleet(
-    boards: Sequence[Board], faults: Faults | None = None, seed: int = 0
+    boards: Sequence[Board],
+    faults: Faults | None = None,
+    seed: int = 0,
+    may_lack_boards: bool = False,
 ) -> Iterator[Fleet]:
     with LinkFactory(faults, seed) as link_factory:
-        yield Fleet(link_factory.clients(boards))
+        yield Fleet(link_factory.clients(boards, may_lack_boards))
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from typing import Protocol
 from giveway.errors import RunError
 from giveway.links.driver import DEFAULT_BAUD, LinkDriver
 from giveway.links.port_relay import open_stream
+from giveway.links.serial_device import Stream
 from giveway.links.urls import parse_url
 
 _CHECK_CABLE = "Check the board's cable and power."
@@ -57,6 +58,7 @@ class SerialLink:
         self.driver = parse_url("serial")
         self.bytes_moved = 0
         self._baud = baud
+        self._stream: Stream | None = None
         self._open(timeout_s)
 
     def claim(self, length: int, seconds: float) -> bool:
@@ -65,13 +67,13 @@ class SerialLink:
     def send(self, data: bytes) -> None:
         self.bytes_moved += len(data)
         try:
-            self._stream.write(data)
+            self._opened().write(data)
         except OSError:
             raise LinkLostError from None
 
     def receive(self) -> bytes:
         try:
-            data = self._stream.read()
+            data = self._opened().read()
         except OSError:
             raise LinkLostError from None
         self.bytes_moved += len(data)
@@ -85,9 +87,17 @@ class SerialLink:
             raise LinkLostError from None
 
     def close(self) -> None:
-        self._stream.close()
+        if self._stream:
+            self._stream.close()
+
+    def _opened(self) -> Stream:
+        if not self._stream:
+            raise LinkLostError
+        return self._stream
 
     def _open(self, timeout_s: float) -> None:
+        if not self.name:
+            raise LinkLostError
         give_up = time.monotonic() + timeout_s
         while True:
             try:

@@ -93,7 +93,7 @@ class Placement:
         return self.is_lab and can_drive(read_fleet(Path(self.on)).robots)
 
     @contextmanager
-    def opened(self, spec: Spec) -> Iterator["Fleet | None"]:
+    def opened(self, spec: Spec, may_lack_boards: bool = False) -> Iterator["Fleet | None"]:
         """Connect to the boards, and yield their fleet. The twin has none."""
         if self.on == TWIN:
             yield None
@@ -116,12 +116,14 @@ class Placement:
 
         with open_boards(self.on, spec, self.link) as boards:
             if can_drive(boards):
-                with driven_fleet(spec, boards, self.faults, self.camera) as driven:
+                with driven_fleet(
+                    spec, boards, self.faults, self.camera, may_lack_boards
+                ) as driven:
                     yield driven
             elif self.camera:
                 raise InputError(
                     f"{option('camera')}: no robot in {self.on} drives.", "Leave it out."
                 )
             else:
-                with open_fleet(boards, self.faults, spec.seed) as fleet:
+                with open_fleet(boards, self.faults, spec.seed, may_lack_boards) as fleet:
                     yield fleet

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from giveway.engine.control import Control, check_pace
+from giveway.engine.orders import may_lack_robots
 from giveway.engine.simulation import Simulation, Slice
 from giveway.engine.spec import Spec, Trained
 from giveway.engine.standalone import host_needed_because
@@ -263,7 +264,7 @@ def new_simulation(spec: Spec) -> Simulation:
 @contextmanager
 def launched(simulation: Simulation, place: Placement, pace: float | None) -> Iterator[Run]:
     """Open the place's boards, and yield a run of the simulation on them."""
-    with place.opened(simulation.spec) as fleet:
+    with place.opened(simulation.spec, may_lack_robots(simulation.state)) as fleet:
         run = Run(simulation, place, fleet)
         run.control.set_pace(pace)
         if fleet:

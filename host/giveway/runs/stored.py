@@ -6,7 +6,7 @@ import sqlite3
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -196,6 +196,14 @@ def _read(path: Path, database: sqlite3.Connection) -> StoredRun:
     trained = _trained(str(path), facts, database, "learners")
     names = ", ".join(Episode.dtype().names or ())
     rows = database.execute(f"SELECT {names} FROM episodes ORDER BY episode").fetchall()
+    if (
+        summary := facts.get("summary")
+    ) and trained.spec.minutes:  # Its time may have been up first.
+        counts = {
+            "episodes": summary["episodes"],
+            "evaluate": len(rows) * (not summary["episodes"]),
+        }
+        trained = replace(trained, spec=replace(trained.spec, **counts))
     return StoredRun(
         **vars(trained),
         status=facts["status"],

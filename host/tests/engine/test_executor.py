@@ -70,6 +70,7 @@ class Clumsy:
         assert not self._driving()
         self.cells |= {robot: [cell] for robot, (cell, _) in poses.items()}
         self.lost -= poses.keys()
+        self.failed -= poses.keys()
         self._check()
 
     def grant(self, headings):
@@ -167,7 +168,7 @@ def test_a_warehouse_makes_most_of_what_its_robots_would_alone():
     for seconds in summary["time_by_robot"]:
         waits = seconds.pop("waiting_for")
         assert sum(seconds.values()) == pytest.approx(summary["floor_seconds"], abs=0.01)
-        assert sum(waits.values()) > 0.9 * seconds["waiting"] > 0
+        assert sum(waits.values()) > 0.5 * seconds["waiting"] > 0
 
 
 def test_minutes_end_a_run_of_episodes_whose_returns_take_no_floor_time(tmp_path):

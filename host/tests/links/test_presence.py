@@ -5,11 +5,20 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from giveway import RunError, Spec, load_world, run, started
+from giveway import RunError, Spec, load_world, replay, resumed, run, started
 from giveway.emulation.fleets import emulated_fleet
 from giveway.fleet.member import Member
+from giveway.worlds import parse_world
 
 SPEC = Spec(load_world("tunnel-to-goal"), "cq", episodes=1)
+ROUTES = parse_world(
+    '''map = """\n....\n....\n"""
+robots = [
+    { start = [1, 0], route = [[2, 0], [1, 1]] },
+    { start = [0, 0], route = [[3, 0], [0, 1]] },
+]''',
+    "routes",
+)
 
 
 def until(condition):
@@ -61,3 +70,29 @@ def test_a_pause_outlasts_the_timeout_and_a_second_dead_board_is_marked(
             with pytest.raises(RunError, match="Robot A"):
                 live.finish()
         operating.result()
+
+
+def test_on_routes_the_others_go_on_without_an_unplugged_board(monkeypatch, tmp_path):
+    monkeypatch.setattr("giveway.links.deadlines.LOST_ROBOT_S", 0)
+    monkeypatch.setattr("giveway.links.deadlines.IDLE_HELLO_EVERY_S", 0.1)
+    spec, path = Spec(ROUTES, episodes=1, max_ticks=100_000), tmp_path / "a.run"
+    with emulated_fleet(2) as lab:
+        with started(spec, lab.file, out=path) as live:
+            robots = live.simulation.state.robots
+            live.advance(5)
+            lab.emulators[0].unplug()
+            until(lambda: live.advance(1) and robots[0].is_retired)
+            cell, deliveries = robots[0].cell, robots[1].deliveries
+            live.advance(30)
+            assert (robots[0].cell, robots[1].deliveries > deliveries + 3) == (cell, True)
+            lab.emulators[0].plug()
+            until(lambda: live.advance(1) and not robots[0].is_retired)
+            live.advance(10)
+            live.save()
+        lab.emulators[1].unplug()
+        with resumed(path) as live:
+            live.advance(10)
+            live.simulation.order("end")
+            summary = live.finish().summary
+    assert summary["retired"] == [1]
+    assert replay(path).summary["tables_crc"] == summary["tables_crc"]

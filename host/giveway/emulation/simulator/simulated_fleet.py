@@ -46,8 +46,7 @@ class SimulatedFleet(DrivenFleet):
 
     def attach(self, simulation: Simulation) -> None:
         super().attach(simulation)
-        assert simulation.executor
-        simulation.executor.traffic.place()  # At once, as there is no person to wait for.
+        simulation.order("settle")  # That places them at once, as there is no person to wait for.
 
     def exchange(self, state: State, received: Words) -> None:
         self.room.episode = int(state.clock[0].episode)

@@ -36,7 +36,11 @@ def can_drive(boards: Sequence[Board]) -> bool:
 
 @contextmanager
 def driven_fleet(
-    spec: Spec, boards: Sequence[Board], faults: Faults | None = None, camera: str | None = None
+    spec: Spec,
+    boards: Sequence[Board],
+    faults: Faults | None = None,
+    camera: str | None = None,
+    may_lack_boards: bool = False,
 ) -> Iterator[DrivenFleet]:
     """Connect to robots that drive, with an operator at the terminal and any camera."""
     chassis = chassis_of(boards)
@@ -48,7 +52,9 @@ def driven_fleet(
             from giveway.fleet.driving.camera.source import pictures
 
             pose_checker = PoseChecker(site, chassis, stack.enter_context(pictures(camera)))
-        clients = stack.enter_context(LinkFactory(faults, spec.seed)).clients(boards)
+        clients = stack.enter_context(LinkFactory(faults, spec.seed)).clients(
+            boards, may_lack_boards
+        )
         fleet = DrivenFleet(clients, chassis, Operator(site), pose_checker=pose_checker)
         with fleet.stopping_at_end(), Heartbeat(fleet.drive_clients):
             yield fleet
