@@ -1,7 +1,6 @@
 """Asking the person beside the floor to place robots, and to say when they may drive."""
 
 import logging
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -89,12 +88,12 @@ class Operator:
                     with suppress(RunError):  # A new stop has just come, and it holds.
                         dialogue.confirm(request.number)
                 else:
-                    time.sleep(_POLL_S)
+                    self.control.sleep(_POLL_S)
 
     def wait_while_paused(self) -> None:
         with self.presence.checking():
             while self.control.mode == "paused" and not self.control.may_move:
-                time.sleep(_POLL_S)
+                self.control.sleep(_POLL_S)
 
 
 def poses_of(placements: Placements) -> list[Pose]:
