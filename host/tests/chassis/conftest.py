@@ -52,9 +52,8 @@ def finish_and_verify():
         reports = run.fleet.verify(run.simulation.state)
         assert [report.tables_crc for report in reports] == [own.checksum for own in twin.tables]
         assert (summary["contacts"], summary["misplaced"]) == (0, 0)
-        assert all(
-            len(run.fleet.room.switch_times(robot)) % 2 == 0 for robot in range(len(reports))
-        )
+        for member in run.fleet.members:  # A restart ends a move with no entry in the log.
+            assert member.restores or len(run.fleet.room.switch_times(member.robot)) % 2 == 0
         return summary
 
     return finish

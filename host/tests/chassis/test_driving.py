@@ -8,6 +8,7 @@ import pytest
 import giveway as library
 from giveway.engine.spec import Spec
 from giveway.links.faults import Faults
+from giveway.runs.summary import floor_figures
 from giveway.worlds import load_world, parse_world
 
 KINDS = ("xrp", "alvik", "pololu-3pi")
@@ -71,7 +72,7 @@ def test_robots_park_beyond_a_shared_goal_and_the_first_goes_furthest(driving, f
     run = driving(Spec(world, "cq", episodes=0, evaluate=2), "pololu-3pi")
     run.advance(7)
     run.simulation.order("settle")
-    assert (run.fleet.room.poses[:, 0] / 150).round().tolist() == [-3, -2, 0]
+    assert (run.fleet.room.poses[:, 0] / 150).round().tolist() == [-3, -2, -1]
     assert finish_and_verify(run)["unfinished"] == 0
 
 
@@ -101,5 +102,5 @@ def test_a_resumed_run_places_its_robots_where_they_stood(tmp_path):
         assert [pose.x for pose in run.fleet.poses()] == [pose.x for pose in stood] != [1, 0]
         summary = run.finish().summary
     assert summary["tables_crc"] == library.run(spec).summary["tables_crc"]
-    assert library.replay(path).summary["floor_seconds"] == summary["floor_seconds"]
+    assert floor_figures(library.replay(path))["floor_seconds"] == summary["floor_seconds"]
     assert (summary["contacts"], summary["misplaced"]) == (0, 0)

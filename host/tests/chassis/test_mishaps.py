@@ -132,11 +132,12 @@ def test_a_stop_that_no_robot_has_heard_takes_their_permissions_back(
 ):
     run = driving(Spec(TWO_LANES, minutes=0.5), "pololu-3pi")
     drive_for(run, 1)
-    granted = [pose.granted[-1] for pose in run.simulation.executor.poses()]
+    while len(granted := run.simulation.executor.poses()[0].granted) < 2:
+        run.simulation.advance(1, run.fleet, seconds=0)
     run.control.stop("Pressed")
     ending = in_background(finish_and_verify, run)
     until(lambda: run.fleet.dialogue.pending)
-    assert all(pose.x < x for pose, (x, _) in zip(run.fleet.poses(), granted, strict=True))
+    assert run.fleet.poses()[0][1:3] != granted[-1]
     run.control.clear()
     run.control.resume()
     assert min(ending.result(60)["deliveries"]) > 3

@@ -95,4 +95,6 @@ def test_on_routes_the_others_go_on_without_an_unplugged_board(monkeypatch, tmp_
             live.simulation.order("end")
             summary = live.finish().summary
     assert summary["retired"] == [1]
-    assert replay(path).summary["tables_crc"] == summary["tables_crc"]
+    assert [own.checksum for own in replay(path).tables] == [
+        own.checksum for own in live.simulation.tables
+    ]
