@@ -103,9 +103,16 @@ class Room:
 
     def switch_times(self, robot: int, is_simulated: bool = False) -> list[float]:
         """Return when a robot's motors went on, off, on and so forth, by `time.time` or `now`."""
-        log = self.folders[robot] / "switches"
-        lines = log.read_text(encoding="ascii").split("\n")[:-1] if log.exists() else []
-        return [int(line.split()[is_simulated]) / (1e3 if is_simulated else 1e9) for line in lines]
+        log = (self.folders[robot] / "switches").read_text(encoding="ascii")
+        times: list[float] = []
+        for line in log.split("\n")[:-1]:
+            is_on, real_ns, simulated_ms = map(int, line.split())
+            if is_on != len(times) % 2:
+                # A board that has just started does not know the room's time.
+                times.append(
+                    max([simulated_ms / 1e3, *times[-1:]]) if is_simulated else real_ns / 1e9
+                )
+        return times
 
     def check_arrivals(self, positions: Mapping[int, Position]) -> None:
         """Compare where these robots say that they stand with where they are."""

@@ -21,7 +21,12 @@ MOVES = int(os.environ.get("GIVEWAY_TEST_MOVES", "300"))
 MISHAPS = int(os.environ.get("GIVEWAY_TEST_MISHAPS", "15"))
 WAREHOUSE = Spec(load_world(Path(__file__).parents[2] / "runs/worlds/wh8.toml"), minutes=1000)
 RADIO = "radio?baud=1000000&air=1000000&latency_ms=1"  # The emulated air takes real time too.
-FIGURES = "moves", "contacts", "least_gap_mm", "worst_offset_mm", "deliveries_per_hour"
+
+
+def print_findings(run):
+    findings, moves = run.fleet.findings(), run.simulation.executor.time_use.moves
+    causes = Counter(incident["cause"] for incident in findings["incidents"])
+    print(f"\n{moves} moves", findings | {"incidents": dict(causes)})
 
 
 @pytest.mark.parametrize("kinds", ["xrp", "alvik", "pololu-3pi", "xrp,alvik,pololu-3pi"])
@@ -29,9 +34,9 @@ def test_a_long_drive(driving, finish_and_verify, kinds):
     run = driving(WAREHOUSE, kinds)
     while run.simulation.executor.time_use.moves < MOVES:
         run.advance(20)
+    print_findings(run)
     run.simulation.order("end")
     summary = finish_and_verify(run)
-    print(kinds, {figure: summary[figure] for figure in FIGURES})
     assert not summary["incidents"]
     assert summary["worst_offset_mm"] < 10
 
@@ -58,12 +63,10 @@ def test_mishaps_at_random_moments_over_a_radio_that_loses_a_fifth(
     simulation, incidents = run.simulation, run.fleet.drivers.incidents
     while sum("link" not in incident.cause for incident in incidents) < MISHAPS:
         cause_mishap(run, draw, has_range_sensors="pololu" not in kinds)
-        run.advance(draw.randint(1, 6))
+        run.advance(draw.randint(1, 3))
         del run.fleet.room.obstacles[:-2]
         for robot in np.flatnonzero(simulation.state.robots["is_retired"]).tolist():
             simulation.order("restore", robot)  # Its battery was flat.
+    print_findings(run)
     simulation.order("end")
-    summary = finish_and_verify(run)
-    print(kinds, {figure: summary[figure] for figure in FIGURES})
-    print(Counter(incident["cause"] for incident in summary["incidents"]))
-    assert summary["moves"] > MISHAPS
+    assert finish_and_verify(run)["moves"] > MISHAPS

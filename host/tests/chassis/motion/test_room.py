@@ -110,6 +110,7 @@ def test_a_body_stays_where_its_board_restarted_and_the_others_go_on(pair):
     pair[0].client.open(pair[0].client.identify())
     assert robot.finish().outcome == ARRIVED
     assert room.poses[0] == pytest.approx(before)
+    assert len(pair[0].switch_times()) == 2
 
 
 def test_an_exchange_on_a_serial_radio_takes_its_air_time(robots):

@@ -81,6 +81,7 @@ class Body:
         self._most_mm_s = 0.0  # The limit that its cell sets to the wheels, if any.
         self._path: list[float] = []  # The room's ms, x and y, again and again.
         self._sample_due = 0
+        self._log_switch()  # A reset turns the motors off.
 
     def ticks_ms(self) -> int:
         return self.now_ms + self._pending_ms
@@ -195,8 +196,11 @@ class Body:
             self._is_rolling = True
             self._sample()
             self._draw_noise()
+        self._log_switch()
+
+    def _log_switch(self) -> None:
         with open("/switches", "a") as file:  # noqa: PTH123
-            print(time.time_ns(), self.now_ms - self.epoch_ms, file=file)
+            print(int(self._is_on), time.time_ns(), self.now_ms - self.epoch_ms, file=file)
 
     def _draw_noise(self) -> None:
         self._left.draw_slip()
