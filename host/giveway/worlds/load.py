@@ -26,7 +26,8 @@ BUILT_IN = (
     "cmu",
     "bottleneck",
 )
-HIDDEN_TRUTH = ("slow-patch", "shared-lane")  # Built in too: their maps do not say everything.
+# Built in too: their maps do not say everything.
+HIDDEN_TRUTH = ("slow-patch", "shared-lane", "visitor")
 TRAINING_GRID = "training-grid"  # Built in too, but no benchmark: it has no goals.
 DEFAULT_ROBOTS = 2
 

@@ -6,28 +6,26 @@ cell. Its values are minus the time that each action loses, against a shortest p
 """
 
 from giveway_core.arithmetic import saturated
-from giveway_core.automaton import CONTEXT, INPUT_SCALE, decide, reinforce
+from giveway_core.automaton import CHOICE, CONTEXT, INPUT_SCALE, decide, reinforce
 from giveway_core.layout import (
     ACTIONS,
     CELLS,
-    CONFIDENCE,
     ENTRY_WORDS,
     HALF,
     INDEX,
     LAST_ACTION,
     ONE,
     OTHER_CELL,
-    ROBOT_MASK,
+    OWN,
     ROW,
     SCRATCH,
-    TAG,
     WORD_MAX,
     ZERO,
     first_entry,
 )
 from giveway_core.learners.prioritised import MAX_RANGE
 from giveway_core.learners.prioritised import step as follow_plan
-from giveway_core.messages import CELL, FLAGS, FROZEN, REWARD, SEEN
+from giveway_core.messages import CELL, FLAGS, REWARD, SEEN
 from giveway_core.values import best_value
 from giveway_core.viper import micropython, ptr16
 
@@ -38,6 +36,7 @@ ABOUT_VISITORS = 16  # A tick's flag. Then its reward's word says which kind of 
 KIND = REWARD
 BACKUP = 0
 LOOK = 1
+FEEDBACK = 2  # The automaton learns from the look that went before.
 
 # A backup has an entry's number in the list, and then a transition for each of some actions:
 ACTION = 0
@@ -45,18 +44,20 @@ COST = 1
 SUCCESSOR_COUNT = 2
 SUCCESSORS = 3  # Pairs of a probability and an entry's number.
 
-# A look has the robots that are watched, then the visitors, and then these words.
-SHOWN = 0  # END_OF_PAIRS plus the number of visitors.
-DISTANCE = 1  # To one of them, for the automaton, or NO_DISTANCE.
-REACH = 2  # The farthest that this visitor has been when it mattered on this cell.
+# The other two begin with the robots that are watched, then the visitors, and then END_OF_PAIRS.
+# Counted from that word, a look goes on with:
+ENTRIES = 1  # For the last visitor and the one before it: an entry's number, or NO_ENTRY.
 MARGIN = 3  # By how much another action has to beat the planned one.
-DELAYS = 4  # For each action, the time that it loses with no visitor, or BARRED.
+RANGE = 4  # MAX_RANGE, plus how far a visitor is beyond the farthest that it has mattered here.
+DELAYS = 5  # For each action, the time that it loses with no visitor, or BARRED.
 END_OF_PAIRS = 0x100
-NO_DISTANCE = BARRED = WORD_MAX
+BARRED = NO_ENTRY = NO_RANGE = WORD_MAX
 MAX_SHOWN = 2
 
-CELL_INPUT = INPUT_SCALE // 2  # One cell of distance, as the automaton's input.
-_NEEDLESS_LOOK = INPUT_SCALE // 8  # A small fault beside a missed one.
+HAS_MATTERED = OWN  # In the state: whether the last look changed the action.
+# The automaton's input for a RANGE of 0. So its input is 0 half a cell beyond that farthest place.
+FIRST_INPUT = -MAX_RANGE * INPUT_SCALE - INPUT_SCALE // 2
+_NEEDLESS_LOOK = INPUT_SCALE // 4  # A small fault beside a missed one.
 
 
 @micropython.viper
@@ -82,84 +83,62 @@ def _back_up(state: ptr16, tick: ptr16, words: int) -> None:
 
 
 @micropython.viper
-def _search(state: ptr16, cell: int, key: int) -> int:
-    """Return an entry's offset, or 0. It searches by halves, as a cell may have hundreds."""
-    first = int(first_entry(state, 0))
-    low = state[INDEX + cell]
-    high = state[INDEX + cell + 1]
-    found = 0
-    while low < high:
-        middle = (low + high) >> 1
-        entry = first + middle * state[ENTRY_WORDS]
-        present = ((state[entry + TAG] & ROBOT_MASK) << 16) | state[entry + OTHER_CELL]
-        if present == key:
-            found = entry
-            break
-        if present < key:
-            low = middle + 1
-        else:
-            high = middle
-    return found
+def _row(state: ptr16, tick: ptr16, pair: int, number: int) -> int:
+    """Return the offset of an entry's values if it is about this visitor's cell, or else 0.
+
+    The host names the entry, since a cell may have too many to search within a step.
+    """
+    row = 0
+    if pair >= SEEN and state[INDEX + tick[CELL]] <= number < state[INDEX + 1 + tick[CELL]]:
+        entry = int(first_entry(state, 0))
+        entry += number * state[ENTRY_WORDS]
+        if state[entry + OTHER_CELL] == tick[pair + 1]:
+            row = entry + ROW
+    return row
 
 
 @micropython.viper
-def _add_visitor(state: ptr16, tick: ptr16, pair: int, delays: int) -> None:
-    """Add to SCRATCH what one visitor changes in each action's value."""
-    entry = int(_search(state, tick[CELL], ((tick[pair] & ROBOT_MASK) << 16) | tick[pair + 1]))
-    if entry:
-        state[entry + CONFIDENCE] += int(state[entry + CONFIDENCE] < ONE)
-        action = 0
-        while action < state[ACTIONS]:
-            change = state[entry + ROW + action] - ZERO + tick[delays + action]
-            state[SCRATCH + action] = int(saturated(state[SCRATCH + action] + change))
-            action += 1
-
-
-@micropython.viper
-def _choose(state: ptr16, tick: ptr16, trailer: int) -> int:
-    """Return the best action that is not barred. The values stay in SCRATCH."""
-    delays = trailer + DELAYS
-    action = 0
-    while action < state[ACTIONS]:
-        state[SCRATCH + action] = ZERO - (tick[delays + action] & (ZERO - 1))
-        action += 1
-    best = state[LAST_ACTION]
-    state[SCRATCH + best] += tick[trailer + MARGIN] & (HALF - 1)
-    pair = trailer - 2 * (tick[trailer + SHOWN] - END_OF_PAIRS)
-    while SEEN <= pair < trailer:
-        _add_visitor(state, tick, pair, delays)
-        pair += 2
+def _choose(state: ptr16, tick: ptr16, end: int) -> int:
+    """Return the best action that is not barred, and leave the actions' values in SCRATCH."""
+    one = int(_row(state, tick, end - 2, tick[end + ENTRIES]))
+    other = int(_row(state, tick, end - 4, tick[end + ENTRIES + 1]))
+    planned = state[LAST_ACTION]
+    best = planned
     highest = -1
     action = 0
     while action < state[ACTIONS]:
-        if state[SCRATCH + action] > highest and tick[delays + action] != BARRED:
-            highest = state[SCRATCH + action]
-            best = action
+        delay = tick[end + DELAYS + action]
+        if delay != BARRED:
+            value = state[one + action] if one else ZERO - delay
+            if other:  # Both entries include the delay.
+                value += state[other + action] - ZERO + delay
+            if action == planned:
+                value += tick[end + MARGIN]
+            value = int(saturated(value))
+            state[SCRATCH + action] = value
+            if value > highest:
+                highest = value
+                best = action
         action += 1
     return best
 
 
 @micropython.viper
-def _learn_range(state: ptr16, beyond_reach: int, has_mattered: int) -> None:
-    state[CONTEXT] = ZERO + beyond_reach * CELL_INPUT
-    would_look = int(decide(state, 1))
-    reward = INPUT_SCALE if has_mattered else _NEEDLESS_LOOK
-    reinforce(state, reward if would_look == has_mattered else 0 - reward)
-
-
-@micropython.viper
 def visitor_phase(state: ptr16, tick: ptr16, words: int, reply: ptr16) -> int:
-    """Answer a backup with nothing, and a look with an action."""
-    trailer = words - DELAYS - state[ACTIONS]
+    """Answer a look with an action, and anything else with nothing."""
+    end = words - DELAYS - state[ACTIONS]
     answered = 0
     if tick[KIND] == BACKUP:
         _back_up(state, tick, words)
-    elif trailer >= SEEN:
-        action = int(_choose(state, tick, trailer))
-        distance = tick[trailer + DISTANCE]
-        if distance <= MAX_RANGE and tick[FLAGS] & FROZEN == 0:
-            has_mattered = int(action != state[LAST_ACTION])
-            _learn_range(state, distance - (tick[trailer + REACH] & MAX_RANGE), has_mattered)
+    elif tick[KIND] == FEEDBACK:
+        reward = INPUT_SCALE if state[HAS_MATTERED] else _NEEDLESS_LOOK
+        reinforce(state, reward if state[CHOICE] == state[HAS_MATTERED] else 0 - reward)
+    elif end >= SEEN:
+        if tick[end + RANGE] <= 2 * MAX_RANGE:
+            state[CONTEXT] = ZERO + FIRST_INPUT + tick[end + RANGE] * INPUT_SCALE
+            decide(state, 0)
+        action = int(_choose(state, tick, end))
+        state[HAS_MATTERED] = int(action != state[LAST_ACTION])
         state[LAST_ACTION] = action
         reply[0] = action
         answered = 1

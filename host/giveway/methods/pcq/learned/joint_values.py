@@ -232,5 +232,5 @@ def _key(memory: LearningMemory, row: int) -> int:
 
 @kernel
 def _mixed(key: int, number: int) -> int:
-    key = (key + number + 1) * 0x2545F4914F6CDD1D
+    key = (key + int(number) + 1) * 0x2545F4914F6CDD1D
     return key ^ ((key >> 32) & 0xFFFFFFFF)

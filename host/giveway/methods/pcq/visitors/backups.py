@@ -33,8 +33,8 @@ from giveway_core.messages import DROP, PUT
 NEGLIGIBLE = 0.05  # Ticks. A state with a smaller loss needs no entry.
 _LEAST_EFFECT = 0.003  # Ticks: a state's error, times the chance of coming there.
 _MAX_DEPTH = 100
-_MAX_STATES = MAX_MESSAGES // MAX_SHOWN - 6  # The rest are for the present state, and the look.
-_MAX_TERMS = 11  # Actions and successors in one message, which bounds the robot's step.
+_MAX_STATES = MAX_MESSAGES // MAX_SHOWN - 8  # The rest are for the present state, and the look.
+MAX_TERMS = 7  # Actions and successors in one message, which bounds the robot's step.
 
 Node = tuple[int, int]  # A robot's cell and a visitor's state.
 Key = tuple[int, int, int]  # An entry's cell, tag and other cell.
@@ -66,9 +66,9 @@ class Backups:
         """Have the robot back up whatever it needs, unless it has these losses in this state."""
         key, delays = subject.key(node), subject.losses.trip.delays[node[0]]
         self._needed.add(key)
-        if key not in self._numbers and (expected - delays).max() < NEGLIGIBLE:
+        if key not in self.numbers and (expected - delays).max() < NEGLIGIBLE:
             return
-        if key in self._numbers and (abs(self._held(key) - expected) <= _tolerance(expected)).all():
+        if key in self.numbers and (abs(self._held(key) - expected) <= _tolerance(expected)).all():
             return
         best = int(expected.argmin())
         others = [a for a in range(len(expected)) if a != best and delays[a] < MAX_LOSS]
@@ -81,21 +81,23 @@ class Backups:
             self._schedule(subject, state, {action: taken})
             key, loss = subject.key(state), float(subject.losses.by_state[state])
             # An outdated value that is too good would hide the new one.
-            if key not in self._numbers or min(self._held(key)) < loss - _tolerance(loss) / 3:
+            if key not in self.numbers or min(self._held(key)) < loss - _tolerance(loss) / 3:
                 self._new[key] = None
         self._schedule(subject, node, last)
 
     def messages(self) -> list[list[int]]:
         """Make the edits and the backups on the copy, and return the messages of the backups."""
         self._add_entries()
-        numbers, messages = self._numbers, []
+        numbers, messages = self.numbers, []
         valued = numbers.keys() - self._new if self._due else set()
         for key, transitions in self._due:
             if key in numbers:
-                terms = _MAX_TERMS
+                terms = MAX_TERMS
                 for action, cost, successors in transitions:
-                    pairs = [(p, numbers[to]) for to, p in successors.items() if to in valued]
-                    if terms + 1 + len(pairs) > _MAX_TERMS:
+                    pairs = _likeliest(
+                        [(p, numbers[n]) for n, p in successors.items() if n in valued]
+                    )
+                    if terms + 1 + len(pairs) > MAX_TERMS:
                         messages.append([BACKUP, numbers[key]])
                         terms = 0
                     terms += 1 + len(pairs)
@@ -108,7 +110,7 @@ class Backups:
         return messages
 
     @cached_property
-    def _numbers(self) -> dict[Key, int]:
+    def numbers(self) -> dict[Key, int]:
         """The place of each entry in the list."""
         slots = self.tables.slots[: self.tables.entry_count]
         parts = self.tables.entry_cells, slots[:, TAG] & ROBOT_MASK, slots[:, OTHER_CELL]
@@ -121,7 +123,7 @@ class Backups:
 
     def _held(self, key: Key) -> list[float]:
         """Return the losses in one of the robot's entries."""
-        row = self._slots[self._numbers[key], ROW:].tolist()
+        row = self._slots[self.numbers[key], ROW:].tolist()
         return [min((ZERO - value) / UNITS, MAX_LOSS) for value in row]
 
     def _outdated(
@@ -137,7 +139,7 @@ class Backups:
             ahead: dict[Node, float] = defaultdict(float)
             for node, chance in frontier.items():
                 loss, key = float(losses.by_state[node]), subject.key(node)
-                held = min(self._held(key)) if key in self._numbers else 0
+                held = min(self._held(key)) if key in self.numbers else 0
                 self._needed.add(key)
                 is_off = loss >= NEGLIGIBLE and abs(held - loss) > _tolerance(loss) / 3
                 if (node, depth) == (root, 0) or (is_off and chance * loss > _LEAST_EFFECT):
@@ -162,20 +164,20 @@ class Backups:
         self._due.append((subject.key(node), due))
 
     def _add_entries(self) -> None:
-        """Put the new entries, and first drop the least used of the others if there is no room."""
+        """Put the new entries. If there is no room, first drop the least complete of the others."""
         if not self._new:
             return
-        numbers, slots = self._numbers, self._slots
+        numbers, slots = self.numbers, self._slots
         absent = [key for key in self._new if key not in numbers]
         excess = len(numbers) + len(absent) - len(slots)
         if excess > 0:
             spare = [key for key in numbers if key[1] >= self._robots and key not in self._new]
-            spare.sort(key=lambda key: (key in self._needed, slots[numbers[key], CONFIDENCE]))
+            spare.sort(key=lambda key: (key in self._needed, -max(self._held(key))))
             self._edit(DROP, spare[:excess], 0, RETIRED)
             for key in absent[: max(0, excess - len(spare))]:  # The most distant do without.
                 del self._new[key]
         self._edit(PUT, list(self._new), slots.shape[1] - CONFIDENCE, VISITOR_MATTERS)
-        del self._numbers
+        del self.numbers
 
     def _edit(self, operation: int, keys: list[Key], blank_words: int, reason: int) -> None:
         table = np.array(keys, np.int64).reshape(-1, 3)
@@ -189,6 +191,13 @@ class Backups:
 def _tolerance(loss: Any) -> Any:
     """Return how far a robot's value may be from this loss, or these, on the model."""
     return 0.15 + 0.05 * loss
+
+
+def _likeliest(pairs: list[tuple[float, int]]) -> list[tuple[float, int]]:
+    """Keep as many successors as fit a message. They take over the others' probability."""
+    kept = sorted(pairs, reverse=True)[: MAX_TERMS - 1]
+    share = sum(chance for chance, _ in kept) / sum(chance for chance, _ in pairs) if pairs else 1
+    return [(chance / share, number) for chance, number in kept]
 
 
 def _best_step(losses: Losses, node: Node) -> tuple[int, Transition]:

@@ -11,8 +11,8 @@ from giveway.engine.records import Ints, Record, Records, Words
 from giveway.engine.state import State
 from giveway.jit import compiled, kernel
 from giveway_core.learners import visitors
-from giveway_core.learners.visitors import ABOUT_VISITORS, KIND, LOOK, visitor_phase
-from giveway_core.messages import FLAGS, FROZEN
+from giveway_core.learners.visitors import ABOUT_VISITORS, BACKUP, KIND, visitor_phase
+from giveway_core.messages import FLAGS
 from giveway_core.viper import ptr16
 
 MAX_MESSAGES = 240  # To one robot in one tick.
@@ -67,8 +67,8 @@ def with_visitors(kernels: Kernels) -> Kernels:
 
 
 def rehearse(learner: Words, cell: int, message: list[int]) -> None:
-    """Let a copy of a robot's state answer a message. Its automaton does not learn from that."""
-    compiled(_answer)(learner, np.array([ABOUT_VISITORS | FROZEN, cell, *message], np.uint16))
+    """Let a copy of a robot's state answer a message."""
+    compiled(_answer)(learner, np.array([ABOUT_VISITORS, cell, *message], np.uint16))
 
 
 @kernel
@@ -87,7 +87,7 @@ def _send_next(state: State, memory: VisitorMemory) -> bool:
             open_request(state, index)
             state.requests[index, FLAGS] |= ABOUT_VISITORS
             state.requests[index, KIND] = message[0]
-            if message[0] == LOOK:
+            if message[0] != BACKUP:
                 show_watched_robots(state, memory, index)
                 state.robots[index].has_looked = True
             for at in range(1, length):

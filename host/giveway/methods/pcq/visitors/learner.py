@@ -24,7 +24,7 @@ from giveway.methods.pcq.visitors.traps import HORIZON, Traps
 from giveway.methods.pcq.visitors.trips import Task, Trips
 from giveway_core.layout import ROBOT_MASK
 from giveway_core.learners.prioritised import MAX_RANGE
-from giveway_core.learners.visitors import MAX_SHOWN
+from giveway_core.learners.visitors import MAX_SHOWN, NO_RANGE
 
 _PRIOR_MOVES = 20  # Taken to have succeeded, so that one slip changes no value.
 
@@ -56,12 +56,11 @@ class VisitorLearner:
         situations = self._situations(state, cells, self._tasks(state, stopwatches))
         looks, is_learning = Looks(state.learners, situations), not state.clock[0].is_frozen
         for robot, now in situations.items():
+            word = self._reaches[robot].range_to_look(now, state.learners[robot], is_learning)
             if now.is_barred:
                 looks[robot].bar(now.planned)
-            elif why := self._reaches[robot].reason_to_look(
-                now, state.learners[robot], is_learning
-            ):
-                looks[robot].context = why
+            elif word is not None:
+                looks[robot].range = word if is_learning else NO_RANGE
         if looks.has_changed_an_action:
             looks.keep_apart(cells)
             restart_loop_detection(monitor)
@@ -72,7 +71,7 @@ class VisitorLearner:
         self.memory.lengths[:] = 0
         for robot, look in looks.items():
             self._backups += len(look.backups)
-            for phase, message in enumerate([*look.backups, look.message()]):
+            for phase, message in enumerate(look.messages()):
                 self.memory.messages[robot, phase, : len(message)] = message
                 self.memory.lengths[robot, phase] = len(message)
         return [edits for look in looks.values() for edits in look.edits]
@@ -135,9 +134,13 @@ class VisitorLearner:
         for robot, action in planned.items():
             task, cell = tasks[robot], cells[robot]
             trip = self._trips.trip(task)
+            is_alone = len(resting | {cell}) == len(cells)
             delays, exit_cell = trip.delays[cell].copy(), NOBODY if task.remains else task.goal
-            delays[traps.actions(trip.ahead, cell, resting, exit_cell)] = MAX_LOSS
-            situations[robot] = Situation(cell, trip, action, delays, self._sightings(task, cell))
+            if len(cells) > 1 or len(self._models) > 1:
+                delays[traps.actions(trip.ahead, cell, resting, exit_cell)] = MAX_LOSS
+            situations[robot] = Situation(
+                cell, trip, action, delays, self._sightings(task, cell), is_alone
+            )
         return situations
 
     def _sightings(self, task: Task, cell: int) -> list[Sighting]:

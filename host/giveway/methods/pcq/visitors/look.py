@@ -9,26 +9,36 @@ from giveway.methods.pcq.visitors.backups import Backups
 from giveway.methods.pcq.visitors.clashes import least_costly_bars
 from giveway.methods.pcq.visitors.kernels import rehearse
 from giveway.methods.pcq.visitors.losses import MAX_LOSS
-from giveway.methods.pcq.visitors.ranges import Range
 from giveway.methods.pcq.visitors.sightings import Situation
 from giveway_core.layout import SCRATCH, ZERO
-from giveway_core.learners.visitors import BARRED, END_OF_PAIRS, LOOK, NO_DISTANCE, UNITS
+from giveway_core.learners.visitors import (
+    BARRED,
+    END_OF_PAIRS,
+    FEEDBACK,
+    LOOK,
+    MAX_SHOWN,
+    NO_ENTRY,
+    NO_RANGE,
+    UNITS,
+)
 
 
 class Look:
     """One robot's look. `losses` are its own for each action, once it has made its `backups`."""
 
     def __init__(self, robot: int, learners: Words, now: Situation) -> None:
-        self.context: Range | None = None  # If its automaton is to learn from this look.
+        self.range = NO_RANGE  # Unless its automaton is to learn from this look.
         self._margin = round(UNITS * now.margin)
         self._delays = [BARRED if d >= MAX_LOSS else round(UNITS * d) for d in now.delays.tolist()]
-        self._pairs: list[int] = []
-        backups = Backups(robot, learners[robot], len(learners))
+        backups, keys = Backups(robot, learners[robot], len(learners)), []
         for sighting in sorted(now.sightings, key=lambda sighting: sighting.tag):
             backups.require(sighting.subject, (now.cell, sighting.state), sighting.expected)
-            self._pairs += sighting.subject.key((now.cell, sighting.state))[1:]
+            keys.append(sighting.subject.key((now.cell, sighting.state)))
         self.backups, self.edits = backups.messages(), backups.edits
-        rehearse(backups.tables.words, now.cell, self.message())
+        self._pairs = [*(word for key in keys for word in key[1:]), END_OF_PAIRS]
+        self._entries = [backups.numbers.get(key, NO_ENTRY) for key in reversed(keys)]
+        self._entries += [NO_ENTRY] * (MAX_SHOWN - len(keys))
+        rehearse(backups.tables.words, now.cell, self._look())
         values = backups.tables.words[SCRATCH : SCRATCH + len(self._delays)].tolist()
         self.losses = [
             inf if delay == BARRED else (ZERO - value) / UNITS
@@ -42,11 +52,14 @@ class Look:
 
     def bar(self, action: int) -> None:
         """Rule out an action, for a reason that has nothing to do with the visitors' range."""
-        self._delays[action], self.losses[action], self.context = BARRED, inf, None
+        self._delays[action], self.losses[action], self.range = BARRED, inf, NO_RANGE
 
-    def message(self) -> list[int]:
-        shown, context = END_OF_PAIRS + len(self._pairs) // 2, self.context or (NO_DISTANCE, 0)
-        return [LOOK, *self._pairs, shown, *context, self._margin, *self._delays]
+    def messages(self) -> list[list[int]]:
+        feedback = [] if self.range == NO_RANGE else [[FEEDBACK, *self._pairs]]
+        return [*self.backups, self._look(), *feedback]
+
+    def _look(self) -> list[int]:
+        return [LOOK, *self._pairs, *self._entries, self._margin, self.range, *self._delays]
 
 
 class Looks(dict[int, Look]):

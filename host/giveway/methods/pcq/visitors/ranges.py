@@ -1,6 +1,6 @@
 """Deciding whether a robot looks at a visitor: by its own cell, and by the visitor's distance."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -9,26 +9,20 @@ from giveway.engine.state import NOBODY
 from giveway.methods.pcq.visitors.sightings import NEAR, Situation
 from giveway_core.automaton import BOUND, INPUT_SCALE, INPUTS, WEIGHTS
 from giveway_core.layout import ZERO
-from giveway_core.learners.visitors import CELL_INPUT
-
-
-class Range(NamedTuple):
-    """The automaton's context, in cells."""
-
-    distance: int
-    reach: int  # The farthest that the visitor has been when it mattered on the robot's cell.
+from giveway_core.learners.prioritised import MAX_RANGE
+from giveway_core.learners.visitors import FIRST_INPUT
 
 
 class Reaches:
-    """Where visitors have mattered to one robot on the way to its present goal."""
+    """From how far visitors have mattered to one robot, on the way to its present goal."""
 
     def __init__(self, uses_automaton: bool) -> None:
         self._uses_automaton = uses_automaton
         self._goal = NOBODY
         self._reaches: dict[tuple[int, int], int] = {}  # By the visitor's tag and the robot's cell.
 
-    def reason_to_look(self, now: Situation, learner: Words, is_learning: bool) -> Range | None:
-        """Return the automaton's context if the robot is to look, and otherwise None.
+    def range_to_look(self, now: Situation, learner: Words, is_learning: bool) -> int | None:
+        """Return the look's RANGE word if the robot is to look, and otherwise None.
 
         While it learns, it also looks whenever the host's test finds that a visitor matters.
         """
@@ -38,10 +32,10 @@ class Reaches:
             reach = max(self._reaches.get((cause.tag, now.cell), 0), cause.distance)
             self._reaches[cause.tag, now.cell] = reach
             if is_learning or cause.distance <= NEAR:
-                return Range(cause.distance, reach)
+                return MAX_RANGE + cause.distance - reach
         for sighting in now.sightings:
             if (sighting.tag, now.cell) in self._reaches:
-                context = Range(sighting.distance, self._reaches[sighting.tag, now.cell])
+                context = MAX_RANGE + sighting.distance - self._reaches[sighting.tag, now.cell]
                 if not self._uses_automaton or prefers_to_look(learner, context):
                     return context
         return None
@@ -54,10 +48,10 @@ class Reaches:
         self._reaches = {(tag, cell): far for tag, cell, far in saved["reaches"]}
 
 
-def prefers_to_look(learner: Words, context: Range) -> bool:
+def prefers_to_look(learner: Words, context: int) -> bool:
     """Return the likelier choice of a robot's automaton."""
     bound = int(learner[BOUND])
     weights = learner[WEIGHTS : WEIGHTS + 2 * INPUTS].astype(np.int64) - ZERO
     against, towards = weights.clip(-bound, bound).reshape(2, INPUTS)
-    inputs = (context.distance - context.reach) * CELL_INPUT, INPUT_SCALE, 0
+    inputs = FIRST_INPUT + context * INPUT_SCALE, INPUT_SCALE, 0
     return bool((towards - against) @ inputs >= 0)

@@ -7,6 +7,7 @@ from giveway.methods.pcq.visitors.losses import MAX_LOSS, Floats, Trip
 
 NEAR = 2  # Cells. From so near, a visitor can meet a robot in this tick.
 _MARGIN = 0.25  # Ticks that a robot must gain to leave the plan.
+_FLEET_MARGIN = 1.0  # The same, while that may upset the plans of others.
 _GIVING_WAY_MARGIN = 2.0  # The same, while the plan has it give way to another robot.
 
 
@@ -29,6 +30,7 @@ class Situation(NamedTuple):
     planned: int
     delays: Floats  # Those of its trip, and MAX_LOSS for an action that leads into a trap.
     sightings: list[Sighting]
+    is_alone: bool  # No other robot is on its way.
 
     @property
     def is_barred(self) -> bool:
@@ -38,13 +40,15 @@ class Situation(NamedTuple):
     def margin(self) -> float:
         """The ticks by which another action has to beat the planned one."""
         delay = 0.0 if self.is_barred else float(self.delays[self.planned])
-        return _MARGIN if delay < _MARGIN else min(delay + _GIVING_WAY_MARGIN, MAX_LOSS / 2)
+        if delay >= _MARGIN:
+            return min(delay + _GIVING_WAY_MARGIN, MAX_LOSS / 2)
+        return _MARGIN if self.is_alone else _FLEET_MARGIN
 
     def cause(self) -> Sighting | None:
         """Return the visitor because of which another action is better, if there is one."""
         losses = sum((sighting.extra for sighting in self.sightings), self.delays)
         best = int(losses.argmin())
-        if losses[self.planned] - losses[best] <= self.margin:
+        if self.is_barred or losses[self.planned] - losses[best] <= self.margin:
             return None
         return max(
             self.sightings,

@@ -1,7 +1,7 @@
-"""Finding the moves after which a robot could be caught between two visitors.
+"""Finding the moves after which a robot could be caught, with no way out.
 
-Entries are about one visitor each, and count on a way back that another may close. Neither visitor
-would ever give way, so the host bars such moves.
+Entries are about one visitor each, and count on a way out that another visitor or a robot may
+close. A visitor would then be held for good, so the host bars such moves.
 """
 
 from collections.abc import Collection, Sequence
@@ -46,7 +46,7 @@ class Traps:
             return any(escapes(target, onward, tick + 1) for onward in ahead[target].tolist())
 
         targets = ahead[cell].tolist()
-        if len(self._paths) < 2 or not any(target in self._last_visits for target in targets):
+        if not any(target in self._last_visits for target in targets):
             return []
         has_escape = [escapes(cell, target, 1) for target in targets]
         trapped = [
