@@ -231,20 +231,19 @@ def test_giveway_stop_halts_a_run_in_mid_move_until_it_is_resumed(
     room, file = run.fleet.room, run.fleet.lab.file
     with run.closing:
         run.start_server()
-        run.advance(1)
         room.pace, before = 0.1, len(room.switch_times(0))
         ending = in_background(finish_and_verify, run)
         until(lambda: len(room.switch_times(0)) > before)
         code, out, _ = giveway("stop", file, "--json")
         room.pace = None
         assert (code, json.loads(out)["robots"][0]["cause"]) == (0, "giveway stop")
-        until(lambda: run.fleet.bodies.incidents)
-        assert run.fleet.bodies.incidents[0].cause == "it was stopped by giveway stop"
+        until(lambda: run.fleet.drivers.incidents)
+        assert run.fleet.drivers.incidents[0].cause == "it was stopped by giveway stop"
         assert giveway("stop", file, "--clear")[0] == 0
         time.sleep(0.3)
         assert len(room.switch_times(0)) == before + 2
         assert giveway("stop", "--resume")[0] == 0
-        assert len(ending.result(60)["failed_moves"]) == 1
+        assert len(ending.result(60)["incidents"]) == 1
 
 
 def test_a_run_that_is_interrupted_stops_its_robots(driving, monkeypatch):
@@ -258,7 +257,7 @@ def test_a_run_that_is_interrupted_stops_its_robots(driving, monkeypatch):
         return receive()
 
     monkeypatch.setattr(link, "receive", interrupted)
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(KeyboardInterrupt), run.fleet.stopping_at_end():
         run.finish()
     monkeypatch.undo()
     assert awaited(run.fleet.drive_clients[0].update()).stop_cause == orders.BY_HOST
