@@ -185,10 +185,9 @@ class FleetManager:
         return self.journal.events.subscribe(callback)
 
     def figures(self) -> dict[str, Any]:
-        """Return what jobs add to the summary."""
-        with self._writing():
-            floor_s = int(self._simulation.state.clock[0].floor_ms) / 1000
-            return store.figures(self.journal.database.read, floor_s)
+        """Return what jobs add to the summary, as far as they are in the file."""
+        floor_s = int(self._simulation.state.clock[0].floor_ms) / 1000
+        return store.figures(self.journal.database.read, floor_s)
 
     def close(self) -> None:
         """Refuse all further calls that need the file."""

@@ -35,7 +35,7 @@ APPLICATION_ID = int.from_bytes(b"GWay")
 SCHEMA_VERSION = 2
 COMMIT_EVERY_S = 0.5
 _NOTHING = np.empty(0)
-_READER_TIMEOUT_S = 30  # How long a commit that cannot be put off waits for a reader.
+READER_TIMEOUT_S = 30  # How long a commit that cannot be put off waits for a reader.
 _MOST_WAITING_EDITS = 500_000  # With more than these in memory, a commit is not put off.
 
 
@@ -102,7 +102,7 @@ class Recorder:
         self._waiting_edits = 0
         self._next_commit = self._next_checkpoint = time.monotonic() + COMMIT_EVERY_S
         self._database = Database(path)
-        journal.move_to(self._database, _READER_TIMEOUT_S)
+        journal.move_to(self._database, READER_TIMEOUT_S)
         [(reference,)] = self._database.read("SELECT states FROM reference")
         self.trace_recorder = TraceRecorder(simulation, reference, self._count("traced_moves"))
 
@@ -111,13 +111,13 @@ class Recorder:
 
         Jobs and operators' orders are not forgotten: the robots catch up with them.
         """
-        with self._database.transaction(_READER_TIMEOUT_S) as database:
+        with self._database.transaction(READER_TIMEOUT_S) as database:
             execute, episode = database.execute, self._simulation.episode
             _create_tables(database)
             execute("DELETE FROM episodes WHERE episode >= ?", [episode])
             execute("DELETE FROM films WHERE episode >= ?", [episode])
             execute("DELETE FROM edits WHERE rowid > (SELECT TOTAL(edits) FROM checkpoint)")
-            execute("DELETE FROM facts WHERE name = 'failure'")
+            execute("DELETE FROM facts WHERE name IN ('failure', 'figures')")
             rows = retention.row_counts(database)
             _insert_facts(database, {"status": "unfinished", "rows": rows})
         self._journal.resume()
@@ -173,7 +173,7 @@ class Recorder:
         }
         transaction = self._journal.transaction if is_whole else self._database.transaction
         try:
-            with transaction(0 if may_put_off else _READER_TIMEOUT_S) as database:
+            with transaction(0 if may_put_off else READER_TIMEOUT_S) as database:
                 for table, new in rows.items():
                     insert(database, table, new)
                 if is_whole:  # Pruned only now, so no edit after a checkpoint displaces another.

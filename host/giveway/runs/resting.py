@@ -28,9 +28,11 @@ class Rest:
         return self._still_slices >= STILL_SLICES
 
     def end(self) -> None:
-        if self.is_resting and self._fleet and self._simulation.executor:
-            self._simulation.order("catch_up")
-        self._still_slices = 0
+        """End a rest, if there is one. On a real floor, time has gone on meanwhile."""
+        if self.is_resting:
+            self._still_slices = 0
+            if self._fleet and self._simulation.executor:
+                self._simulation.order("catch_up")
 
     def note_slice(self, ticks: int) -> None:
         if ticks and self._simulation.spec.serves:

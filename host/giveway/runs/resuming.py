@@ -16,7 +16,8 @@ from giveway.methods.registry import Identity, method_identity, with_pinned_meth
 from giveway.runs import checkpoint
 from giveway.runs.placement import Placement, RunOptions
 from giveway.runs.recorder import sole_writer
-from giveway.runs.running import Result, Run, launched, new_simulation, recording
+from giveway.runs.recording import recording
+from giveway.runs.running import Result, Run, launched, new_simulation
 from giveway.runs.storage import restored_placement
 from giveway.runs.stored import DAMAGE, StoredRun, read_run
 
@@ -76,12 +77,8 @@ def finished_result(path: str | Path) -> Result | None:
     run = read_run(path)
     if run.summary is None:
         return None
+    run.check_rows(run.spec.episodes + run.spec.evaluate)
     spec = replace(run.spec, settings=run.given_settings)
-    if spec.minutes and spec.episodes:  # Its time may have been up before its last episode.
-        spec = replace(spec, episodes=run.summary["episodes"])
-    elif spec.minutes:
-        spec = replace(spec, evaluate=max(1, len(run.episodes)))
-    run.check_rows(spec.episodes + spec.evaluate)
     return Result(run.name, spec, run.tables, run.knowledge, run.summary, run.episodes)
 
 

@@ -1,6 +1,5 @@
 """Carrying out a run: on the twin, on emulated boards or on a fleet."""
 
-import logging
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -33,9 +32,10 @@ from giveway.runs.live.listening import AddressError
 from giveway.runs.live.registry import Endpoint
 from giveway.runs.live.server import serving
 from giveway.runs.placement import TWIN, Placement, RunOptions
-from giveway.runs.recorder import Recorder, check_new, create, sole_writer
+from giveway.runs.recorder import READER_TIMEOUT_S, Recorder, check_new, create, sole_writer
+from giveway.runs.recording import recording
 from giveway.runs.resting import Rest
-from giveway.runs.storage import default_file, how_to_resume, stored_placement, task_labels
+from giveway.runs.storage import default_file, stored_placement, task_labels
 from giveway.runs.summary import summarise
 from giveway.runs.trace_buffer import TraceBuffer
 from giveway.worlds.names import robot_name
@@ -48,8 +48,6 @@ LIVE_SLICE_TICKS = 32
 SLICE_LIMIT_S = 0.25  # Planning ends a slice early once it has taken so long.
 VERIFY_EVERY_TICKS = 512
 SAVE_EVERY_S = 600  # A flash sector lasts about 100,000 erases: years of running, at this rate.
-
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,9 +132,8 @@ class Run:
         A new order ends the wait, and a served fleet at rest makes no ticks unless it is told to.
         """
         simulation = self.simulation
-        if self._dispatcher.has_orders or self._dispatcher.sightings:
-            self.rest.end()
-        if self.rest.is_resting and not ticks and self.control.mode == "running":
+        has_news = ticks or self._dispatcher.has_orders or self._dispatcher.sightings
+        if self.rest.is_resting and not has_news and self.control.mode == "running":
             self.rest.wait()
             self._commit_jobs()
             return simulation.collect()._replace(ticks=0)
@@ -152,6 +149,7 @@ class Run:
         is_whole = False
         try:
             with self.diagnosed():
+                self.rest.end()
                 relay_orders(simulation, self._dispatcher)
                 simulation.advance(ticks, self.fleet, trace=trace, cut=cut, seconds=seconds)
             self._commit_jobs()
@@ -215,6 +213,7 @@ class Run:
             links |= fleet.findings()
         summary = summarise(simulation, self.on, episodes, checksums) | links
         if simulation.spec.takes_jobs:
+            self.manager.journal.commit(READER_TIMEOUT_S)
             summary |= self.manager.figures()
         learned = simulation.tables, json_values(simulation.method.knowledge())
         return Result("an earlier run", simulation.spec, *learned, summary, episodes)
@@ -284,36 +283,3 @@ def run(
     """Learn and evaluate as `spec` says, on "twin", "emulated", "cortex-m0" or a fleet file."""
     with started(spec, on, out=out, **options) as running:
         return running.finish(watch)
-
-
-@contextmanager
-def recording(run: Run, path: Path) -> Iterator[Recorder]:
-    """Record a run in an existing run file. If it ends early, say how to resume it."""
-    spec = run.simulation.spec
-    advice = how_to_resume(path, spec.method, spec.serves)
-    try:
-        with _recording(run, path) as recorder:
-            yield recorder
-    except RunError as error:
-        error.add_note(advice)
-        raise
-    except KeyboardInterrupt:
-        _log.warning(f"Interrupted. {advice}")
-        raise
-
-
-@contextmanager
-def _recording(run: Run, path: Path) -> Iterator[Recorder]:
-    run.recorder = Recorder(path, run.simulation, run.manager.journal)
-    facts: dict[str, object] = {"status": "interrupted"}
-    try:
-        yield run.recorder
-        if run.simulation.is_finished:
-            facts = {"status": "finished", "summary": run.finish().summary}
-    except RunError as error:
-        facts = {"status": "failed", "failure": str(error)}
-        raise
-    finally:
-        run.manager.close()
-        with run.diagnosed():
-            run.recorder.close(health=run.fleet.health() if run.fleet else [], **facts)

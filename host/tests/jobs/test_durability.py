@@ -3,6 +3,7 @@
 import random
 import shutil
 import sqlite3
+import threading
 from contextlib import closing, suppress
 
 import pytest
@@ -142,6 +143,16 @@ def test_an_idle_fleet_makes_no_ticks_and_writes_nothing(open_shop, monkeypatch,
         assert shop.run.recorder.path.read_bytes() == before
 
 
+def test_a_job_that_comes_during_a_pause_ends_the_rest(shop):
+    while not shop.run.rest.is_resting:
+        shop.run.advance()
+    shop.run.control.pause()
+    threading.Timer(0.05, shop.post, ["a", "shelf"]).start()
+    assert shop.run.advance().ticks == 0
+    shop.run.control.resume()
+    assert shop.run.advance().ticks
+
+
 def test_the_library_serves_and_resumes(world, tmp_path):
     path = tmp_path / "day.run"
     with serve(world, out=path) as fleet:
@@ -150,3 +161,4 @@ def test_the_library_serves_and_resumes(world, tmp_path):
     with serve(resume=path, pace=1000) as fleet:
         assert fleet.wait("a").state == "done"
     assert [job.state for job in read_run(path).jobs()] == ["done"]
+    assert read_run(path).facts["figures"]["jobs_done"] == 1

@@ -76,7 +76,8 @@ def test_starvation_shows_in_episodes_shorter_than_its_limit():
     world = parse_world('map = "....."\nrobots = [{start=[0,0], route=[[4,0],[0,0]]}]', "line")
     spec = Spec(world, episodes=30, max_ticks=10)
     assert run(spec).episodes["is_finished"].all()
-    episodes = run(replace(spec, stall=10)).episodes
+    stuck = replace(world.tasks[0], slip=1 - 1e-9)
+    episodes = run(replace(spec, world=replace(world, tasks=(stuck,)))).episodes
     assert episodes["is_finished"].tolist() == [True] * 20 + [False] * 10
 
 
