@@ -26,6 +26,7 @@ from giveway.worlds.floor import rows_of
 FIRST_SEED = 1000  # The method was developed on floors with lower seeds.
 EPISODES = 50
 MAX_TICKS = 200
+BASELINE_EPISODES = 40  # At most, since it plans again in nearly every tick.
 FLEETS = ((1, 1), (4, 2))  # Robots and visitors.
 
 
@@ -35,11 +36,12 @@ class Result(NamedTuple):
     cost: float  # Steps, plus 10 for each conflict.
     conflicts: float
     unfinished: float
+    finished_cost: float  # Of the episodes that finished.
     looks: float  # The share of decisions.
 
 
 def measure(options: Options = DEFAULTS) -> dict[str, Any]:
-    floors, evaluate = (1, 10) if options.is_quick else (10, 100)
+    floors, evaluate = (1, 10) if options.is_quick else (10, 150)
     episodes = options.episodes or EPISODES
     fleets = [compare(*fleet, floors, episodes, evaluate) for fleet in FLEETS]
     return {"floors": floors, "episodes": episodes, "evaluate": evaluate, "fleets": fleets}
@@ -49,19 +51,22 @@ def describe(figures: dict[str, Any]) -> str:
     lines = [
         "Visitors in the twin: {floors} generated floors, {evaluate} episodes of evaluation "
         "after {episodes} of learning".format(**figures),
-        f"{'':32}{'Cost':>8}{'Conflicts':>11}{'Unfinished':>12}{'Looks':>7}",
+        f"{'':32}{'Cost':>8}{'Conflicts':>11}{'Unfinished':>12}{'Others':>8}{'Looks':>7}",
     ]
     for fleet in figures["fleets"]:
         for name in "baseline", "pcq":
-            cost, conflicts, unfinished, looks = fleet[name].values()
+            cost, conflicts, unfinished, others, looks = fleet[name].values()
             label = f"{fleet['name']:22}{name:10}"
-            lines.append(f"{label}{cost:8.1f}{conflicts:11.2f}{unfinished:12.1%}{looks:7.0%}")
+            shares = f"{unfinished:12.1%}{others:8.1f}{looks:7.0%}"
+            lines.append(f"{label}{cost:8.1f}{conflicts:11.2f}{shares}")
         if fleet["optimum"]:
             worst = f"pcq is at worst {fleet['worst_excess']:.1%} above it"
             lines.append(f"{fleet['name']:22}{'optimum':10}{fleet['optimum']:8.1f}   {worst}")
     lines += [
         "Cost: a robot's mean steps, plus 10 for each conflict in the episode.",
-        "The baseline plans round where the visitors stand, in every tick.",
+        f"Unfinished: episodes cut off at {MAX_TICKS} ticks. Others: the cost of the rest.",
+        "The baseline plans round where the visitors stand, in every tick. It learns nothing,",
+        f"and runs at most {BASELINE_EPISODES} episodes.",
     ]
     return "\n".join(lines)
 
@@ -108,7 +113,8 @@ def learn(spec: Spec) -> Result:
 
 def plan_round_visitors(spec: Spec) -> Result:
     """Run `pcq` with no learning about visitors, on a floor whose cells are closed under them."""
-    spec = replace(spec, episodes=0, settings={"visitors": False})
+    evaluate = min(spec.evaluate, BASELINE_EPISODES)
+    spec = replace(spec, episodes=0, evaluate=evaluate, settings={"visitors": False})
     return _evaluate(spec, 1, _close_visitors_cells)
 
 
@@ -190,10 +196,12 @@ def _evaluate(spec: Spec, ticks: int, prepare: Callable[[Simulation], None]) -> 
         simulation.advance(ticks)
         parts.append(simulation.collect().episodes)
     played = np.concatenate(parts)[spec.episodes :]
-    conflicts = float(played["conflicts"].mean())
+    costs = played["steps"] - COLLISION_REWARD * played["conflicts"]
+    is_finished = played["is_finished"]
     return Result(
-        float(played["steps"].mean()) - COLLISION_REWARD * conflicts,
-        conflicts,
-        1 - float(played["is_finished"].mean()),
+        float(costs.mean()),
+        float(played["conflicts"].mean()),
+        1 - float(is_finished.mean()),
+        float(costs[is_finished if is_finished.any() else ...].mean()),
         float(played["looks"].sum() / played["travelling_decisions"].sum()),
     )
