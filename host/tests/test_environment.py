@@ -208,3 +208,48 @@ def test_tasks_are_chosen_as_in_a_run(tmp_path):
 def test_a_bad_option_is_refused(options, message):
     with pytest.raises(InputError, match=message):
         parallel_env("isr", **options)
+
+
+HIDDEN = """
+[[visitors]]
+loop = [[3, 1], [1, 1]]
+[[zones]]
+cells = [[0, 0]]
+slip = 0.5
+"""
+
+
+def test_agents_see_visitors_and_are_vetoed_by_them():
+    env = drawn("A..a\n....", HIDDEN, render_mode="ansi")
+    parallel_api_test(env, num_cycles=50)
+    env.reset(seed=0)
+    vetoes = 0
+    for action in [SOUTH] * 9 + [EAST] + [WAIT] * 6:
+        [seen], [reward], *_, [info] = step(env, action)
+        assert seen.tolist() == env.state().tolist()
+        assert seen[3] == 1
+        assert reward == -10 or not info["vetoed"]
+        vetoes += info["vetoed"]
+    assert vetoes
+    assert "@" in env.render()
+
+    env = drawn("A..a\n....", HIDDEN, view="grid", radius=3)
+    [seen], *_ = step(env, WAIT)
+    x, y = env.state()[2:]
+    assert np.argwhere(seen[1]).tolist() == [[3 + y, 3 + x]]
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "zones = [{cells = [[0, 0]], slip = 0.7}]",
+        "robots = [{start = [0, 0], goal = [2, 0], slip = 0.7}]",
+    ],
+)
+def test_zones_and_slow_robots_make_moves_fail(rest):
+    env, failures = drawn("..." if "robots" in rest else "A.a", rest), 0
+    for _ in range(300):
+        env.reset()
+        [seen], *_ = step(env, EAST)
+        failures += seen[0] == 0
+    assert failures == pytest.approx(210, abs=25)

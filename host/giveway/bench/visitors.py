@@ -133,7 +133,8 @@ def exact_optimum(world: World) -> float:
         outcomes.append((chance, 1 - COLLISION_REWARD * is_vetoed, after))
     costs = np.zeros((len(moves), len(loop)))
     for _ in range(MAX_TICKS):
-        costs = sum(chance * (cost + costs[after]) for chance, cost, after in outcomes).min(axis=2)
+        by_action = np.add(*(chance * (cost + costs[after]) for chance, cost, after in outcomes))
+        costs = by_action.min(axis=2)
         costs[goal] = 0
     return float(costs[start, loop != start].mean())
 

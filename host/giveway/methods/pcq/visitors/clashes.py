@@ -29,7 +29,8 @@ def least_costly_bars(
         row = enumerate(losses(robot))
         return min((inf if (robot, action) in bars else loss, action) for action, loss in row)
 
-    serial, seen = count(), set()
+    serial = count()
+    seen: set[Bars] = set()
     waiting: list[tuple[float, int, Bars, Mapping[int, int]]] = [(0, 0, frozenset(), chosen)]
     while waiting and len(seen) < _MAX_TRIES:
         cost, _, bars, actions = heapq.heappop(waiting)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from copy import deepcopy
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,7 +67,8 @@ class VisitorModel:
 
     def likeliest_path(self, steps: int) -> list[int]:
         """Return its cell and the next ones, with no pause, for as far as the chain knows them."""
-        path, state = [], self.state
+        path: list[int] = []
+        state = self.state
         while state != OUTSIDE and len(path) <= steps:
             cell, state = self._likeliest[state]
             path.append(cell)
@@ -102,7 +103,7 @@ class VisitorModel:
     def load_state_dict(self, saved: dict[str, Any]) -> None:
         def sample_of(fields: dict[str, Any]) -> Sample:
             moves = {int(place): counts for place, counts in fields["moves"].items()}
-            return deepcopy(Sample(**fields | {"moves": moves}))
+            return deepcopy(replace(Sample(**fields), moves=moves))
 
         self.sample = sample_of(saved["sample"])
         self._make_chain(sample_of(saved["basis"]))
@@ -128,8 +129,33 @@ class VisitorModel:
             self._make_chain(deepcopy(self.sample))
 
     def _make_chain(self, basis: Sample) -> None:
-        """Make a state of each place that was seen, and of those that most likely follow."""
         self._basis = basis
+        first_places, chances = self._find_states()
+        cells, headings = np.divmod(np.array(first_places, np.int32), HEADINGS)
+        next_cells = [[*self._neighbours[cell], cell] for cell in cells.tolist()]
+        next_states = [
+            [*(self._states.get(row[m] * HEADINGS + m, OUTSIDE) for m in range(WAIT)), state]
+            for state, row in enumerate(next_cells)
+        ]
+        self.chain = chain = Chain(
+            cells,
+            headings,
+            np.array(chances, np.float64).reshape(-1, WAIT + 1),
+            np.array(next_cells, np.int32).reshape(-1, WAIT + 1),
+            np.array(next_states, np.int32).reshape(-1, WAIT + 1),
+        )
+        is_at_rest = chain.chances[:, WAIT] > _AT_REST
+        moves = np.where(is_at_rest, WAIT, chain.chances[:, :WAIT].argmax(axis=1))
+        followers = chain.next_states[np.arange(len(moves)), moves]
+        self._likeliest = list(zip(cells.tolist(), followers.tolist(), strict=True))
+
+    def _find_states(self) -> tuple[list[int], list[tuple[float, ...]]]:
+        """Give a state to each place that was seen, and to those that most likely follow.
+
+        Places on one cell share a state if their headings do not matter. Returns each state's
+        first place and its chances.
+        """
+        basis = self._basis
         by_cell: dict[int, NDArray[np.float64]] = defaultdict(lambda: np.zeros(WAIT))
         for place, counts in basis.moves.items():
             by_cell[place // HEADINGS] += counts
@@ -137,34 +163,17 @@ class VisitorModel:
         waiting = sorted(places | {basis.place} - {NOBODY})
         self._states: dict[int, int] = {}
         alike: dict[tuple[int, tuple[float, ...]], int] = {}
-        firsts = []  # The first place of each state. A heading counts only where it matters.
+        first_places: dict[int, int] = {}
         for place in waiting:
             if place not in self._states:
                 cell, heading = divmod(place, HEADINGS)
                 seen = by_cell[cell] if heading >= WAIT else basis.moves.get(place, [0] * WAIT)
                 chances = self._chances(cell, heading, np.array(seen))
-                state = alike.setdefault((cell, chances), len(alike))
-                firsts += [place] * (state == len(firsts))
-                self._states[place] = state
+                self._states[place] = state = alike.setdefault((cell, chances), len(alike))
+                first_places.setdefault(state, place)
                 likely = [m for m in range(WAIT) if chances[m] > _LIKELY * (1 - chances[WAIT])]
                 waiting += [self._neighbours[cell][move] * HEADINGS + move for move in likely]
-        cells, headings = np.divmod(np.array(firsts, np.int32), HEADINGS)
-        next_cells = [[*self._neighbours[cell], cell] for cell in cells.tolist()]
-        next_states = [
-            [*(self._states.get(row[m] * HEADINGS + m, OUTSIDE) for m in range(WAIT)), state]
-            for state, row in enumerate(next_cells)
-        ]
-        self.chain = Chain(
-            cells,
-            headings,
-            np.array([chances for _, chances in alike], np.float64).reshape(-1, WAIT + 1),
-            np.array(next_cells, np.int32).reshape(-1, WAIT + 1),
-            np.array(next_states, np.int32).reshape(-1, WAIT + 1),
-        )
-        chain = self.chain
-        moves = np.where(chain.chances[:, WAIT] > _AT_REST, WAIT, chain.chances[:, :WAIT].argmax(1))
-        followers = chain.next_states[np.arange(len(moves)), moves]
-        self._likeliest = list(zip(cells.tolist(), followers.tolist(), strict=True))
+        return list(first_places.values()), [chances for _, chances in alike]
 
     def _chances(self, cell: int, heading: int, counts: NDArray[Any]) -> tuple[float, ...]:
         """Return the chance of each move. A guess weighs in as much as the visitor surprises."""
