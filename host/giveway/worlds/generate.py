@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from giveway.errors import InputError
 from giveway.worlds.assignment import with_random_tasks
 from giveway.worlds.floor import STEPS, Floor, Position, check_size, rows_of
-from giveway.worlds.parts import Task, Zone
+from giveway.worlds.places import Zone
+from giveway.worlds.tasks import Task
 from giveway.worlds.world import World
 
 __all__ = [
@@ -80,7 +81,8 @@ def warehouse(
 
 def with_slow_patches(world: World, patches: int = 7, seed: int = 0) -> World:
     """Hide rectangles of 2 to 4 cells a side, with a slip of 0.6 to 0.85. They do not overlap."""
-    generator, free, zones = random.Random(f"patches {seed}"), set(world.positions), []
+    generator, free = random.Random(f"patches {seed}"), set(world.positions)
+    zones: list[Zone] = []
     while free and len(zones) < patches:
         left, top = generator.choice(sorted(free))
         width, height = generator.randint(2, 4), generator.randint(2, 4)

@@ -9,16 +9,18 @@ from copy import deepcopy
 from dataclasses import asdict, replace
 from typing import Any, ClassVar
 
+import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
 from giveway.engine.grid import GOAL_REWARD
-from giveway.engine.records import Records
+from giveway.engine.records import Records, columns
 from giveway.engine.setup import goal_cell
 from giveway.engine.spec import Spec, Trained
 from giveway.engine.state import NOBODY, Edit, State
 from giveway.engine.tables import Tables
 from giveway.errors import InputError, option
+from giveway.jit import compiled
 from giveway.methods.automata import AutomatonSettings, configure_automaton
 from giveway.methods.base import Method
 from giveway.methods.edits import join_edits
@@ -29,7 +31,7 @@ from giveway.methods.pcq.costs.analyst import CostAnalyst
 from giveway.methods.pcq.evaluation import StoredEvaluation
 from giveway.methods.pcq.kernels import LEARNED_KERNELS, PLANNED_KERNELS, Memory
 from giveway.methods.pcq.learned.learner import FloorLearner
-from giveway.methods.pcq.monitor import new_monitor, present_goal
+from giveway.methods.pcq.monitor import new_monitor, note_goals
 from giveway.methods.pcq.planned.replanner import Replanner
 from giveway.methods.pcq.planned.watch import new_plan_memory
 from giveway.methods.pcq.reasons import REASONS
@@ -253,12 +255,12 @@ class Pcq(Method[PcqSettings]):
             waited = int(clock.episode) - max(self._belief.found_walls.values(), default=0)
             if self._belief.forget_walls(clock.episode):
                 self._retry_after = 2 * max(self._retry_after, waited)
-        for robot, status in zip(state.robots, monitor.robots, strict=True):
-            status.goal = present_goal(robot)
-            if status.blocked_action != NOBODY:
-                self._schedule_retry(int(clock.episode))
-                self._belief.add_wall(robot.origin, status.blocked_action, clock.episode)
-                status.blocked_action = NOBODY
+        compiled(note_goals)(state.robots, monitor.robots)
+        for index in np.flatnonzero(columns(monitor.robots)["blocked_action"] != NOBODY).tolist():
+            robot, status = state.robots[index], monitor.robots[index]
+            self._schedule_retry(int(clock.episode))
+            self._belief.add_wall(robot.origin, status.blocked_action, clock.episode)
+            status.blocked_action = NOBODY
 
     def _schedule_retry(self, episode: int) -> None:
         """Set when the wall that has just been met is tried again, unless that is due sooner."""

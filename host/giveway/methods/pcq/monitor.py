@@ -80,16 +80,18 @@ def observe(state: State, monitor: Monitor) -> None:
     clock, fleet = state.clock[0], monitor.fleet[0]
     if clock.tick == 0:
         _begin_episode(state, monitor)
+    has_new_goal = False
     for index in range(len(state.robots)):
         robot, status = state.robots[index], monitor.robots[index]
-        has_bumped = clock.tick > 0 and robot.hit_wall
+        has_bumped = robot.hit_wall and clock.tick > 0
         if has_bumped and monitor.successors[robot.origin, robot.action] != robot.origin:
             status.blocked_action = robot.action
             clock.wants_host = True
         if robot.goal_worth and status.first_arrival == NOBODY:
             status.first_arrival = clock.tick
             fleet.was_underpaid |= robot.goal_worth < GOAL_REWARD and not clock.is_frozen
-        clock.wants_host |= status.goal != present_goal(robot)
+        has_new_goal |= status.goal != present_goal(robot)
+    clock.wants_host |= has_new_goal
     if clock.is_closing:
         clock.wants_host |= fleet.was_underpaid
     elif clock.tick:
@@ -100,8 +102,15 @@ def observe(state: State, monitor: Monitor) -> None:
 @kernel
 def present_goal(robot: Robot) -> int:
     """Return where a robot is heading, or NOBODY if it is idle, out of service or absent."""
-    has_arrived = robot.takes_jobs and robot.is_loading
-    return robot.goal if robot.is_present and not (robot.is_retired or has_arrived) else NOBODY
+    has_none = (not robot.is_present) | robot.is_retired | (robot.takes_jobs & robot.is_loading)
+    return NOBODY if has_none else robot.goal
+
+
+@kernel
+def note_goals(robots: Records[Robot], statuses: Records[RobotStatus]) -> None:
+    """Record that the tables are about to be made for the robots' present goals."""
+    for index in range(len(robots)):
+        statuses[index].goal = present_goal(robots[index])
 
 
 @kernel
@@ -157,7 +166,8 @@ def _test_for_stuck_robots(state: State, monitor: Monitor) -> None:
         robot, status = state.robots[index], monitor.robots[index]
         has_failed = robot.is_held and not robot.is_vetoed
         if robot.cell != robot.origin:
-            _clear_stuck_test(status)
+            if status.failures_in_row:
+                _clear_stuck_test(status)
             fleet.moves += 1
         elif has_failed and state.occupants[robot.target] == NOBODY:
             if not status.is_stuck:

@@ -26,6 +26,8 @@ FIRST_REVIEW = 4  # A round.
 
 _LONGEST_TRY = 16 * PROMISED
 _SLOWDOWN = 4  # The one that the CUSUMs look out for.
+_ON_TIME_EVIDENCE = -math.log(_SLOWDOWN)
+_LEAST_ALARM = 3.0
 _ROWS, _CROWD_ROWS, _CROWD = 4096, 1024, 32  # Powers of two; and the robots that make a crowd.
 
 
@@ -131,29 +133,32 @@ def _call_for_review(state: State, schedule: Schedule) -> None:
 @kernel
 def _log_tries(state: State, samples: Samples) -> None:
     """Log a tick of robots without bodies. A move takes as many ticks as it needs tries."""
-    schedule, mask = samples.schedule[0], len(samples.times) - 1
-    row = schedule.rows & mask
+    schedule, cells, times = samples.schedule[0], samples.cells, samples.times
+    row = schedule.rows & (len(times) - 1)
     schedule.rows += 1
     for index in range(len(state.robots)):
         robot, stopwatch = state.robots[index], samples.stopwatches[index]
-        has_left = robot.cell != robot.origin
-        is_about = has_left or _is_about(robot)
-        samples.cells[row, index] = robot.origin if is_about else NOWHERE
-        samples.times[row, index] = 0
-        if stopwatch.row == row:  # Its move began so long ago that it has left the log.
-            stopwatch.cell = NOBODY
-        # A robot that is held by the guard or by the one ahead says nothing about its own cell.
-        has_failed = robot.is_held and not robot.is_vetoed
-        if has_left or (has_failed and state.occupants[robot.target] == NOBODY):
-            if stopwatch.cell != robot.origin:
-                stopwatch.row = row
-                samples.cells[row, index], samples.times[row, index] = robot.origin, PROMISED
-                _count_move(samples, index, robot.origin, not has_left)
+        origin, has_left = robot.origin, robot.cell != robot.origin
+        if has_left or (robot.is_held and _is_own_failure(state, robot)):
+            # A move that began a whole log ago counts as a new one.
+            is_new = stopwatch.cell != origin or schedule.rows - stopwatch.row > len(times)
+            cells[row, index], times[row, index] = origin, PROMISED * is_new
+            if is_new:
+                stopwatch.row = schedule.rows - 1
+                _count_move(samples, index, origin, not has_left)
             if not has_left:
-                time = samples.times[stopwatch.row, index] + PROMISED
-                samples.times[stopwatch.row, index] = min(time, MAX_TIME)
-            stopwatch.cell = NOBODY if has_left else robot.origin
-            stopwatch.untold_cell, stopwatch.has_left = robot.origin, has_left
+                first = stopwatch.row & (len(times) - 1)
+                times[first, index] = min(times[first, index] + PROMISED, MAX_TIME)
+            stopwatch.cell = NOBODY if has_left else origin
+            stopwatch.untold_cell, stopwatch.has_left = origin, has_left
+        else:
+            cells[row, index], times[row, index] = origin if _is_about(robot) else NOWHERE, 0
+
+
+@kernel
+def _is_own_failure(state: State, robot: Robot) -> bool:
+    """A robot that is held by the guard, or by the one ahead, says nothing about its own cell."""
+    return not robot.is_vetoed and bool(state.occupants[robot.target] == NOBODY)
 
 
 @kernel
@@ -185,16 +190,19 @@ def _count_move(samples: Samples, index: int, cell: int, is_late: bool) -> None:
     """Add a move to the CUSUMs. Their threshold grows, so that false alarms get ever rarer."""
     schedule, stopwatch = samples.schedule[0], samples.stopwatches[index]
     schedule.moves += 1
-    if samples.cusums[cell] >= 0:
-        evidence = -math.log(_SLOWDOWN)
-        if is_late:
-            usual = (stopwatch.late_moves + 0.5) / (stopwatch.moves + 1)
-            evidence = math.log((1 - (1 - usual) / _SLOWDOWN) / usual)
-        stopwatch.moves += 1
-        stopwatch.cusum = max(0.0, stopwatch.cusum + evidence)
-        samples.cusums[cell] = max(0.0, samples.cusums[cell] + evidence)
-        if is_late:
-            stopwatch.late_moves += 1
-            schedule.has_late_move = True
-            highest = max(stopwatch.cusum, samples.cusums[cell])
+    cusum = samples.cusums[cell]
+    if cusum < 0:
+        return
+    if is_late:
+        usual = (stopwatch.late_moves + 0.5) / (stopwatch.moves + 1)
+        evidence = math.log((1 - (1 - usual) / _SLOWDOWN) / usual)
+        stopwatch.cusum += evidence
+        samples.cusums[cell] += evidence
+        stopwatch.late_moves += 1
+        schedule.has_late_move = True
+        if (highest := max(stopwatch.cusum, cusum + evidence)) > _LEAST_ALARM:
             schedule.has_alarm |= highest > math.log(schedule.moves)
+    elif schedule.has_late_move:
+        stopwatch.cusum = max(0.0, stopwatch.cusum + _ON_TIME_EVIDENCE)
+        samples.cusums[cell] = max(0.0, cusum + _ON_TIME_EVIDENCE)
+    stopwatch.moves += 1

@@ -118,7 +118,7 @@ def _candidates(review: Review) -> Iterator[Candidate]:
     for first_row in reversed(review.window_starts()):
         first = np.searchsorted(moves.rows, first_row)
         counts = np.bincount(moves.cells[first:], minlength=cells)
-        sums = np.bincount(moves.cells[first:], z_scores[first:], cells)
+        sums = np.bincount(moves.cells[first:], z_scores[first:], cells).astype(np.float64)
         sets = _patches(review, counts, sums)
         for chosen, log_choices in chain(sets, () if first_row else _path_parts(review, sums)):
             count = int(counts[chosen].sum())
