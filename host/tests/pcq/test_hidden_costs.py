@@ -64,6 +64,14 @@ def test_a_robot_goes_round_slow_cells_that_are_most_of_its_path(options):
     assert summary["stuck"] == []
 
 
+def test_on_an_open_floor_it_finds_the_nearest_way_round():
+    tasks, cells = (Task((0, 2), (12, 2)),), tuple((x, 2) for x in range(2, 11))
+    world = replace(
+        generate.scattered(13, 7, blocked=0), tasks=tasks, zones=(Zone(cells, slip=0.8),)
+    )
+    assert run(Spec(world, episodes=30, evaluate=1)).summary["steps"] == 12 + 2
+
+
 def test_with_no_learning_rate_it_keeps_to_the_map():
     result = run(Spec(CORRIDOR, episodes=300, settings={"alpha": 0}))
     assert result.summary["steps"] == pytest.approx(3 + 5 / 0.35, rel=0.1)

@@ -113,7 +113,7 @@ class CostAnalyst:
         elif len(tables[0].times):
             self.findings = Findings(slow_cells=self._robot_times(tables).slow_cells(patches))
             self._robot_times(tables).update(self.findings, patches)
-        self._install(is_exploring=False)
+        self._install(is_exploring=self._spec.episodes > 0)
         self.samples.schedule[0].has_late_move = not self.findings.is_empty
 
     def _test(self, review: Review) -> None:

@@ -59,6 +59,7 @@ class Findings(BaseModel):
     slow_robots: dict[int, Finding] = {}
     shared_zones: list[SharedZone] = []
     untested_cells: list[int] = []  # Beside slow ones, and not yet seen to be usual.
+    visited_cells: list[int] = []  # Listed only if some are slow.
     turn_trials: list[list[int]] = []  # Groups of slow cells that may be slow only when shared.
     # For cells and robots that have changed: the row of the log from which samples count.
     cell_rows: dict[int, int] = {}

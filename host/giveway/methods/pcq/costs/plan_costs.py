@@ -9,8 +9,8 @@ from giveway.methods.pcq.costs.moves import Floats
 from giveway.methods.pcq.costs.patches import Patches
 
 # Slow cells come in patches, so an untested cell is given a share of its neighbour's delay. While
-# the robots explore, the share is smaller.
-UNTESTED_SHARE, EXPLORING_SHARE = 0.5, 0.3
+# robots explore, that may only decide between ways that are otherwise as good.
+UNTESTED_SHARE, MOST_EXPLORING_DELAY = 0.5, 0.05
 
 
 class Costs(NamedTuple):
@@ -31,9 +31,12 @@ def plan_costs(findings: Findings, patches: Patches, robots: int, is_exploring: 
     left_out = cells_on_trial(findings, patches) if is_exploring else set()
     slow = {cell: each.time for cell, each in findings.slow_cells.items() if cell not in left_out}
     cell_factors, robot_factors = np.ones(patches.cell_count), np.ones(robots)
-    share = EXPLORING_SHARE if is_exploring else UNTESTED_SHARE
+    if findings.visited_cells and not is_exploring:  # Any other cell may be as slow as the mean.
+        cell_factors += sum(time - 1 for time in slow.values()) / len(findings.visited_cells)
+        cell_factors[findings.visited_cells] = 1
     for cell in findings.untested_cells:
-        cell_factors[cell] += share * max(slow.get(each, 1) - 1 for each in patches.beside(cell))
+        delay = UNTESTED_SHARE * max(slow.get(each, 1) - 1 for each in patches.beside(cell))
+        cell_factors[cell] = 1 + (min(delay, MOST_EXPLORING_DELAY) if is_exploring else delay)
     cell_factors[list(slow)] = list(slow.values())
     for robot, finding in findings.slow_robots.items():
         robot_factors[robot] = finding.time

@@ -55,13 +55,14 @@ class RobotTimes:
         return np.where(weights > 0, sums / np.maximum(weights, 1), 1.0)
 
     def update(self, findings: Findings, patches: Patches) -> None:
-        """Give the slow cells and robots their times."""
+        """Give the slow cells and robots their times, and note which cells have been visited."""
         times, weights = self.of_cells(), self._weights.sum(axis=0)
         for patch in patches.of(findings.slow_cells):
             mean = (weights[patch] @ times[patch]) / max(weights[patch].sum(), 1)
             for cell in patch:
                 total = weights[cell] * times[cell] + _PATCH_WEIGHT * mean
                 _set_time(findings.slow_cells[cell], total / (weights[cell] + _PATCH_WEIGHT))
+        findings.visited_cells = np.flatnonzero(weights).tolist() if findings.slow_cells else []
         for robot, finding in findings.slow_robots.items():
             _set_time(finding, self.paces[robot] / self.usual_pace)
 

@@ -18,13 +18,14 @@ from giveway.engine.state import NOBODY, Robot, State
 from giveway.jit import kernel
 from giveway_core.layout import NOWHERE
 from giveway_core.messages import FLAGS, NOT_LEFT, REWARD, TIMED
-from giveway_core.move_times import MAX_TIME, PROMISED
+from giveway_core.move_times import MAX_MOVES, MAX_TIME, PROMISED, UNTRIED
 
 LATE = 1.25  # A move is late if it takes more than this many times its promised time.
 ROUND_MOVES = 16  # For each robot, in continuous work.
 FIRST_REVIEW = 4  # A round.
 
 _LONGEST_TRY = 16 * PROMISED
+_SETTLED = UNTRIED | MAX_MOVES  # A robot's time that one more move on time would not change.
 _SLOWDOWN = 4  # The one that the CUSUMs look out for.
 _ON_TIME_EVIDENCE = -math.log(_SLOWDOWN)
 _LEAST_ALARM = 3.0
@@ -136,6 +137,7 @@ def _log_tries(state: State, samples: Samples) -> None:
     schedule, cells, times = samples.schedule[0], samples.cells, samples.times
     row = schedule.rows & (len(times) - 1)
     schedule.rows += 1
+    first_time = state.learners.shape[1] - len(samples.cusums)
     for index in range(len(state.robots)):
         robot, stopwatch = state.robots[index], samples.stopwatches[index]
         origin, has_left = robot.origin, robot.cell != robot.origin
@@ -150,7 +152,8 @@ def _log_tries(state: State, samples: Samples) -> None:
                 first = stopwatch.row & (len(times) - 1)
                 times[first, index] = min(times[first, index] + PROMISED, MAX_TIME)
             stopwatch.cell = NOBODY if has_left else origin
-            stopwatch.untold_cell, stopwatch.has_left = origin, has_left
+            if not has_left or state.learners[index, first_time + origin] != _SETTLED:
+                stopwatch.untold_cell, stopwatch.has_left = origin, has_left
         else:
             cells[row, index], times[row, index] = origin if _is_about(robot) else NOWHERE, 0
 
@@ -200,7 +203,8 @@ def _count_move(samples: Samples, index: int, cell: int, is_late: bool) -> None:
         samples.cusums[cell] += evidence
         stopwatch.late_moves += 1
         schedule.has_late_move = True
-        if (highest := max(stopwatch.cusum, cusum + evidence)) > _LEAST_ALARM:
+        highest = max(stopwatch.cusum, cusum + evidence)
+        if highest > _LEAST_ALARM:
             schedule.has_alarm |= highest > math.log(schedule.moves)
     elif schedule.has_late_move:
         stopwatch.cusum = max(0.0, stopwatch.cusum + _ON_TIME_EVIDENCE)

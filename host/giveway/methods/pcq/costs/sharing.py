@@ -20,6 +20,7 @@ from giveway.methods.statistics import log_rank
 WORTH_TURNS = 1.5
 _CAUTION = 0.4  # Times the level for a single cell, since a zone in error keeps robots waiting.
 _TRIAL_SHARE = 0.8  # Of a patch's late moves that had company, for a trial to be made.
+_LARGEST_TRIAL = 16  # Cells. A larger group has company by chance, and would hold many robots up.
 _TRIAL_ROUNDS = 4  # At most, as a mean over a patch's cells.
 
 
@@ -112,7 +113,8 @@ def _is_worth_a_trial(review: Review, patch: list[int], group: list[int]) -> boo
     late = moves.where(review.usual.is_late(moves))
     alone = np.sum(~review.has_company(late, review.patches.around(group)))
     rounds = fmean(cell.trial_rounds for cell in cells)
-    if rounds >= _TRIAL_ROUNDS or alone >= (1 - _TRIAL_SHARE) * len(late.rows):
+    is_doubtful = alone < (1 - _TRIAL_SHARE) * len(late.rows)
+    if not is_doubtful or rounds >= _TRIAL_ROUNDS or len(group) > _LARGEST_TRIAL:
         return False
     for cell in cells:
         cell.trial_rounds += 1
