@@ -28,25 +28,27 @@ class RobotTimes:
         words = np.stack(
             [t.times if len(t.times) else np.zeros(t.cells, np.uint16) for t in tables]
         )
-        self.moves = (words & MAX_MOVES).astype(np.int64)  # By robot and cell.
-        times = (words >> TIME_SHIFT) / PROMISED
-        # A robot that has not been in a cell since it changed holds an old time.
-        recent = np.zeros_like(self.moves)
+        counts = (words & MAX_MOVES).astype(np.int64)
+        recent = np.zeros_like(counts)
         np.add.at(recent, (logged.robots, logged.cells), 1)
+        # By robot and cell. A robot that has not been in a cell since it changed has an old time.
+        self.moves = np.where(recent.any(axis=0), recent, counts)
+        # A time still holds a share of the promise, or of the time before the cell became slow.
         oldest = logged.rows[0] if len(logged.rows) else 0
         changed = [cell for cell in findings.slow_cells if findings.cell_rows.get(cell, 0) > oldest]
-        # One that has been there a few times still holds this share of the old time.
-        old_shares = np.zeros_like(times)
-        old_shares[:, changed] = (1 - tables[0].words[ALPHA] / ONE) ** recent[:, changed]
-        old_shares[(recent == 0) | (recent >= self.moves)] = 0
-        self.moves = np.where(recent.any(axis=0), recent, self.moves)
+        old_counts = np.zeros_like(counts)
+        old_counts[:, changed] = np.maximum(counts - recent, 0)[:, changed]
+        rates = np.maximum(1 / np.arange(2, MAX_MOVES + 2), tables[0].words[ALPHA] / ONE)
+        remains = np.cumprod([1, *(1 - rates)])
+        old_shares = np.where(counts > old_counts, remains[counts] / remains[old_counts], 0)
+        times = ((words >> TIME_SHIFT) / PROMISED - old_shares) / (1 - old_shares)
         self._weights = np.minimum(self.moves, _MEMORY)
         usual = self._weights.copy()
         usual[:, [*findings.slow_cells, *(c for z in findings.shared_zones for c in z.cells)]] = 0
         self.paces = ((usual * times).sum(axis=1) + 1) / (usual.sum(axis=1) + 1)
         others = np.delete(self.paces, list(findings.slow_robots))
         self.usual_pace = float(np.median(others)) if len(others) else 1.0
-        self._times = (times / self.paces[:, None] - old_shares) / (1 - old_shares)
+        self._times = times / self.paces[:, None]
 
     def of_cells(self) -> Floats:
         """Return each cell's mean over the robots, or 1 if none has left it."""
