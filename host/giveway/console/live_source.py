@@ -107,7 +107,10 @@ class LiveSource(Source):
         return list(self._ask_cached([], "health"))
 
     def figures(self) -> dict[str, Any]:
-        return dict(self._ask_cached({}, "figures"))
+        figures = dict(self._ask_cached({}, "figures"))
+        if self.spec.takes_jobs:
+            figures["jobs_done"] = self.workload().counts.get("done", 0)
+        return figures
 
     def workload(self) -> Workload:
         found = self._ask_cached({"jobs": [], "counts": {}, "robots": []}, "workload")

@@ -18,7 +18,7 @@ from giveway.reports.health import RobotHealth, robot_health
 from giveway.runs.curves import Bound, bounds_of, curve_points
 from giveway.runs.edits import ListEdit
 from giveway.runs.storage import how_to_resume
-from giveway.runs.stored import read_run
+from giveway.runs.stored import StoredRun, read_run
 from giveway.runs.trajectories import Trajectory
 from giveway.worlds import Position
 
@@ -125,6 +125,7 @@ class Replay(Source):
         self._tables_after = lru_cache(4)(run.tables_after)
         self._edits_where = lru_cache(256)(run.edits_where)
         self._curves = cache(lambda: curve_points(run.spec, run.episodes))
+        self._figures = cache(lambda: run.summary or run.facts.get("figures") or _job_count(run))
 
     @property
     def subtitle(self) -> str:
@@ -149,4 +150,9 @@ class Replay(Source):
         return list(self.run.facts.get("health", ()))
 
     def figures(self) -> dict[str, Any]:
-        return self.run.summary or {}
+        return self._figures()
+
+
+def _job_count(run: StoredRun) -> dict[str, Any]:
+    """Return what can be said of a run without a summary, such as a served one."""
+    return {"jobs_done": len(run.jobs(["done"]))} if run.spec.takes_jobs else {}

@@ -15,8 +15,10 @@ from giveway.runs.curves import MEASURES, bound_line
 def tiles(source: Source, snapshot: Snapshot | None) -> tuple[str, list[tuple[str, str, str]]]:
     """Return the episodes covered, in words, and each measure's name, figure and remark."""
     points, on_the_floor = source.curves(), _floor_tiles(source.figures())
-    if source.spec.takes_jobs or not len(points):
-        return "So far" if on_the_floor else "No episode has ended yet", on_the_floor
+    if source.spec.is_one_episode:
+        return "So far" if source.is_live else "In all", on_the_floor
+    if not len(points):
+        return "No episode has ended yet", on_the_floor
     shown = snapshot.trajectory.episode + 1 if snapshot else points["episode"][-1]
     point = points[min(np.searchsorted(points["last"], shown), len(points) - 1)]
     first, last = int(2 * point["episode"] - point["last"]), int(point["last"])
@@ -28,8 +30,8 @@ def tiles(source: Source, snapshot: Snapshot | None) -> tuple[str, list[tuple[st
 
 
 def _floor_tiles(figures: dict[str, Any]) -> list[tuple[str, str, str]]:
-    """Return the floor time and the deliveries an hour of the whole run, with chassis."""
-    found = []
+    """Return the whole run's jobs, and with chassis its floor time and deliveries an hour."""
+    found = [("jobs done", f"{figures['jobs_done']:,}", "")] if "jobs_done" in figures else []
     if figures.get("floor_seconds"):
         found.append(("floor time", clock_time(figures["floor_seconds"]), ""))
     if (rate := figures.get("deliveries_per_hour")) is not None:

@@ -132,7 +132,7 @@ class Viewer:
         time = "" if seconds is None else f", at {clock_time(seconds)}"
         spec, episode = self.source.spec, snapshot.trajectory.episode
         total = spec.episodes if episode < spec.episodes else spec.evaluate
-        if spec.takes_jobs:
+        if spec.is_one_episode:
             return f"Tick {snapshot.tick:,}{time}"
         return f"{episode_label(spec, episode)} of {total:,}, tick {snapshot.tick:,}{time}"
 

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from collections import Counter
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
@@ -18,22 +19,34 @@ from giveway.runs import describe
 from giveway.runs.curves import MEASURES
 from giveway.runs.stored import StoredRun
 
+MOST_JOBS = 50
+
 
 def html(run: StoredRun) -> str:
     """Return the report of a run, as the text of an HTML file."""
     spec, world = run.spec, run.spec.world
     options = spec.options()
     options |= {"max_ticks": spec.tick_limit, "start": run.facts.get("started_from")}
-    options |= {"world": world.name, "settings": None, **repeat.placement_options(run)}
+    options |= {
+        "world": world.name,
+        "settings": None,
+        "jobs": None,
+        "takes_jobs": None,
+        **repeat.placement_options(run),
+    }
     ends = (
         {"First episode": run.traced_episodes[0], "Last episode": run.traced_episodes[-1]}
         if run.traced_episodes
         else {}
     )
+    if spec.is_one_episode:
+        ends = {"The run": episode for episode in run.traced_episodes[:1]}
+        options |= {"episodes": None, "evaluate": None, "max_ticks": spec.max_ticks}
+    jobs = run.jobs() if spec.takes_jobs else []
     toml = None if repeat.is_built_in(world) else world.to_toml()
-    summary = run.summary or {}
+    summary = run.summary or run.facts.get("figures", {})
     found = summary.get("learned_times")
-    slow = time_rows(world, found, len(run.episodes) - 1, run.facts["on"])
+    slow = time_rows(world, found, max(0, len(run.episodes) - 1), run.facts["on"])
     return Templates().render(
         "report",
         run=run,
@@ -47,9 +60,12 @@ def html(run: StoredRun) -> str:
         curves={
             title: _svg_url(figures.learning_curve(run, measure))
             for measure, title in MEASURES.items()
+            if not spec.is_one_episode
         },
         lookouts=_svg_url(figures.lookout_map(run)),
         conflicts=_svg_url(figures.conflict_map(run)),
+        job_counts=Counter(job.state for job in jobs),
+        jobs=jobs[-MOST_JOBS:],
         slow=slow,
         time_map=slow and _svg_url(figures.time_map(run)),
         robot_times=robot_times(summary),
@@ -69,12 +85,13 @@ def _trajectory(run: StoredRun, title: str, episode: int) -> dict[str, object]:
     world, trajectory = run.spec.world, run.trajectory(episode)
     moves = trajectory.moves
     ticks, conflicts = int(moves["tick"][-1, 0]), int(moves["is_vetoed"].any(axis=1).sum())
-    is_cut = episode < len(run.episodes) and ticks < run.episodes["makespan"][episode]
+    is_cut = episode >= len(run.episodes) or ticks < run.episodes["makespan"][episode]
     length = "its first " * bool(is_cut) + counted(ticks, "tick")
+    name = "The file keeps " if run.spec.is_one_episode else f"{episode_label(run.spec, episode)}: "
     closed = closed_cells(world, episode)
     return {
         "title": title,
-        "remark": f"{episode_label(run.spec, episode)}: {length}, {conflicts:,} with a conflict",
+        "remark": f"{name}{length}, {conflicts:,} with a conflict",
         "background": floor_svg.background(world, closed),
         "frames": floor_svg.frames(world, trajectory, len(moves)),
     }

@@ -13,7 +13,7 @@ from giveway.runs.stored import StoredRun
 from giveway.worlds import World, load_world
 from giveway.worlds.load import built_in_names
 
-WORLD_FILE = "world.toml"
+WORLD_FILE, JOBS_FILE = "world.toml", "jobs.csv"
 _ALWAYS = "method", "episodes", "seed"
 
 
@@ -25,18 +25,28 @@ def command(run: StoredRun) -> str:
     """Return the command that repeats a run.
 
     A world that is not built in is called world.toml; `run.spec.world.to_toml()` is its text.
+    A list of jobs is called jobs.csv. The command of a served run starts it without its jobs.
     """
     spec, place = run.spec, placement_options(run)
     options = {
         field.name: getattr(spec, field.name)
         for field in fields(Spec)
-        if field.name not in ("world", "settings", "start", "plan")
+        if field.name not in ("world", "settings", "start", "plan", "takes_jobs", "jobs")
         and (field.name in _ALWAYS or getattr(spec, field.name) != field.default)
     }
+    if spec.is_one_episode and not spec.evaluate:
+        del options["episodes"]
+    if spec.serves:
+        del options["method"]
+    options |= {"jobs": JOBS_FILE} if spec.jobs else {}
     options |= {"plan": spec.plan} if not spec.plan or run.facts.get("started_from") else {}
     given = {"set": run.given_settings, "from": run.facts.get("started_from"), **place}
     options |= {name: value for name, value in given.items() if value not in (None, {}, "twin")}
-    words = ["giveway", "run", spec.world.name if is_built_in(spec.world) else WORLD_FILE]
+    words = [
+        "giveway",
+        "serve" if spec.serves else "run",
+        spec.world.name if is_built_in(spec.world) else WORLD_FILE,
+    ]
     for name, value in options.items():
         words += [f"--{name.replace('_', '-')}", printable(spelled(name, value))]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
@@ -48,6 +58,7 @@ def needed_files(run: StoredRun) -> dict[str, str]:
     files = {start: "the run that this one started from"} if start else {}
     files |= {on: "the fleet file"} if on not in ("twin", "emulated") else {}
     files |= {run.spec.method: "the method's code"} if run.spec.method not in METHODS else {}
+    files |= {JOBS_FILE: "the list of jobs"} if run.spec.jobs else {}
     return {printable(file): purpose for file, purpose in files.items()}
 
 

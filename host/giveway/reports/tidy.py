@@ -37,7 +37,7 @@ def table(run: "StoredRun | Result", name: str = "episodes") -> NDArray[Any]:
     if name in (in_memory := {"episodes": _episodes, "entries": _entries, "values": _values}):
         columns = in_memory[name](run)
     elif isinstance(run, StoredRun):
-        columns = {"edits": _edits, "moves": _moves, "health": _health}[name](run)
+        columns = {"edits": _edits, "moves": _moves, "health": _health, "jobs": _jobs}[name](run)
     else:
         raise InputError(
             f"Only a run file has {name}.", "Run with out=FILE, and use read_run(FILE)."
@@ -146,6 +146,26 @@ def _health(run: StoredRun) -> Columns:
     figures = {n: np.array([each.get(n) for each in reports], float) for n in _HEALTH_FIGURES}
     robots = {"robot": np.arange(len(reports))}
     return robots | texts("link", "port", "id", "firmware") | figures | texts("fault", "console")
+
+
+def _jobs(run: StoredRun) -> Columns:
+    jobs, world = run.jobs(), run.spec.world
+
+    def columns(kind: type, *names: str) -> Columns:
+        values = {name: [getattr(job, name) for job in jobs] for name in names}
+        if kind is str:
+            values = {name: [value or "" for value in each] for name, each in values.items()}
+        return {name: np.array(each, kind) for name, each in values.items()}
+
+    return {
+        **columns(int, "number"),
+        **columns(str, "id", "state", "robot"),
+        **_places(run, "pick_", [job.pick_cell and world.cell(job.pick_cell) for job in jobs]),
+        **_places(run, "drop_", [world.cell(job.drop_cell) for job in jobs]),
+        **columns(int, "priority"),
+        **columns(float, "posted_s", "assigned_s", "picked_s", "ended_s"),
+        **columns(str, "reason"),
+    }
 
 
 def _places(

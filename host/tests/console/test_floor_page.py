@@ -53,13 +53,13 @@ def turn_to(page, file, world):
     page.get_by_role("combobox", name="Run").click()
     page.get_by_role("option", name=file).click()
     expect(page.locator("h1")).to_contain_text(world)
-    expect(page.locator(".clock")).to_contain_text("tick 0")
+    expect(page.locator(".clock")).to_contain_text("tick 0", ignore_case=True)
 
 
 def play(page, press, ticks):
     for tick in range(1, ticks + 1):
         press(page, "One tick on")
-        expect(page.locator(".clock")).to_contain_text(f"tick {tick}")
+        expect(page.locator(".clock")).to_contain_text(f"tick {tick}", ignore_case=True)
 
 
 def test_slow_cells_appear_once_found_beside_the_truth_and_explain_a_detour(page, folder, press):

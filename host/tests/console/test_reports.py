@@ -55,6 +55,25 @@ def test_the_command_names_a_built_in_world_and_the_links(tmp_path):
     assert (reports.table(stored, "health")["requests"] > 0).all()
 
 
+def test_a_list_of_jobs_is_reported_exported_and_repeated(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    world = 'map = "A..."\nrobots = [{ name = "A", goal = "none" }]'
+    (tmp_path / "world.toml").write_text(world)
+    (tmp_path / "jobs.csv").write_text('id,time,pick,drop\n=<a>,0,"[1, 0]","[3, 0]"\nb,9,,"[2, 0]"')
+    giveway("run", "world.toml", "--jobs", "jobs.csv", "--out", "a.run")
+    stored = read_run("a.run")
+    page = reports.html(stored)
+    assert "=&lt;a&gt;" in page
+    assert "2 done" in page
+    rows = list(csv.DictReader(io.StringIO(giveway("export", "a.run", "--table", "jobs"))))
+    assert [(row["id"], row["pick_x"], row["drop_x"]) for row in rows] == [
+        ("'=<a>", "1", "3"),
+        ("b", "", "2"),
+    ]
+    again = json.loads(giveway(*shlex.split(reports.command(stored))[1:], "--json"))
+    assert (again["tables_crc"], again["jobs_done"]) == (stored.summary["tables_crc"], 2)
+
+
 def test_no_file_is_lost_to_a_report_or_an_export(stored, tmp_path):
     (tmp_path / "mine").write_text("mine")
     for command in "report", "export":

@@ -30,8 +30,12 @@ class PageState:
     @property
     def tabs(self) -> list[str]:
         """The tabs that suit the run on show."""
-        takes_orders = self.viewer and self.viewer.source.takes_orders
-        return [tab for tab in TABS if tab != "Jobs" or takes_orders]
+        source = self.viewer.source if self.viewer else None
+        is_absent = {
+            "Jobs": not (source and source.takes_orders),
+            "Learning": source and source.spec.is_one_episode,  # Its curves are by episode.
+        }
+        return [tab for tab in TABS if not is_absent.get(tab)]
 
     @property
     def restarted(self) -> list[RobotHealth]:
