@@ -40,7 +40,7 @@ def html(run: StoredRun) -> str:
         else {}
     )
     if spec.is_one_episode:
-        ends = {"The run": episode for episode in run.traced_episodes[:1]}
+        ends = {"The run": 0} if ends else {}
         options |= {"episodes": None, "evaluate": None, "max_ticks": spec.max_ticks}
     jobs = run.jobs() if spec.takes_jobs else []
     toml = None if repeat.is_built_in(world) else world.to_toml()

@@ -56,3 +56,32 @@ def test_the_lessons_answers_are_on_the_page(visit, press, point_of, tmp_path):
         page.get_by_role("button", name=re.compile("A waited for B")).click()
         [evidence] = answer('"(Its last [^"]+)"')
         expect(why).to_contain_text(evidence)
+
+
+@pytest.mark.long
+def test_a_hidden_zone_is_found_as_the_lesson_says(visit, press, point_of, tmp_path):
+    x, y, last_x, last_y = map(int, answer(r"from \[(\d), (\d)\] to \[(\d), (\d)\]\. A move"))
+    with running_console(folder=tmp_path) as url, visit(url) as page:
+        page.get_by_role("tab", name="Editor").click()
+        press(page, "Zone")
+        expect(page.locator(".caption")).to_contain_text("zone")
+        page.mouse.move(*point_of(page, x, y))
+        page.mouse.down()
+        page.mouse.move(*point_of(page, last_x, last_y))
+        page.mouse.up()
+        expect(page.get_by_label("Slip", exact=True)).to_have_value(*answer(r"fails (\d+)%"))
+        press(page, "Run in the twin")
+        press(page, "Hold")
+        expect(page.locator(".floor .zone")).to_have_count(0)
+        page.get_by_role("slider", name="Episode").press("End")
+        expect(page.locator(".clock")).to_have_text("Episode 200 of 200, tick 0")
+        press(page, "Times")
+        expect(page.locator(".shading.times text")).to_have_count(3)
+        expect(page.locator(".floor .zone")).to_have_count(1)
+        for tick in range(1, x + 1):
+            press(page, "One tick on")
+            expect(page.locator(".clock")).to_contain_text(f"tick {tick}")
+            expect(page.locator(".why")).to_contain_text(f"It stood at [{tick - 1}, {y}]")
+            if "on a detour" in page.locator(".why h2").inner_text():
+                break
+        expect(page.locator(".why")).to_contain_text("It goes round [3, 2], [4, 2] and [5, 2]")

@@ -125,7 +125,8 @@ def _finding(event: dict[str, Any]) -> str:
     cells = ", ".join(map(cell_name, event["cells"]))
     subject = cells or f"robot {robot_name(event['robot'])}"
     evidence = f"{event['time']:.1f} times as long, from {counted(event['samples'], 'move')}"
-    return f"Host, in episode {event['episode'] + 1}: {subject} {event['finding']} ({evidence})."
+    what = f"finds {event['finding']}: {subject}"
+    return f"Host, in episode {event['episode'] + 1}, {what}\n      ({evidence})."
 
 
 def _test_result(edit: ListEdit, world: World) -> str:
