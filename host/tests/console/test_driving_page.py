@@ -1,5 +1,6 @@
 """The page in Chromium, on simulated robots that drive."""
 
+import re
 import threading
 
 import pytest
@@ -33,30 +34,34 @@ def test_a_stop_in_mid_move_leaves_no_fault_and_step_goes_on(going, visit, press
         expect(page.locator(".mode")).to_contain_text("Paused")
         expect(page.locator(".alert")).to_have_count(0)
         page.get_by_role("tab", name="Floor").click()
+        tick = live.simulation.state.clock[0].tick
         press(page, "Step")
-        expect(page.locator(".clock")).to_have_text("Episode 1 of 1, tick 1")
+        expect(page.locator(".clock")).to_contain_text(f"Episode 1 of 1, tick {tick + 1},")
         expect(page.locator(".mode")).to_contain_text("Paused")
 
 
 @pytest.mark.long
-def test_a_robot_is_drawn_on_its_way_home(going, visit, press, monkeypatch):
+def test_a_robot_is_drawn_between_cells_on_its_way_home(going, visit, press, monkeypatch):
     spec, was_seen = Spec(parse_world('map = "A..a"', "lane"), episodes=2), threading.Event()
 
-    def hold_on_the_way_home(positions):
-        if live.simulation.episode and positions == {0: (1, 0)}:
+    def hold_on_the_way_home(seconds):
+        executor = live.simulation.executor
+        if executor.is_homing and 1 < executor.poses()[0].x < 2:
             was_seen.wait(120)
+        sleep(min(seconds, 0.1))
 
     with (
         going(spec, on="emulated", chassis="xrp") as live,
         running_console() as url,
         visit(url) as page,
     ):
-        monkeypatch.setattr(live.fleet.bodies, "check_arrivals", hold_on_the_way_home)
+        sleep = live.fleet.room.sleep
+        monkeypatch.setattr(live.fleet.room, "sleep", hold_on_the_way_home)
         robot = page.locator("[data-robot='0']")
         try:
             press(page, "Resume")
-            expect(page.locator(".clock")).to_have_text("Episode 1 of 2, tick 3")
-            expect(robot).to_have_attribute("data-at", "1,0")
             expect(robot.locator(".nose")).to_have_attribute("transform", "rotate(270)")
+            expect(robot).to_have_attribute("data-at", re.compile(r"^1\.\d+,0$"))
+            expect(page.locator(".granted")).to_have_attribute("d", re.compile(r"^M1\.5,0\.5"))
         finally:
             was_seen.set()

@@ -5,6 +5,7 @@ import re
 import socket
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 
 import pytest
@@ -20,8 +21,7 @@ from giveway.fleet.driving.drive_client import DriveClient
 from giveway.fleet.opening import open_client
 from giveway.worlds import parse_world
 
-# The run cannot tell this process's room where its robots are, so they keep out of sensor range.
-MAP = 'map = """\nA..a\n####\n####\nB..b\n"""'
+MAP = 'map = """\nA....a\n######\nB....b\n"""'
 INSTRUCTION = re.compile(r"Put robot (\w) on \[(\d), (\d)], facing (\w+)")
 
 
@@ -33,11 +33,32 @@ def lab():
         for robot, board in enumerate(boards.boards):
             with open_client(board) as client:
                 client.open(client.identify())
-                calibrate(DriveClient(client, chassis[robot]), SimulatedAssistant(room, robot))
+                calibrate(
+                    DriveClient(client, chassis[robot], room), SimulatedAssistant(room, robot)
+                )
         text = boards.file.read_text().replace("motors = false", "")
         table = '[[robots]]\nchassis = { kind = "xrp", silence_s = 30 }'
         boards.file.write_text(text.replace("[[robots]]", table))
-        yield boards, room
+        with real_time(room):
+            yield boards, room
+
+
+@contextmanager
+def real_time(room):
+    """Let the room's time pass by itself, since the run is in another process."""
+    has_ended, room.pace = threading.Event(), 1
+
+    def pass_time():
+        while not has_ended.is_set():
+            room.sleep(0.05)
+
+    thread = threading.Thread(target=pass_time)
+    thread.start()
+    try:
+        yield
+    finally:
+        has_ended.set()
+        thread.join()
 
 
 @contextmanager
@@ -91,11 +112,6 @@ def test_from_placing_through_a_blocked_wheel_a_stop_and_dead_boards_to_the_end(
     def switches():
         return [len(room.switch_times(robot)) for robot in range(2)]
 
-    def set_pace_of_b(pace):
-        room.pace = pace
-        with room.recording([1]):  # This hands the board its scene.
-            pass
-
     calibrated = switches()
     with (
         running(tmp_path, boards.file) as (process, url),
@@ -103,7 +119,7 @@ def test_from_placing_through_a_blocked_wheel_a_stop_and_dead_boards_to_the_end(
     ):
         request = page.locator(".request")
         expect(request).to_contain_text("Place 2 robots")
-        assert place_as_told(page, room) == ["A 0 0 north", "B 0 3 north"]
+        assert place_as_told(page, room) == ["A 0 0 north", "B 0 2 north"]
         expect(page.get_by_role("button", name="Resume")).to_be_disabled()
         page.keyboard.press("n")
         expect(page.get_by_text("The run waits for you to place A, B.")).to_be_visible()
@@ -112,10 +128,11 @@ def test_from_placing_through_a_blocked_wheel_a_stop_and_dead_boards_to_the_end(
         go(page)
 
         expect(request).to_contain_text("Robot A at [0, 0]: a wheel is blocked.")
-        expect(page.locator("[data-robot='1']")).to_have_attribute("data-at", "1,3")
+        expect(page.locator("[data-robot='1']")).to_have_attribute(
+            "data-at", re.compile(r"[1-4],2")
+        )
         [told] = place_as_told(page, room)
         assert told.startswith("A 0 0 ")
-        set_pace_of_b(0.02)  # Its next move lasts until the stop.
         before = switches()
         go(page)
 
@@ -123,9 +140,8 @@ def test_from_placing_through_a_blocked_wheel_a_stop_and_dead_boards_to_the_end(
         press(page, "Emergency stop")
         expect(request).to_contain_text("it was stopped by the console")
         expect(page.get_by_role("button", name="Go", exact=True)).to_be_disabled()
-        set_pace_of_b(None)
+        until(lambda: [count % 2 for count in switches()] == [0, 0])
         stopped = switches()
-        assert [count % 2 for count in stopped] == [0, 0]
         press(page, "Clear the stop")
         expect(page.locator(".mode")).to_contain_text("Paused")
 
@@ -147,8 +163,6 @@ def test_from_placing_through_a_blocked_wheel_a_stop_and_dead_boards_to_the_end(
 
     summary = read_run(tmp_path / "lab.run").summary
     assert summary["incidents"][0]["cause"] == "a wheel is blocked"
-    with room.recording(range(2)):
-        pass
     assert room.poses[:, :2].ravel() == pytest.approx(
-        [*room.site.middle_mm((3, 0)), *room.site.middle_mm((3, 3))], abs=20
+        [*room.site.middle_mm((5, 0)), *room.site.middle_mm((5, 2))], abs=20
     )
