@@ -14,6 +14,7 @@ from giveway.engine.spec import Spec
 from giveway.engine.tables import Tables
 from giveway.files.text import counted, printable
 from giveway.fleet.dialogue import Request
+from giveway.reports.floor_time import latest_figures
 from giveway.reports.health import RobotHealth, robot_health
 from giveway.runs.curves import Bound, bounds_of, curve_points
 from giveway.runs.edits import ListEdit
@@ -125,7 +126,7 @@ class Replay(Source):
         self._tables_after = lru_cache(4)(run.tables_after)
         self._edits_where = lru_cache(256)(run.edits_where)
         self._curves = cache(lambda: curve_points(run.spec, run.episodes))
-        self._figures = cache(lambda: run.summary or run.facts.get("figures") or _job_count(run))
+        self._figures = cache(lambda: latest_figures(run) or _job_count(run))
 
     @property
     def subtitle(self) -> str:

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from giveway.engine.setup import closed_cells
 from giveway.files.text import counted, printable
 from giveway.reports import figures, floor_svg, repeat
-from giveway.reports.floor_time import robot_times
+from giveway.reports.floor_time import latest_figures, robot_times
 from giveway.reports.health import robot_health
 from giveway.reports.labels import episode_label
 from giveway.reports.learned_times import time_rows
@@ -44,15 +44,18 @@ def html(run: StoredRun) -> str:
         options |= {"episodes": None, "evaluate": None, "max_ticks": spec.max_ticks}
     jobs = run.jobs() if spec.takes_jobs else []
     toml = None if repeat.is_built_in(world) else world.to_toml()
-    summary = run.summary or run.facts.get("figures", {})
+    summary = latest_figures(run)
     found = summary.get("learned_times")
+    sections = describe.figures(spec, run.summary) if run.summary else {}
+    sections.pop("Each robot's floor time", None)  # The report has a table for that.
     slow = time_rows(world, found, max(0, len(run.episodes) - 1), run.facts["on"])
+    slow = slow if "learned_times" in summary else []
     return Templates().render(
         "report",
         run=run,
         file=printable(run.path.name),
         failure=list(map(printable, run.facts.get("failure", "").splitlines())),
-        sections=describe.figures(spec, run.summary) if run.summary else {},
+        sections={heading: lines for heading, lines in sections.items() if lines},
         settings={"Run": _as_text(options), spec.method: _as_text(dict(spec.settings))},
         command=repeat.command(run),
         world_file=toml and _data_url("text/plain;charset=utf-8", toml.encode()),

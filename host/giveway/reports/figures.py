@@ -25,6 +25,7 @@ from giveway.reports.floor_axes import (
     has_room_for_labels,
 )
 from giveway.reports.floor_svg import COLOURS
+from giveway.reports.floor_time import latest_figures
 from giveway.reports.labels import distinct_labels
 from giveway.reports.learned_times import SIMULATED, slow_times
 from giveway.runs.curves import MEASURES, bound_line, bounds_of, curve_points, spans_decades
@@ -98,7 +99,11 @@ def time_map(run: "StoredRun | Result") -> Figure:
 
     In a simulated run, dashed lines show the true zones of the last episode.
     """
-    world, summary = run.spec.world, run.summary or {}
+    world, summary = (
+        run.spec.world,
+        latest_figures(run) if isinstance(run, StoredRun) else run.summary,
+    )
+    on = run.facts["on"] if isinstance(run, StoredRun) else summary["on"]
     axes, found = _floor_axes(world), summary.get("learned_times")
     learned = slow_times(world, found) if found else np.full(len(world.positions), np.nan)
     slow = np.flatnonzero(~np.isnan(learned))
@@ -108,8 +113,9 @@ def time_map(run: "StoredRun | Result") -> Figure:
         axes.set_title("No cell was found to be slow", size=10)
     for cell in slow if has_room_for_labels(world) else ():
         axes.text(*world.positions[cell], f"{learned[cell]:.1f}", ha="center", va="center", size=9)
-    if summary.get("on") in SIMULATED:
-        draw_zones(axes, [zone for zone in world.zones if zone.exists_in(len(run.episodes) - 1)])
+    if on in SIMULATED:
+        episode = max(0, len(run.episodes) - 1)
+        draw_zones(axes, [zone for zone in world.zones if zone.exists_in(episode)])
     return _figure_of(axes)
 
 

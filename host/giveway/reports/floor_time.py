@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from giveway.runs.stored import StoredRun
+
 ACTIVITIES = "driving", "turning", "loading", "waiting", "idle"
 MOST_NAMED_ROBOTS = 3
 
@@ -16,6 +18,11 @@ def clock_time(seconds: float) -> str:
     """Format a duration as on a stopwatch: 0:07, 12:30 or 1:02:00."""
     hours, rest = divmod(int(seconds), 3600)
     return f"{hours}:{rest // 60:02}:{rest % 60:02}" if hours else f"{rest // 60}:{rest % 60:02}"
+
+
+def latest_figures(run: StoredRun) -> dict[str, Any]:
+    """Return a run's summary, or else the figures that a served run stored when it was closed."""
+    return run.summary or dict(run.facts.get("figures", {}))
 
 
 def robot_times(figures: Mapping[str, Any]) -> list[RobotTime]:

@@ -83,7 +83,7 @@ def _row(subject: str, finding: Found, truth: float) -> TimeRow:
     if finding.get("p_value") is not None:
         evidence.append(f"p = {finding['p_value']:.1g}")
     if finding.get("episode") is not None:
-        evidence.append(f"found in episode {finding['episode'] + 1:,}")
+        evidence.append(f"from episode {finding['episode'] + 1:,}")
     if finding.get("is_on_trial"):
         evidence.append("being tried again")
     return TimeRow(subject, _times(finding["time"]), _times(truth), ", ".join(evidence))

@@ -10,7 +10,7 @@ from html import escape
 from giveway.worlds import Position, Station, Task, Visitor, Zone
 from giveway.worlds.floor import Move
 
-MOST_NAME_CHARACTERS = 10
+MOST_NAME_CHARACTERS = 9
 
 
 def squares(cells: Iterable[Position], kind: str) -> str:

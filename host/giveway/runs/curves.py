@@ -76,6 +76,7 @@ class Bound(NamedTuple):
     episode: int
     optimum: float | None
     lower_bound: float | None
+    is_of_map: bool  # The world hides costs, so that robots cannot reach it.
 
 
 class _Snapshot(NamedTuple):
@@ -87,8 +88,10 @@ class _Snapshot(NamedTuple):
 def bounds_of(spec: Spec, summary: dict[str, Any] | None = None) -> list[Bound]:
     """Return a bound for the start and for each change of the world. This may take a while."""
     changes = {change.episode for change in spec.world.changes}
+    world = spec.world
+    hides_costs = bool(world.zones or world.visitors or any(task.slip for task in world.tasks))
     if summary and not changes:
-        return [Bound(0, summary["optimum"], summary["lower_bound"])]
+        return [Bound(0, summary["optimum"], summary["lower_bound"], hides_costs)]
     state = initial_state(spec, np.zeros((spec.robots, TABLES), np.uint16), 1)
     found = []
     for episode in sorted(e for e in {0, *changes} if e < spec.episodes + spec.evaluate):
@@ -97,13 +100,14 @@ def bounds_of(spec: Spec, summary: dict[str, Any] | None = None) -> list[Bound]:
             apply_changes(spec, state)
         snapshot = _Snapshot(spec, state, episode + 1)
         optimum = bounds.optimum(snapshot) if len(changes) <= MOST_CHANGES_SEARCHED else None
-        found.append(Bound(episode, optimum, bounds.lower_bound(snapshot)))
+        found.append(Bound(episode, optimum, bounds.lower_bound(snapshot), hides_costs))
     return found
 
 
 def bound_line(found: list[Bound], episodes: float) -> tuple[str, list[list[float]]]:
     """Return the name of the best bound there is, and the corners of its line."""
-    for name, field in ("optimum", "optimum"), ("lower bound", "lower_bound"):
+    optimum = "optimum on the map" if found and found[0].is_of_map else "optimum"
+    for name, field in (optimum, "optimum"), ("lower bound", "lower_bound"):
         steps = [(each.episode + 1, getattr(each, field)) for each in found]
         if steps and all(level is not None for _, level in steps):
             steps = [step for step in steps if step[0] <= max(1, episodes)]

@@ -33,7 +33,7 @@ class Controls:
                 ]
                 self._save = button("Save", "save", lambda: self.order("save"))
                 self._pace = ui.select({}, on_change=lambda event: self._set_pace(event.value))
-                self._pace.props('dense outlined aria-label="Pace"').style("width: 10.5rem")
+                self._pace.props('dense outlined aria-label="Pace"').classes("pace")
 
     def refresh(self) -> None:
         if not (run := self._run) or self._shown == (run.mode, run.pace, run.request):

@@ -91,6 +91,8 @@ class FloorView:
     def _learned_times(self, snapshot: Snapshot | None) -> str:
         viewer, source, rows = self._viewer, self._viewer.source, []
         if viewer.overlay == "Times":
+            if "learned_times" not in source.figures():
+                return TEMPLATES.render("times", rows=None)
             episode = snapshot.trajectory.episode if snapshot else 0
             rows = time_rows(source.spec.world, viewer.learned_times(snapshot), episode, source.on)
         return TEMPLATES.render("times", rows=rows, most_rows=MOST_TIMES)

@@ -23,7 +23,9 @@ class Timeline:
             self._button("One tick back", "chevron_left", lambda: viewer.advance(-1))
             self._play = self._button("Play", "play_arrow", self._play_or_pause)
             self._button("One tick on", "chevron_right", lambda: viewer.advance(1))
-            self._episodes = self._slider("Episode", viewer.go_to_index)
+            with box("contents") as episodes:
+                self._episodes = self._slider("Episode", viewer.go_to_index)
+            episodes.set_visibility(not viewer.source.spec.is_one_episode)
             self._ticks = self._slider("Tick", self._go_to_tick)
             self._live = button("Back to live", None, lambda: self._do(viewer.follow))
 

@@ -148,9 +148,9 @@ class ConsoleFeed:
     def figures(self) -> dict[str, Any]:
         """Return the floor's figures, and the learned times as the run last handed them over."""
         simulation, asked = self._run.simulation, self._asked_times
-        if (learned_times := getattr(simulation.method, "learned_times", None)) and (
-            asked is None or asked.done()
-        ):
+        if not (learned_times := getattr(simulation.method, "learned_times", None)):
+            return floor_figures(simulation)
+        if asked is None or asked.done():
             self._times = asked.result() if asked else None
             task = partial(learned_times, simulation.state)
             self._asked_times = self._run.control.between_slices(task)
