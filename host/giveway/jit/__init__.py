@@ -19,6 +19,16 @@ def kernel(function: Function) -> Function:
     return function
 
 
+@kernel
+def unsigned(index: int) -> int:
+    """Return an index that cannot be negative, so that compiled code need not test for that."""
+    return index & 0xFFFF_FFFF
+
+
+def prefetch(array: object, index: int) -> None:
+    """In a kernel, have the processor load an element or row that will soon be needed."""
+
+
 def compiled(function: Function) -> Function:
     """Return the kernel as machine code, from the cache if none of its sources have changed."""
     return cast("Function", _compiled(function))

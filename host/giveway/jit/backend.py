@@ -20,7 +20,7 @@ from numba.core import event
 from numba.extending import register_jitable
 
 from giveway.files.cache import cache_folder
-from giveway.jit import pointers
+from giveway.jit import pointers, prefetching
 
 # Without Numba's runtime there is no reference counting, which would dominate a tick.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -84,7 +84,8 @@ def _names(code: CodeType) -> Iterator[str]:
 
 def _fingerprint(kernels: list[FunctionType]) -> str:
     digest = hashlib.sha256()
-    for file in sorted({__file__, pointers.__file__, *map(inspect.getfile, kernels)}):
+    extensions = pointers.__file__, prefetching.__file__
+    for file in sorted({__file__, *extensions, *map(inspect.getfile, kernels)}):
         if Path(file).is_file():  # A notebook's kernels have none.
             digest.update(Path(file).read_bytes())
     for function in kernels:

@@ -13,6 +13,7 @@ from numba.extending import intrinsic, models, overload, register_model
 from giveway_core.viper import ptr16
 
 WORD = ir.IntType(16)
+_INLINED = {"forceinline": True}
 
 
 class WordPointer(types.Type):
@@ -37,6 +38,8 @@ def _address(_typing: Any, array: Any) -> Any:
 @intrinsic
 def _load(_typing: Any, pointer: Any, index: Any) -> Any:
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        # Callers inherit this, and are not vectorised. That would only slow loops over a few words.
+        builder.function.attributes.add("noimplicitfloat")
         base, offset = arguments
         return builder.zext(builder.load(builder.gep(base, [offset])), ir.IntType(64))
 
@@ -53,21 +56,21 @@ def _store(_typing: Any, pointer: Any, index: Any, value: Any) -> Any:
     return types.none(pointer, types.int64, types.int64), generate
 
 
-@overload(ptr16, strict=False)
+@overload(ptr16, strict=False, jit_options=_INLINED)
 def _cast(buffer: Any) -> Any:
     if isinstance(buffer, types.Array) and buffer.dtype == types.uint16 and buffer.layout == "C":
         return lambda buffer: _address(buffer)
     return None
 
 
-@overload(operator.getitem, strict=False)
+@overload(operator.getitem, strict=False, jit_options=_INLINED)
 def _getitem(pointer: Any, index: Any) -> Any:
     if isinstance(pointer, WordPointer):
         return lambda pointer, index: _load(pointer, index)
     return None
 
 
-@overload(operator.setitem, strict=False)
+@overload(operator.setitem, strict=False, jit_options=_INLINED)
 def _setitem(pointer: Any, index: Any, value: Any) -> Any:
     if isinstance(pointer, WordPointer):
         return lambda pointer, index, value: _store(pointer, index, value)

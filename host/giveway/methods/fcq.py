@@ -4,8 +4,7 @@ Where a robot's values drop below what it learned alone, its returns are sampled
 other robot. Friedman's test finds the cells that go with worse returns, and those are augmented.
 """
 
-import math
-from typing import ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +12,7 @@ from pydantic import Field
 
 from giveway.engine.journal import Evidence, Key, add_entry, is_listed
 from giveway.engine.loop import Kernels
-from giveway.engine.records import Words
+from giveway.engine.records import Ints, Words
 from giveway.engine.spec import Spec
 from giveway.engine.state import State
 from giveway.jit import kernel
@@ -22,9 +21,16 @@ from giveway.methods.pretraining import PretrainingSettings
 from giveway.methods.q_learning import FIRST_CONFIDENCE, QLearning, drop_unused_entry
 from giveway.methods.settings import ListSettings
 from giveway.methods.statistics import friedman, returns
-from giveway.methods.statistics.friedman import END, Critical, critical_values
+from giveway.methods.statistics.friedman import Critical, Ranking, critical_values, empty_ranking
 from giveway.methods.statistics.kolmogorov import critical_count
-from giveway.methods.statistics.returns import CHANGED, Returns, empty_returns, grown_returns
+from giveway.methods.statistics.queues import CHANGED, END, owner_parts, pop_changed_family
+from giveway.methods.statistics.returns import (
+    Returns,
+    are_returns_full,
+    empty_returns,
+    grown_returns,
+)
+from giveway.methods.statistics.returns_format_1 import is_format_1, upgraded_returns
 from giveway.methods.statistics.windows import (
     Windows,
     add_sample,
@@ -56,6 +62,7 @@ class Memory(NamedTuple):
     critical_count: int
     is_sampled: NDArray[np.bool_]  # By robot and cell.
     returns: Returns
+    ranking: Ranking
     critical: Critical
     test_every: int
 
@@ -69,15 +76,15 @@ def analyse(state: State, memory: Memory) -> None:
             drop_unused_entry(state, index, UNUSED)
             if not memory.is_sampled[index, robot.origin]:
                 memory.is_sampled[index, robot.origin] = _has_value_dropped(state, memory, index)
-            if memory.is_sampled[index, robot.origin]:
-                _start_samples(state, memory.returns, index)
-            returns.add_penalty(state, memory.returns, index)
+    returns.sample_tick(state, memory.returns, memory.is_sampled)
     if clock.is_closing:
         returns.close_episode(state, memory.returns)
         if (clock.episode + 1) % memory.test_every == 0:
-            while memory.returns.waiting[CHANGED] != END:
-                _test(state, memory.returns, memory.critical, returns.pop(memory.returns, CHANGED))
-    clock.wants_host |= needs_room(memory.store) or needs_room(memory.returns.store)
+            while memory.returns.queues.counts[CHANGED] != END:
+                count = pop_changed_family(memory.returns.queues, memory.ranking.members)
+                if count > 1:
+                    _test(state, memory, count)
+    clock.wants_host |= needs_room(memory.store) or are_returns_full(memory.returns)
 
 
 @kernel
@@ -92,30 +99,30 @@ def _has_value_dropped(state: State, memory: Memory, index: int) -> bool:
 
 
 @kernel
-def _start_samples(state: State, samples: Returns, index: int) -> None:
-    cell = state.robots[index].origin
-    for other in range(len(state.robots)):
-        if other != index and state.robots[other].is_present:
-            returns.visit(samples, Key(index, cell, other, state.robots[other].origin))
+def _test(state: State, memory: Memory, count: int) -> None:
+    """Run Friedman's test on a family of queues, and augment the states that rank low."""
+    queues, ranking = memory.returns.queues, memory.ranking
+    verdict = friedman.friedman(ranking, queues.values, count, memory.critical)
+    for group in range(count):
+        if ranking.scores[group] < verdict.threshold:
+            number = ranking.members[group]
+            robot, cell, other = owner_parts(queues.rows[number])
+            key = Key(robot, cell, other, int(np.int64(queues.rows[number].other_cell)))
+            if not is_listed(state, key):
+                mean = _mean_value(state, queues.values, number)
+                expected = _mean_value(state, queues.values, ranking.members[verdict.best])
+                evidence = Evidence(FRIEDMAN, verdict.statistic, verdict.freedom, mean, expected)
+                row = local_row(ptr16(state.learners[robot]), cell)
+                add_entry(state, key, FIRST_CONFIDENCE, row, evidence)
 
 
 @kernel
-def _test(state: State, samples: Returns, critical: Critical, family: int) -> None:
-    """Run Friedman's test on a family of queues, and augment the states that rank low."""
-    ranking, windows, size = samples.ranking, samples.store.windows, samples.store.samples.shape[1]
-    statistic, freedom, best, threshold = friedman.friedman(ranking, critical, family, size)
-    number = ranking.siblings[family] if threshold > -math.inf else END
-    while number != END:
-        if ranking.scores[number] < threshold:
-            queue = samples.queues[number]
-            key = Key(queue.robot, queue.cell, queue.other, queue.other_cell)
-            if not is_listed(state, key):
-                unit = state.rules[0].scale / size
-                mean, expected = windows[number].total * unit, windows[best].total * unit
-                evidence = Evidence(FRIEDMAN, statistic, freedom, mean, expected)
-                row = local_row(ptr16(state.learners[key.robot]), key.cell)
-                add_entry(state, key, FIRST_CONFIDENCE, row, evidence)
-        number = ranking.siblings[number]
+def _mean_value(state: State, values: Ints, number: int) -> float:
+    """Return the mean of a row of returns, in value units."""
+    total = 0
+    for column in range(values.shape[1]):
+        total += int(values[number, column])
+    return float(total * (state.rules[0].scale / values.shape[1]))
 
 
 class Fcq(QLearning[FcqNiSettings]):
@@ -125,7 +132,6 @@ class Fcq(QLearning[FcqNiSettings]):
     learner = augmented.CODE
     options = augmented.LEARNS_LOCALLY | augmented.BOOTSTRAPS_FROM_ENTRIES
     is_pretrained = True
-    renamed_memory: ClassVar = {"tolls": "penalties", "tolls_before": "penalties_before"}
 
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
@@ -136,14 +142,25 @@ class Fcq(QLearning[FcqNiSettings]):
             critical_count(getattr(settings, "ks_significance", 1), settings.window),
             np.full((spec.robots, cells), not self.is_pretrained),
             empty_returns(settings.window, spec.robots),
+            empty_ranking(cells),
             critical_values(settings.significance, cells),
             settings.test_every,
         )
 
     def attend(self, state: State) -> None:
         super().attend(state)
-        if needs_room(self.memory.returns.store):
+        if are_returns_full(self.memory.returns):
             self.memory = self.memory._replace(returns=grown_returns(self.memory.returns))
+
+    def migrate_memory(self, arrays: dict[str, Any]) -> None:
+        if is_format_1(arrays):
+            upgraded = upgraded_returns(arrays)
+            parts = {
+                "returns": upgraded._asdict(),
+                "returns.queues": upgraded.queues._asdict(),
+                "ranking": self.memory.ranking._asdict(),
+            }
+            arrays |= {f"{name}.{key}": parts[name][key] for name in parts for key in parts[name]}
 
 
 METHOD = Fcq

@@ -7,7 +7,7 @@ import pytest
 from giveway import RunError, Spec, load_world, read_run, run
 from giveway.engine.simulation import Simulation
 from giveway.methods.registry import create_method
-from giveway.methods.statistics import returns, windows
+from giveway.methods.statistics import queues, windows
 
 
 def mean(figure, world, method, **options):
@@ -69,13 +69,11 @@ def test_a_sample_is_the_return_from_an_episode_s_first_visit():
         for at, (key, _) in enumerate(own):
             wanted.setdefault(key, sum(reward for _, reward in own[at:]))
 
-    samples = simulation.method.memory.returns
+    store = simulation.method.memory.returns.queues
+    slots = {key: queues.find_slot(store.slots, queues.queue_key(*map(int, key))) for key in wanted}
     assert len(set(wanted.values())) > 3
-    assert wanted == {
-        (queue.robot, queue.cell, queue.other, queue.other_cell): window.total
-        for queue, window in zip(samples.queues, samples.store.windows, strict=True)
-        if queue.family != returns.END
-    }
+    assert store.counts[queues.SAMPLES] - 1 == len(wanted)
+    assert wanted == {key: store.samples[store.slots[at].link].value for key, at in slots.items()}
 
 
 def test_samples_that_would_outgrow_memory_end_the_run(monkeypatch):

@@ -1,4 +1,4 @@
-"""Runs that the first release left in mid-episode resume, though fields of `memory` are renamed."""
+"""Runs that the first release left in mid-episode resume, though their `memory` has changed."""
 
 import shutil
 from pathlib import Path
@@ -7,10 +7,11 @@ import pytest
 
 from giveway import read_run, resume
 
-# One for each `renamed_memory`, with the checksum at which that release's unbroken run ended.
+# One for each migration, with the checksum at which that release's unbroken run ended.
 FINAL_CRCS = {
     "cq": "d9cf1632",
     "fcq": "82cbd22d",
+    "fcq-ni": "7b17c762",  # With full queues, and samples that await the episode's end.
     "2observe": "64c3fc7c",
     "utile": "5b8692d6",
     "joint-action": "42de5930",

@@ -12,7 +12,7 @@ from scipy import stats
 from giveway.engine.journal import Key
 from giveway.jit import compiled
 from giveway.methods.coordination.utility import add_return, utile_states
-from giveway.methods.statistics import friedman, returns
+from giveway.methods.statistics import friedman, queues
 from giveway.methods.statistics.kolmogorov import critical_count
 from giveway.methods.statistics.windows import empty_windows
 
@@ -45,34 +45,35 @@ def test_kolmogorov_smirnov(values, level):
 
 def friedman_s_verdict(histories, size, level):
     """Each history slides through a queue. Give the verdict, and what the queues then hold."""
-    samples = returns.empty_returns(size, 2)
-    for cell in range(len(histories)):
-        compiled(returns.visit)(samples, Key(0, 0, 1, cell))
-    numbers = [returns.pop(samples, returns.OPEN) for _ in histories][::-1]
+    store, ranking = queues.empty_queues(size, 4), friedman.empty_ranking(len(histories))
     for turn in range(max(map(len, histories))):
-        for number, history in zip(numbers, histories, strict=True):
+        for cell, history in enumerate(histories):
             if turn < len(history):
-                compiled(returns.record)(samples, number, history[turn])
-    critical, family = friedman.critical_values(level, 8), samples.queues[numbers[0]].family
-    verdict = compiled(friedman.friedman)(samples.ranking, critical, family, size)
-    queues = samples.store.samples[numbers]
-    assert [sorted(queue) for queue in queues] == [sorted(each[-size:]) for each in histories]
-    return verdict, queues, samples.ranking.scores[numbers] < verdict.threshold
+                key = queues.queue_key(0, 0, 1, cell)
+                slot = store.slots[queues.find_slot(store.slots, key)]
+                queues.record(store, queues.reserve(store, slot, key), history[turn])
+    count = queues.pop_changed_family(store, ranking.members)
+    critical = friedman.critical_values(level, count)
+    verdict = compiled(friedman.friedman)(ranking, store.values, count, critical)
+    by_cell = np.argsort(np.asarray(store.rows)["other_cell"][ranking.members])
+    held = store.values[ranking.members[by_cell]]
+    assert [sorted(queue) for queue in held] == [sorted(each[-size:]) for each in histories]
+    return verdict, held, ranking.scores[by_cell] < verdict.threshold
 
 
 @seeded
 @given(st.data(), st.integers(2, 15), LEVELS)
 def test_friedman(data, size, level):
-    histories = data.draw(groups(st.integers(3, 8), st.integers(size, 3 * size)))
-    verdict, queues, is_worse = friedman_s_verdict(histories, size, level)
-    statistic, p = stats.friedmanchisquare(*queues)
+    histories = data.draw(groups(st.integers(3, 12), st.integers(size, 3 * size)))
+    verdict, held, is_worse = friedman_s_verdict(histories, size, level)
+    statistic, p = stats.friedmanchisquare(*held)
     assert (verdict.threshold > -math.inf) == (p < level)
     if not np.isfinite(statistic):
         assert (verdict.statistic, is_worse.any()) == (0, False)
         return
     assert friedman.p_value(verdict.statistic, verdict.freedom) == pytest.approx(p)
 
-    ranks, count = stats.rankdata(queues, axis=0), len(queues)
+    ranks, count = stats.rankdata(held, axis=0), len(held)
     sums, error = ranks.sum(axis=1), np.sqrt(2 * ranks.var(axis=0, ddof=1).sum())
     two_sided = 2 * stats.norm.sf((sums.max() - sums) / error)
     assert (is_worse == ((p < level) & (two_sided * math.comb(count, 2) < level))).all()

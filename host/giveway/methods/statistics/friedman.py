@@ -1,8 +1,8 @@
 """Friedman's test (thesis appendix B.3), corrected for ties, and the comparison that follows it.
 
-A group is a row of samples. Within a family of groups, the samples of one column are ranked against
-each other, and the rank sums are kept up to date as samples change. With two groups this is the
-sign test in its normal approximation. Columns that are all ties are no evidence.
+A group is a row of samples. The samples of one column are ranked against each other. With two
+groups this is the sign test in its normal approximation. Columns that are all ties are no
+evidence.
 """
 
 import math
@@ -14,16 +14,16 @@ from numpy.typing import NDArray
 from giveway.engine.records import Ints
 from giveway.jit import kernel
 
-END = 0  # Of a linked list. No row has this number.
-NO_SAMPLE = -(2**31)
+_WIDEST_TALLY = 2**14
 
 
 class Ranking(NamedTuple):
-    """Rank sums, by row of the samples. A spare row heads each family's list of groups."""
+    """Room for a test's work. The first three have an element for each group."""
 
-    siblings: NDArray[np.uint32]  # Unsigned, which spares each step a test for negative indices.
-    scores: Ints  # The sum of a group's ranks, each counted from the middle rank and doubled.
-    ties: NDArray[np.int64]  # Of a family: the sum of t^3 - t over its sets of t tied samples.
+    members: NDArray[np.uint32]  # Its row of the samples.
+    scores: Ints  # The sum of its ranks, each counted from the middle rank and doubled.
+    column: Ints
+    tally: Ints  # By value. All 0 between columns.
 
 
 class Critical(NamedTuple):
@@ -36,12 +36,14 @@ class Critical(NamedTuple):
 class FriedmanResult(NamedTuple):
     statistic: float
     freedom: int
-    best: int  # The group with the highest ranks.
+    best: int  # The group with the highest ranks, as an index into `members`.
     threshold: float  # Groups that score less are significantly worse, if the test rejects.
 
 
-def empty_ranking(rows: int) -> Ranking:
-    return Ranking(np.zeros(rows, np.uint32), np.zeros(rows, np.int32), np.zeros(rows, np.int64))
+def empty_ranking(most_groups: int) -> Ranking:
+    scores, column = np.zeros(most_groups, np.int32), np.zeros(most_groups, np.int32)
+    members = np.zeros(most_groups, np.uint32)
+    return Ranking(members, scores, column, np.zeros(_WIDEST_TALLY, np.int32))
 
 
 def critical_values(significance: float, most_groups: int) -> Critical:
@@ -58,46 +60,18 @@ def p_value(statistic: float, freedom: int) -> float:
 
 
 @kernel
-def join(ranking: Ranking, samples: Ints, family: int, group: int) -> None:
-    """Add a group with a full row of samples to a family."""
+def friedman(ranking: Ranking, samples: Ints, count: int, critical: Critical) -> FriedmanResult:
+    """Test whether the first `count` members differ, and find the score that marks a worse one."""
+    for group in range(count):
+        ranking.scores[group] = 0
+    untied = 0
     for column in range(samples.shape[1]):
-        rank(ranking, samples, family, group, column, NO_SAMPLE)
-    ranking.siblings[group] = ranking.siblings[family]
-    ranking.siblings[family] = group
-
-
-@kernel
-def rank(ranking: Ranking, samples: Ints, family: int, group: int, column: int, old: int) -> None:
-    """Rank a group's sample in place of the `old` one."""
-    new, replaces = samples[group, column], int(old != NO_SAMPLE)
-    gain = new_ties = old_ties = 0
-    other = ranking.siblings[family]
-    while other != END:
-        if other != group:
-            sample = samples[other, column]
-            lead = int(new > sample) - int(new < sample)
-            lead -= replaces * (int(old > sample) - int(old < sample))
-            ranking.scores[other] -= lead
-            gain += lead
-            new_ties += new == sample
-            old_ties += old == sample
-        other = ranking.siblings[other]
-    ranking.scores[group] += gain
-    ranking.ties[family] += 3 * (new_ties * (new_ties + 1) - old_ties * (old_ties + 1))
-
-
-@kernel
-def friedman(ranking: Ranking, critical: Critical, family: int, columns: int) -> FriedmanResult:
-    """Test whether a family's groups differ, and find the score below which one is worse."""
-    count, spread = 0, 0.0
-    group = best = ranking.siblings[family]
-    while group != END:
-        count += 1
+        untied += _rank_column(ranking, samples, count, column)
+    best, spread = 0, 0.0
+    for group in range(count):
         spread += float(ranking.scores[group]) ** 2
         if ranking.scores[group] > ranking.scores[best]:
             best = group
-        group = ranking.siblings[group]
-    untied = columns * (count**3 - count) - int(ranking.ties[family])
     if untied == 0:
         return FriedmanResult(0.0, count - 1, best, -math.inf)
     variance = untied / (3 * (count - 1))
@@ -105,3 +79,48 @@ def friedman(ranking: Ranking, critical: Critical, family: int, columns: int) ->
     if spread / variance > critical.statistic[count]:
         threshold = ranking.scores[best] - critical.gap[count] * math.sqrt(2 * variance)
     return FriedmanResult(spread / variance, count - 1, best, threshold)
+
+
+@kernel
+def _rank_column(ranking: Ranking, samples: Ints, count: int, column: int) -> int:
+    """Add a column's ranks to the scores. Return count^3, less t^3 for each set of t ties."""
+    low = high = samples[ranking.members[0], column]
+    for group in range(count):
+        sample = ranking.column[group] = samples[ranking.members[group], column]
+        low, high = min(low, sample), max(high, sample)
+    span = int(high - low) + 1
+    if span == 1:
+        return 0
+    if span <= min(count * count // 4, len(ranking.tally)):
+        return count**3 - _rank_by_tally(ranking, count, int(low), span)
+    return count**3 - _rank_by_pairs(ranking, count)
+
+
+@kernel
+def _rank_by_pairs(ranking: Ranking, count: int) -> int:
+    cubes = 0
+    for group in range(count):
+        below = above = 0
+        for other in range(count):
+            below += int(ranking.column[other] < ranking.column[group])
+            above += int(ranking.column[other] > ranking.column[group])
+        ranking.scores[group] += below - above
+        cubes += (count - below - above) ** 2
+    return cubes
+
+
+@kernel
+def _rank_by_tally(ranking: Ranking, count: int, low: int, span: int) -> int:
+    tally, cubes, below = ranking.tally, 0, 0
+    for group in range(count):
+        tally[ranking.column[group] - low] += 1
+    for value in range(span):
+        ties = int(tally[value])
+        tally[value] = 2 * below + ties - count
+        below += ties
+        cubes += ties * ties * ties
+    for group in range(count):
+        ranking.scores[group] += tally[ranking.column[group] - low]
+    for value in range(span):
+        tally[value] = 0
+    return cubes

@@ -1,16 +1,16 @@
 """Sliding windows of samples with running sums, found by key in a table that grows on demand."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from giveway.engine.records import Ints, Record, Records, columns
 from giveway.errors import RunError
-from giveway.jit import compiled, kernel
+from giveway.jit import compiled, kernel, prefetch, unsigned
 
 MAX_BYTES = 4 * 2**30
 _EMPTY = 0
-_GOLDEN = 0x1E3779B97F4A7C15  # Spreads keys over the buckets.
+GOLDEN = 0x1E3779B97F4A7C15  # Spreads keys over the buckets.
 
 
 class Window(Record):
@@ -42,19 +42,29 @@ def empty_windows(size: int, per_tick: int) -> Windows:
     return Windows(np.zeros(2 * capacity, np.int32), Window.zeros(capacity), samples, used)
 
 
-def grown(store: Windows, other_bytes: int = 0) -> Windows:
-    """Return a copy with twice the room. `other_bytes` double with it, and count to the limit."""
-    count = len(store.windows)
-    size = columns(store.windows).nbytes + store.samples.nbytes + store.buckets.nbytes
-    if 2 * (size + other_bytes) > MAX_BYTES:
+def require_memory(size: int, what: str) -> None:
+    """End the run if the analyst's samples would take more than their limit."""
+    if size > MAX_BYTES:
         raise RunError(
-            f"The analyst's {count:,} sample windows would outgrow {MAX_BYTES >> 30} GiB.",
+            f"The analyst's {what} would outgrow {MAX_BYTES >> 30} GiB.",
             "Use fewer robots or episodes, a smaller window, or the method pcq.",
         )
-    samples = np.zeros((2 * count, store.samples.shape[1]), np.int32)
-    larger = Windows(np.zeros(4 * count, np.int32), Window.zeros(2 * count), samples, store.used)
-    columns(larger.windows)[:count] = columns(store.windows)
-    samples[:count] = store.samples
+
+
+def doubled(array: Any) -> Any:
+    """Return a copy of an array or of records, followed by as many zeros."""
+    larger = np.zeros((2 * len(array), *array.shape[1:]), array.dtype)
+    larger.view(np.uint8).ravel()[: array.nbytes] = np.asarray(array).view(np.uint8).ravel()
+    return larger.view(type(array))
+
+
+def grown(store: Windows) -> Windows:
+    """Return a copy with twice the room."""
+    count = len(store.windows)
+    size = columns(store.windows).nbytes + store.samples.nbytes + store.buckets.nbytes
+    require_memory(2 * size, f"{count:,} sample windows")
+    buckets = np.zeros(4 * count, np.int32)
+    larger = Windows(buckets, doubled(store.windows), doubled(store.samples), store.used)
     compiled(_rehash)(larger)
     return larger
 
@@ -84,20 +94,41 @@ def find(store: Windows, key: int) -> int:
         store.buckets[bucket] = store.used[0]
         store.windows[store.used[0]].key = key
         store.used[0] += 1
-    return int(store.buckets[bucket])
+    return unsigned(int(store.buckets[bucket]))
+
+
+@kernel
+def prefetch_bucket(store: Windows, key: int) -> None:
+    """Begin to load what `prefetch_window` reads. Many such loads can be under way at once."""
+    prefetch(store.buckets, _first_bucket(store, key))
+
+
+@kernel
+def prefetch_window(store: Windows, key: int) -> None:
+    """Begin to load the window that most likely has this key, with its samples."""
+    number = int(store.buckets[_first_bucket(store, key)])
+    prefetch(store.windows, number)
+    prefetch(store.samples, number)
 
 
 @kernel
 def add_sample(store: Windows, number: int, sample: int) -> bool:
     """Slide a sample in, and return whether the window is full."""
     window, size = store.windows[number], store.samples.shape[1]
-    leaving = int(store.samples[number, window.oldest])
-    store.samples[number, window.oldest] = sample
+    leaving = int(store.samples[number, unsigned(window.oldest)])
+    store.samples[number, unsigned(window.oldest)] = sample
     window.oldest = window.oldest + 1 if window.oldest + 1 < size else 0
     window.count += window.count < size
     window.total += sample - leaving
     window.squares += sample * sample - leaving * leaving
     return bool(window.count == size)
+
+
+@kernel
+def is_constant(store: Windows, number: int) -> bool:
+    """Return whether a window is full, and all its samples are equal."""
+    window, size = store.windows[number], store.samples.shape[1]
+    return bool((window.count == size) & (size * window.squares == window.total * window.total))
 
 
 @kernel
@@ -110,11 +141,17 @@ def set_baseline(store: Windows, number: int) -> None:
 
 
 @kernel
+def _first_bucket(store: Windows, key: int) -> int:
+    return unsigned(((key ^ key >> 29) * GOLDEN) >> 32 & len(store.buckets) - 1)
+
+
+@kernel
 def _bucket(store: Windows, key: int) -> int:
-    mask = len(store.buckets) - 1
-    bucket = ((key ^ key >> 29) * _GOLDEN) >> 32 & mask
-    while store.buckets[bucket] != _EMPTY and store.windows[store.buckets[bucket]].key != key:
-        bucket = (bucket + 1) & mask
+    bucket = _first_bucket(store, key)
+    while store.buckets[bucket] != _EMPTY:
+        if store.windows[unsigned(int(store.buckets[bucket]))].key == key:
+            break
+        bucket = unsigned(bucket + 1 & len(store.buckets) - 1)
     return bucket
 
 
