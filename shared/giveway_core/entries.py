@@ -45,6 +45,7 @@ def update_confidence(state: ptr16, learning: int) -> int:
     Returns that entry, which is no longer marked IN_USE, or 0 if the move used none.
     """
     used = 0
+    width = state[ENTRY_WORDS]
     entry = int(first_entry(state, state[LAST_CELL]))
     end = int(first_entry(state, state[LAST_CELL] + 1))
     while entry < end:
@@ -57,5 +58,5 @@ def update_confidence(state: ptr16, learning: int) -> int:
             confidence -= state[CONFIDENCE_LOSS]
         if learning:
             state[entry + CONFIDENCE] = int(saturated(confidence))
-        entry += state[ENTRY_WORDS]
+        entry += width
     return used

@@ -1,12 +1,12 @@
 """The grid game: placing robots, moving them as far as the guard allows, and rewarding them."""
 
-from giveway.engine.guard import drop_claims, hold, hold_behind_busy, veto_conflicts
+from giveway.engine.guard import claim, hold, hold_behind_busy, resolve_claims
 from giveway.engine.hidden import success_chance
 from giveway.engine.loading import begin_loading, count_loading
 from giveway.engine.service import begin_trip, count_wait
 from giveway.engine.state import BLOCKED, NOBODY, Robot, State
 from giveway.engine.streams import below, uniform
-from giveway.jit import kernel
+from giveway.jit import kernel, unsigned
 
 GOAL_REWARD = 20
 OUT_OF_ORDER_REWARD = 10
@@ -54,11 +54,14 @@ def play(state: State) -> None:
 def permit_moves(state: State) -> None:
     """Give each robot its `target`, and hold those that may not go there."""
     rules, robots = state.rules[0], state.robots
+    is_any_blocked = False
     for index in range(len(robots)):
         _aim(state, robots[index])
-    veto_conflicts(robots, state.occupants, state.claims, rules.may_exchange)
-    if rules.is_continuous or state.clock[0].has_bodies:
-        hold_behind_busy(robots, state.claims)
+        is_any_blocked |= claim(robots, state.occupants, state.claims, index)
+    if is_any_blocked:
+        resolve_claims(robots, state.occupants, state.claims, rules.may_exchange)
+        if rules.is_continuous or state.clock[0].has_bodies:
+            hold_behind_busy(robots, state.claims)
     if rules.slip > 0 or rules.stall_ticks or rules.has_hidden_slip:
         for index in range(len(robots)):
             robot = robots[index]
@@ -69,7 +72,6 @@ def permit_moves(state: State) -> None:
 @kernel
 def conclude_moves(state: State) -> None:
     """Make the moves that were not held, and give the rewards."""
-    drop_claims(state.robots, state.claims)
     _move(state)
     _settle(state)
 
@@ -85,7 +87,7 @@ def solo_reward(destination: int, cell: int, goal: int) -> int:
 @kernel
 def _place(state: State, index: int, cell: int) -> None:
     state.robots[index].cell = cell
-    state.occupants[cell] = index
+    state.occupants[unsigned(cell)] = index
 
 
 @kernel
@@ -103,7 +105,7 @@ def _aim(state: State, robot: Robot) -> None:
     robot.origin = robot.target = robot.cell
     robot.hit_wall = robot.is_vetoed = robot.is_held = False
     if robot.has_acted:
-        destination = state.moves[robot.cell, robot.action]
+        destination = state.moves[unsigned(robot.cell), unsigned(robot.action)]
         robot.hit_wall = destination == BLOCKED
         if not robot.hit_wall:
             robot.target = destination
@@ -153,33 +155,35 @@ def _work(state: State, index: int) -> None:
 
 @kernel
 def _move(state: State) -> None:
-    scale = state.rules[0].scale
-    episode = state.episodes[state.clock[0].episodes_logged]
-    had_conflict = False
+    clock, had_conflict = state.clock[0], False
     for index in range(len(state.robots)):
         robot = state.robots[index]
-        penalty = COLLISION_REWARD if robot.is_vetoed else WALL_REWARD * robot.hit_wall
-        robot.signal = penalty * scale
-        episode.reward += penalty
-        had_conflict |= robot.is_vetoed
+        state.claims[unsigned(robot.target)] = NOBODY
+        robot.signal = 0
+        if robot.is_vetoed | robot.hit_wall:
+            penalty = COLLISION_REWARD if robot.is_vetoed else WALL_REWARD
+            robot.signal = penalty * state.rules[0].scale
+            state.episodes[clock.episodes_logged].reward += penalty
+            had_conflict |= robot.is_vetoed
         if robot.target != robot.cell and not robot.is_held:
-            if state.occupants[robot.cell] == index:
-                state.occupants[robot.cell] = NOBODY
+            if state.occupants[unsigned(robot.cell)] == index:
+                state.occupants[unsigned(robot.cell)] = NOBODY
             _place(state, index, robot.target)
             robot.arrival_tick = state.clock[0].tick - robot.skipped_ticks
-    episode.conflicts += had_conflict
+    if had_conflict:
+        state.episodes[clock.episodes_logged].conflicts += 1
 
 
 @kernel
 def _settle(state: State) -> None:
     """Reward the robots that have arrived, and see whether the episode is over."""
     rules, clock = state.rules[0], state.clock[0]
-    episode = state.episodes[clock.episodes_logged]
-    all_arrived = True
-    is_next = True
-    for index in state.order:
+    episode = state.episodes[unsigned(clock.episodes_logged)]
+    is_continuous, all_arrived, is_next = rules.is_continuous, True, True
+    for turn in range(len(state.order)):
+        index = unsigned(state.order[turn])
         robot = state.robots[index]
-        if rules.is_continuous and robot.is_on_floor and not robot.is_retired:
+        if is_continuous and robot.is_on_floor and not robot.is_retired:
             _work(state, index)
         robot.is_done = robot.cell == robot.goal and not (robot.takes_jobs or robot.stations)
         if robot.is_on_floor and robot.is_done:
@@ -193,8 +197,9 @@ def _settle(state: State) -> None:
             robot.is_deciding = robot.stays and rules.may_wait and not robot.is_retired
             if not robot.stays:
                 state.occupants[robot.cell] = NOBODY
-        is_next &= robot.goal_worth > 0 or not robot.is_present
-        all_arrived &= robot.is_done or not robot.is_present
+        if robot.is_present:
+            is_next &= robot.goal_worth > 0
+            all_arrived &= robot.is_done
     is_over = clock.tick == rules.max_ticks or clock.floor_ms >= rules.end_ms
     episode.is_finished = is_over if rules.is_continuous else all_arrived
     episode.is_in_order = all_arrived and clock.is_in_order

@@ -2,7 +2,7 @@
 
 from giveway.engine.records import Ints, Records
 from giveway.engine.state import NOBODY, Robot
-from giveway.jit import kernel
+from giveway.jit import kernel, unsigned
 
 
 @kernel
@@ -14,15 +14,34 @@ def veto_conflicts(
     A busy robot makes no claim: whoever would follow it is held, as if it had slipped. The claims
     stay in place for `hold`, until `drop_claims`.
     """
+    is_any_blocked = False
     for index in range(len(robots)):
-        robot = robots[index]
-        if robot.is_on_floor and not robot.is_busy:
-            rival = claims[robot.target]
-            if rival == NOBODY:
-                claims[robot.target] = index
-            else:
-                _veto(robot, rival)
-                _veto(robots[rival], index)
+        is_any_blocked |= claim(robots, occupants, claims, index)
+    if is_any_blocked:
+        resolve_claims(robots, occupants, claims, may_exchange)
+
+
+@kernel
+def claim(robots: Records[Robot], occupants: Ints, claims: Ints, index: int) -> bool:
+    """Claim a robot's target. Return whether another robot wants that cell, or stands on it."""
+    robot = robots[index]
+    if not robot.is_on_floor or robot.is_busy:
+        return False
+    target = unsigned(robot.target)
+    rival, occupant = claims[target], occupants[target]
+    if rival != NOBODY:
+        _veto(robot, rival)
+        _veto(robots[rival], index)
+        return True
+    claims[target] = index
+    return bool((occupant != NOBODY) & (occupant != index))
+
+
+@kernel
+def resolve_claims(
+    robots: Records[Robot], occupants: Ints, claims: Ints, may_exchange: bool
+) -> None:
+    """Once all have claimed, veto the robots in cycles, and hold the vetoed and their followers."""
     if not may_exchange:
         for index in range(len(robots)):
             if robots[index].is_on_floor and _is_in_cycle(robots, occupants, index):
@@ -58,7 +77,7 @@ def hold(robots: Records[Robot], claims: Ints, index: int) -> None:
 def drop_claims(robots: Records[Robot], claims: Ints) -> None:
     """Clear the claims that `veto_conflicts` made."""
     for index in range(len(robots)):
-        claims[robots[index].target] = NOBODY
+        claims[unsigned(robots[index].target)] = NOBODY
 
 
 @kernel

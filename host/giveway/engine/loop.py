@@ -10,7 +10,7 @@ from giveway.engine.records import Words
 from giveway.engine.service import close_service
 from giveway.engine.state import TICK_MS, State
 from giveway.engine.trace import is_trace_full, trace_choices, trace_outcomes
-from giveway.jit import kernel
+from giveway.jit import kernel, unsigned
 from giveway_core.layout import CELLS, INDEX
 from giveway_core.messages import FLAGS, RESTING
 from giveway_core.viper import ptr16
@@ -154,7 +154,7 @@ def _open_episode(state: State) -> None:
 @kernel
 def _check_end(state: State) -> None:
     clock = state.clock[0]
-    is_finished = state.episodes[clock.episodes_logged].is_finished
+    is_finished = state.episodes[unsigned(clock.episodes_logged)].is_finished
     clock.is_closing = is_finished or clock.tick >= state.rules[0].max_ticks
 
 
@@ -178,17 +178,20 @@ def _take_answer(state: State, index: int) -> None:
 @kernel
 def _count_decisions(state: State) -> None:
     clock = state.clock[0]
-    episode = state.episodes[clock.episodes_logged]
+    episode = state.episodes[unsigned(clock.episodes_logged)]
     clock.tick += 1
-    clock.edits_this_tick = 0
+    clock.edits_this_tick = decisions = travelling_decisions = looks = 0
     for index in range(len(state.robots)):
         robot = state.robots[index]
-        robot.has_acted = robot.awaits_reward and not robot.is_busy
-        is_travelling = robot.has_acted and robot.cell != robot.goal
-        episode.decisions += robot.has_acted
-        episode.travelling_decisions += is_travelling
-        episode.looks += is_travelling and robot.has_looked
+        robot.has_acted = robot.awaits_reward & (not robot.is_busy)
+        is_travelling = robot.has_acted & (robot.cell != robot.goal)
+        decisions += robot.has_acted
+        travelling_decisions += is_travelling
+        looks += is_travelling & robot.has_looked
         robot.has_looked = False
+    episode.decisions += decisions
+    episode.travelling_decisions += travelling_decisions
+    episode.looks += looks
 
 
 @kernel

@@ -46,18 +46,21 @@ def tell(state: State, index: int, word: int) -> None:
 @kernel
 def show_watched_robots(state: State, _memory: object, index: int) -> None:
     """Tell a robot the cells of those, and only those, that its list names for its own cell."""
-    robot, last = state.robots[index], len(state.robots) - 1
+    robot = state.robots[index]
     learner, request = ptr16(state.learners[index]), ptr16(state.requests[index])
-    shown, words = -1, robot.request_words
     entry = first_entry(learner, robot.cell)
     end = first_entry(learner, robot.cell + 1)
-    while entry < end:
-        # Always written, but not always kept: no processor could predict a branch here.
+    if entry == end:
+        return
+    shown, words, width = -1, robot.request_words, learner[ENTRY_WORDS]
+    last = learner[end - width + TAG] & ROBOT_MASK
+    while shown != last:
         other = learner[entry + TAG] & ROBOT_MASK
-        seen = state.robots[min(other, last)]
-        request[words], request[words + 1] = other, seen.cell
-        words += 2 * ((other != shown) & (other <= last) & seen.is_present)
+        if other < len(state.robots) and state.robots[other].is_present:
+            # Always written, but not always kept: no processor could predict a branch here.
+            request[words], request[words + 1] = other, state.robots[other].cell
+            words += 2 * (other != shown)
         shown = other
-        entry += learner[ENTRY_WORDS]
+        entry += width
     robot.has_looked |= words > robot.request_words
     robot.request_words = words

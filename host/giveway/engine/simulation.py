@@ -217,10 +217,11 @@ class Simulation:
         """Return the episodes and edits since the last call, even if a slice failed."""
         clock, log = self.state.clock[0], columns(self.state.episodes)
         count = int(clock.episodes_logged)
-        episodes = log[:count].copy()
+        rows = log.view(np.uint8).reshape(len(log), -1)  # NumPy copies records field by field.
+        episodes = rows[:count].flatten().view(log.dtype)
         if count:
-            log[:1] = log[count : count + 1] if count < len(log) else 0
-            log[1 : count + 1] = 0
+            rows[0] = rows[count] if count < len(log) else 0
+            rows[1 : count + 1] = 0
             clock.episodes_logged = 0
         edits = np.concatenate([columns(Edit.zeros(0)), *self._edits], dtype=Edit.dtype())
         visitors = clock.moves_traced // len(self.state.robots) * len(self.state.visitors)

@@ -5,16 +5,18 @@ analyst samples them again by the cell of each other robot, and augments the sta
 in which they are still lower.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from giveway.engine.grid import solo_reward
 from giveway.engine.journal import ZERO_ROW, Evidence, Key, add_entry, is_listed
 from giveway.engine.loop import Kernels
 from giveway.engine.spec import Spec
-from giveway.engine.state import BLOCKED, Robot, State
-from giveway.jit import kernel
+from giveway.engine.state import BLOCKED, WAIT, Robot, State
+from giveway.jit import kernel, unsigned
 from giveway.methods.base import Test
 from giveway.methods.pretraining import PretrainingSettings
 from giveway.methods.q_learning import FIRST_CONFIDENCE
@@ -25,15 +27,19 @@ from giveway.methods.statistics.windows import (
     add_sample,
     empty_windows,
     find,
+    is_constant,
     local_key,
     needs_room,
     pair_key,
+    prefetch_bucket,
+    prefetch_window,
 )
 from giveway.methods.transfer.method import TransferMethod, TransferSettings
 from giveway.methods.transfer.seeding import HazardMap, seed_entries
 from giveway_core.learners import augmented
 
 ONE_SAMPLE_T, TRANSFERRED = range(2)
+_MOST_SETTLED_MOVES = 2**18
 
 
 class WindowSettings(TransferSettings):
@@ -49,6 +55,9 @@ class Memory(NamedTuple):
     store: Windows
     critical: float  # A lower t is significant.
     hazard_map: HazardMap
+    # A cache of the moves whose windows hold one reward throughout, and test as not low. That
+    # reward once more changes nothing, and most rewards are of this kind.
+    settled: NDArray[np.int64]
 
 
 @kernel
@@ -56,12 +65,25 @@ def analyse(state: State, memory: Memory) -> None:
     for index in range(len(state.robots)):
         robot = state.robots[index]
         if robot.has_acted:
-            key = local_key(index, robot.origin, robot.action)
-            expected = _expected_reward(state, robot)
-            if _sampled_t(memory.store, find(memory.store, key), robot, expected) < memory.critical:
-                _test_each_robot(state, memory, index, key, expected)
+            move = (index * len(state.moves) + robot.origin) * (WAIT + 1) + robot.action
+            outcome = (move << 17 | robot.goal + 2) << 18 | robot.signal & 0x3FFFF
+            slot = unsigned(move & len(memory.settled) - 1)
+            if memory.settled[slot] != outcome:
+                memory.settled[slot] = outcome * _sample(state, memory, index)
     seed_entries(state, memory.hazard_map, TRANSFERRED)
+
+
+@kernel
+def _sample(state: State, memory: Memory, index: int) -> bool:
+    """Sample and test a robot's last reward. Return whether its move has settled."""
+    robot = state.robots[index]
+    key = local_key(index, robot.origin, robot.action)
+    number, expected = find(memory.store, key), _expected_reward(state, robot)
+    is_low = _sampled_t(memory.store, number, robot, expected) < memory.critical
+    if is_low:
+        _test_each_robot(state, memory, index, key, expected)
     state.clock[0].wants_host |= needs_room(memory.store)
+    return not is_low and is_constant(memory.store, number)
 
 
 @kernel
@@ -89,6 +111,10 @@ def _test_each_robot(state: State, memory: Memory, index: int, key: int, expecte
     """Sample the last reward by each other robot's cell, and augment where it tests low."""
     robot = state.robots[index]
     for other in range(len(state.robots)):
+        prefetch_bucket(memory.store, pair_key(key, other, state.robots[other].origin))
+    for other in range(len(state.robots)):
+        prefetch_window(memory.store, pair_key(key, other, state.robots[other].origin))
+    for other in range(len(state.robots)):
         if other != index and state.robots[other].is_present:
             pair = Key(index, robot.origin, other, state.robots[other].origin)
             number = find(memory.store, pair_key(key, other, pair.other_cell))
@@ -112,7 +138,14 @@ class Cq(TransferMethod[CqSettings]):
         super().__init__(spec)
         window = self.settings.window
         critical = critical_t(self.settings.significance, window - 1)
-        self.memory = Memory(empty_windows(window, spec.robots**2), critical, self.hazard_map)
+        moves = min(spec.robots * len(spec.world.positions) * (WAIT + 1), _MOST_SETTLED_MOVES)
+        settled = np.zeros(1 << (moves - 1).bit_length(), np.int64)
+        store = empty_windows(window, spec.robots**2)
+        self.memory = Memory(store, critical, self.hazard_map, settled)
+
+    def migrate_memory(self, arrays: dict[str, Any]) -> None:
+        super().migrate_memory(arrays)
+        arrays.setdefault("settled", self.memory.settled)
 
 
 METHOD = Cq
