@@ -52,7 +52,8 @@ def optimum(simulation: Snapshot) -> float | None:
     spec = simulation.spec
     robots = {i: robot for i, robot in enumerate(simulation.state.robots) if robot.is_present}
     has_goals = all(robot.goal != NOBODY for robot in robots.values())
-    if len(robots) > MOST_FOR_OPTIMUM or not spec.repeats_starts or not has_goals:
+    is_known = spec.repeats_starts and has_goals and not spec.world.visitors
+    if len(robots) > MOST_FOR_OPTIMUM or not is_known:
         return None
     tasks = tuple((int(r.start), int(r.goal), bool(r.stays)) for r in robots.values())
     order = spec.order and tuple(list(robots).index(i) for i in spec.order if i in robots)
