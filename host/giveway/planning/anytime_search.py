@@ -26,8 +26,8 @@ COOLING_STEPS = 40
 FIRST_TEMPERATURE, LAST_TEMPERATURE = 1.5, 0.15
 REPAIR_TEMPERATURE, MOST_AMBIGUITIES_TO_REPAIR = 0.2, 12
 PLATEAU_TEMPERATURE = 1e-9  # It accepts what is no worse.
-QUICK_ROUNDS, MOST_QUICK_ROUNDS, ROUNDS_PER_CUBED_DELAY = 8, 16, 2  # for each robot
-FEWEST_ROUNDS = 16
+QUICK_ROUNDS = 8  # for each robot
+CUBED_DELAY_PER_ROUND, MOST_QUICK_ROUNDS = 10_000, 3_000
 ROUNDS_PER_DELAY = 500
 STEPS_TO_REPLAN = 1_500_000
 VISITS_TO_REFINE, MOST_REFINEMENTS, MOST_FRUITLESS_TRIES = 1_000_000, 1_000, 200
@@ -130,9 +130,9 @@ class AnytimeSearch:
         if not self._is_for_throughput:
             return self.improved(paths, QUICK_ROUNDS * robots)
         # The rounds save little unless the floor is congested, and then they save much.
-        delay = (self.cost(paths) - instance.lower_bound) / instance.durations.step / robots
-        rounds = min(ROUNDS_PER_CUBED_DELAY * delay**3, MOST_QUICK_ROUNDS)
-        return self.improved(paths, FEWEST_ROUNDS + int(rounds * robots), PLATEAU_TEMPERATURE)
+        delay = (self.cost(paths) - instance.lower_bound) // instance.durations.step
+        rounds = min(robots + delay**3 // CUBED_DELAY_PER_ROUND, MOST_QUICK_ROUNDS)
+        return self.improved(paths, rounds, PLATEAU_TEMPERATURE)
 
     def default_rounds(self, paths: list[TimedPath]) -> int:
         """Choose the rounds of LNS: more where there is more delay, fewer where each is slow."""

@@ -41,7 +41,7 @@ SEARCH, ARRIVAL, PENALTY, PARENT, EXPANDED, INTERVAL, POSE, NEXT = range(8)
 # Places in `counters`.
 SEARCHES, LABELS, RANDOM = range(3)
 LABEL_BITS, LONGEST_RANKED_DELAY = 25, (1 << 18) - 1
-DETOUR_PENALTY = 2
+DETOUR_PENALTY = ONCOMING_PENALTY = 2
 
 
 class Workspace(NamedTuple):
@@ -171,7 +171,8 @@ def _step(
             penalty = labels[label, PENALTY]
             penalty += DETOUR_PENALTY * (steps > instance.distance[robot, source])
             if work.is_for_throughput:
-                penalty += _is_oncoming(table, interval, move) + _is_oncoming(table, later, move)
+                oncoming = _is_oncoming(table, interval, move) + _is_oncoming(table, later, move)
+                penalty += ONCOMING_PENALTY * oncoming
             else:
                 penalty += _meets(table, origin, interval) + _meets(table, follower, later)
             new = _label(work, interval, cell * MOVES + new_heading, time, penalty, label)
