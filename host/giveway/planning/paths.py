@@ -101,7 +101,7 @@ def remainders(instance: Instance, earlier: dict[int, TimedPath]) -> dict[int, T
 def _possible_places(instance: Instance, robots: Ints, visits: Visits) -> NDArray[np.bool_]:
     """Mark where on its path each robot may be. One that is due in the order is before its goal."""
     goals = instance.goals[robots]
-    is_possible = visits.cells == instance.starts[robots][visits.path]
+    is_possible: NDArray[np.bool_] = visits.cells == instance.starts[robots][visits.path]
     is_possible &= (visits.cells[visits.first[1:] - 1] == goals)[visits.path]
     for path in np.flatnonzero(np.isin(robots, instance.order)) if len(instance.order) else ():
         span = slice(*visits.first[path : path + 2])

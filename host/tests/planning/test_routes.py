@@ -11,8 +11,9 @@ from giveway import InputError, Spec
 from giveway.engine.simulation import Simulation
 from giveway.methods.pcq.method import Pcq
 from giveway.planning import Problem
+from giveway.planning.graph import distances_to
 from giveway.planning.lifelong import LifelongPlanner
-from giveway.worlds import Task, World
+from giveway.worlds import Task, World, generate
 from giveway.worlds.floor import Floor
 
 TICKS = 160
@@ -85,6 +86,24 @@ def test_no_robot_starves_and_impossible_routes_are_refused(
     print(f"{len(waits)} run, {refusals} refused; longest waits and seeds: {sorted(waits)[-5:]}")
     assert max(waits)[0] <= 100
     assert refusals
+
+
+def test_a_large_fleet_is_served_without_conflicts_and_with_little_delay():
+    floor, generator = generate.warehouse(), random.Random(0)
+    routes = [tuple(generator.sample(floor.positions, 6)) for _ in range(24)]
+    starts = generator.sample(floor.positions, len(routes))
+    tasks = tuple(Task(start, route[0], route) for start, route in zip(starts, routes, strict=True))
+    simulation = Simulation(Pcq(Spec(replace(floor, tasks=tasks), episodes=1, max_ticks=200)))
+    robots, progress = np.asarray(simulation.state.robots), np.zeros(len(tasks))
+    distances = distances_to(floor.neighbours, range(len(floor.positions)))
+    for _ in range(100):
+        goals, before = robots["goal"].copy(), robots["cell"].copy()
+        simulation.advance(1)
+        progress += distances[goals, before] - distances[goals, robots["cell"]]
+
+    assert simulation.state.episodes[0].conflicts == 0
+    assert progress.mean() > 95
+    assert progress.min() > 80
 
 
 def test_a_robot_whose_station_is_under_a_stuck_one_parks_off_the_others_route():

@@ -37,6 +37,20 @@ def test_slow_cells_are_crossed_only_if_that_is_quicker(factor, arrival_ms):
     assert policy.arrival_ms == (arrival_ms,)
 
 
+@pytest.mark.parametrize(("next_goal", "corner"), [(33, 3), (19, 15)])
+def test_a_robot_arrives_facing_the_way_to_its_next_goal(next_goal, corner):
+    timing = replace(ROLLING, next_goals=next_goal)
+    problem = Problem(open_floor(5, 7).neighbours, [0], [18], [False], timing=timing)
+    assert corner in plan(problem, 0).paths[0]
+
+
+@pytest.mark.parametrize(("load_ms", "goes_round"), [(0, False), (9000, True)])
+def test_a_robot_goes_round_one_that_loads_for_long(load_ms, goes_round):
+    timing = Timing(load_ms=[load_ms, 0])
+    problem = Problem(open_floor(5, 2).neighbours, [1, 0], [2, 4], [False] * 2, timing=timing)
+    assert (2 not in plan(problem, 0).paths[1]) == goes_round
+
+
 def test_a_fast_robot_passes_a_slow_one(simulator):
     timing = replace(ROLLING, cell_ms=[4000, 750], headings=EAST)
     problem = Problem(open_floor(12, 2).neighbours, [2, 0], [10, 11], [False] * 2, timing=timing)
@@ -141,6 +155,7 @@ def test_no_delay_breaks_a_plan_in_time(world_seeds, problem_in, simulator):
             headings=generator.choices(range(-1, 4), k=robots),
             ready_ms=generator.choices([0, 0, 700, 5000], k=robots),
             load_ms=generator.choice([0, 3000]),
+            next_goals=generator.choices(range(-1, cells), k=robots),
             cell_factors=generator.choices([1, 1, 1, 1, 1.5, 20], k=cells),
         )
         order = tuple(generator.sample(range(robots), 3 * (seed % 2)))
