@@ -12,6 +12,7 @@ test: .venv/installed-dev
 	scripts/install-system-packages
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
+test-long: .venv/installed-recipe
 test-docs test-long: test-%: .venv/installed-dev
 	scripts/install-system-packages
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -m $*
@@ -45,3 +46,8 @@ check: .venv/installed-dev
 .venv/installed-dev: pyproject.toml constraints.txt | .venv/made
 	$(INSTALL) --editable '.[dev]'
 	touch $@ .venv/installed
+
+# Only the test of the manual's Stable-Baselines3 recipe needs these.
+.venv/installed-recipe: .venv/installed-dev
+	$(INSTALL) torch stable-baselines3 supersuit
+	touch $@
