@@ -5,17 +5,17 @@ from itertools import combinations
 import numpy as np
 
 from giveway.jit import compiled
-from giveway.planning.graph import NONE, ints, move_between
+from giveway.planning.graph import NONE, Ints, ints, move_between
 from giveway.planning.joint_search import optimal_paths
 from giveway.planning.lacam import lacam
 from giveway.planning.lns import LARGEST_NEIGHBOURHOOD, improve, plan_in_order
 from giveway.planning.paths import TimedPath, sum_of_costs
 from giveway.planning.policy import Candidate
 from giveway.planning.problem import Instance, NoPlan, resource_of
-from giveway.planning.reservation_table import FOREVER, reservation_table
+from giveway.planning.reservation_table import FOREVER, ReservationTable, reservation_table
 from giveway.planning.sipp import workspace_for
 from giveway.planning.temporal_plan_graph import intruders, temporal_plan_graph
-from giveway.planning.timing import FIRST_HEADING
+from giveway.planning.timing import FIRST_HEADING, READY
 
 PRIORITY_ORDERS = 40
 # In moves of single robots: to find a solution, and then to improve it.
@@ -80,16 +80,33 @@ class AnytimeSearch:
         queue = ordered + [robot for robot in nearest_first if robot not in ordered]
         for _ in range(PRIORITY_ORDERS):
             kept = self._without_intruders(kept)
-            table = reservation_table(instance, self._retimed(kept))
             group = ints([robot for robot in queue if robot not in kept])
-            work = workspace_for(instance, table, self._seed(), self._is_for_throughput)
-            planned = compiled(plan_in_order)(instance, table, work, group, FOREVER * len(group))
+            table, planned = self._planned_in_order(instance, self._retimed(kept), group)
             if planned == len(group):
                 return table.paths()
             failed = int(group[planned])
             queue.insert(0, queue.pop(queue.index(failed)))
             kept = self._out_of_the_way(kept, int(instance.starts[failed]))
         return None
+
+    def with_late_start(self) -> list[TimedPath] | None:
+        """Plan one robot first, but as if it set out late, which gives the others time to make way.
+
+        The paths that are returned do not have that delay.
+        """
+        instance, durations = self.instance, self.instance.durations
+        group, times = ints(self.random.permutation(len(instance.starts))), durations.robots.copy()
+        times[group[0], READY] += self.random.integers(2 * instance.quickest.max() + 1)
+        late = instance._replace(durations=durations._replace(robots=times))
+        table, planned = self._planned_in_order(late, {}, group)
+        return self.retimed(table.paths()) if planned == len(group) else None
+
+    def _planned_in_order(
+        self, instance: Instance, fixed: dict[int, TimedPath], group: Ints
+    ) -> tuple[ReservationTable, int]:
+        table = reservation_table(instance, fixed)
+        work = workspace_for(instance, table, self._seed(), self._is_for_throughput)
+        return table, compiled(plan_in_order)(instance, table, work, group, FOREVER * len(group))
 
     def _out_of_the_way(self, kept: dict[int, TimedPath], start: int) -> dict[int, TimedPath]:
         """Drop the paths that use a cell or its group. If none does, drop all."""

@@ -18,6 +18,7 @@ Result = TypeVar("Result")
 FEW_ROBOTS, SEVERAL_ROBOTS, MANY_ROBOTS = 3, 6, 16
 FEW_STATES = 3_000_000  # Joint search runs to its end if there cannot be more.
 SMALL_LIMIT, TINY_LIMIT = 500_000, 30_000
+QUICK_LATE_STARTS, LATE_STARTS = 4, 24
 DEFAULT_CAPACITY = 512
 # Memory grows with the square of the robots, times the length of their paths.
 LARGEST_PROBLEM = 100_000_000
@@ -85,15 +86,19 @@ def _first_timed_paths(
 ) -> list[TimedPath]:
     """Find a solution in time. Joint search counts steps, so it only offers a place to start."""
     instance = search.instance
+    is_few, exact = len(instance.starts) <= FEW_ROBOTS, None
     paths = search.prioritised(kept)
     if paths is None:
         exact = _try_joint_search(instance, bool(kept), quick)
-        return search.retimed(exact) if exact else search.complete_search(quick)
-    if len(paths) > FEW_ROBOTS or search.cost(paths) == instance.lower_bound:
+        paths = search.retimed(exact) if exact else search.complete_search(quick)
+    if not is_few or search.cost(paths) == instance.lower_bound:
         return paths
     # Planning one robot after another misses the plans in which each gives way to the other.
-    exact = optimal_paths(instance, TINY_LIMIT)
-    choices = [paths, search.retimed(exact)] if exact else [paths]
+    choices = [paths]
+    if not exact and (exact := optimal_paths(instance, TINY_LIMIT)):
+        choices.append(search.retimed(exact))
+    tries = range(QUICK_LATE_STARTS if quick else LATE_STARTS)
+    choices += sorted(filter(None, (search.with_late_start() for _ in tries)), key=search.cost)[:1]
     return min(map(search.briefly_improved, choices), key=search.cost)
 
 
