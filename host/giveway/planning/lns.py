@@ -21,7 +21,7 @@ from giveway.planning.reservation_table import (
     switch_blocks,
 )
 from giveway.planning.sipp import Workspace, draw, find_path
-from giveway.planning.timing import move_time
+from giveway.planning.timing import NEXT_GOAL, STRAIGHT, move_time
 
 LARGEST_NEIGHBOURHOOD = 8
 MARGIN = 2  # steps
@@ -35,11 +35,12 @@ def plan_in_order(
     """Plan robots in turn, with a delay of `slack` in all. Return how many found a path."""
     for place in range(len(group)):
         robot = group[place]
-        latest = min(quickest(instance, robot) + slack, FOREVER // 2)
+        allowed = slack * _slowness(instance, robot) // instance.durations.step
+        latest = min(quickest(instance, robot) + allowed, FOREVER // 2)
         if not find_path(instance, table, work, robot, latest):
             return place
         reserve(instance, table, robot)
-        slack -= _delay(instance, table, robot)
+        slack -= _loss(instance, table, robot)
     return len(group)
 
 
@@ -66,7 +67,7 @@ def improve(
         slack = int(-temperature * math.log(chance) * instance.durations.step)
         slack -= 0 if temperature else _least_saving(instance)
         for place in range(len(group)):
-            slack += _delay(instance, table, group[place])
+            slack += _loss(instance, table, group[place])
             switch_blocks(table, group[place])
         if plan_in_order(instance, table, work, group, slack) < len(group):
             for place in range(len(group)):
@@ -81,6 +82,19 @@ def _delay(instance: Instance, table: ReservationTable, robot: int) -> int:
     heading = table.reservations[last, HEADING] & (to_go.shape[2] - 1)
     finish = table.reservations[last, ARRIVE] + to_go[robot, instance.goals[robot], heading]
     return int(finish - quickest(instance, robot))
+
+
+@kernel
+def _loss(instance: Instance, table: ReservationTable, robot: int) -> int:
+    """Return a robot's delay, weighted by the deliveries that it could make in that time."""
+    return _delay(instance, table, robot) * instance.durations.step // _slowness(instance, robot)
+
+
+@kernel
+def _slowness(instance: Instance, robot: int) -> int:
+    """Return a robot's time for a cell if it has a route, and else the typical one."""
+    own = instance.durations.robots[robot]
+    return int(max(own[STRAIGHT], 1) if own[NEXT_GOAL] != NONE else instance.durations.step)
 
 
 @kernel
