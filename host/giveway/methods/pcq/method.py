@@ -215,6 +215,8 @@ class Pcq(Method[PcqSettings]):
         self.load_state_dict(deepcopy(dict(knowledge)))
         self._belief.load_state_dict((wall, -1) for wall in self._belief.found_walls)
         self._replanner.begin_new_run()
+        if self._visitors:
+            self._visitors.backups = 0
         self._guess, self._retry_after = None, retry_after
         factor = 1 if self.knows_walls else FIXED_WALL_FACTOR
         self.memory.monitor.fleet[0].retry_episode = retry_after * factor or NOBODY

@@ -45,7 +45,7 @@ class VisitorLearner:
         self._models = [VisitorModel(world.two_way_neighbours) for _ in world.visitors]
         self._reaches = [Reaches(uses_automata) for _ in range(spec.robots)]
         self._trips = Trips(belief, spec.robots, spec.actions)
-        self._backups = 0
+        self.backups = 0  # Messages with transitions, in this run.
 
     def edits(self, state: State, monitor: Monitor, stopwatches: Records[Stopwatch]) -> Edits:
         """Write the messages of this tick's remaining phases, and return the edits they need."""
@@ -70,7 +70,7 @@ class VisitorLearner:
 
         self.memory.lengths[:] = 0
         for robot, look in looks.items():
-            self._backups += len(look.backups)
+            self.backups += len(look.backups)
             for phase, message in enumerate(look.messages()):
                 self.memory.messages[robot, phase, : len(message)] = message
                 self.memory.lengths[robot, phase] = len(message)
@@ -81,13 +81,13 @@ class VisitorLearner:
             {"states": len(model.chain.cells), "dawdle": model.sample.dawdle()}
             for model in self._models
         ]
-        return {"visitors": visitors, "visitor_backups": self._backups}
+        return {"visitors": visitors, "visitor_backups": self.backups}
 
     def state_dict(self) -> dict[str, Any]:
         return {
             "models": [model.state_dict() for model in self._models],
             "reaches": [reaches.state_dict() for reaches in self._reaches],
-            "backups": self._backups,
+            "backups": self.backups,
         }
 
     def load_state_dict(self, saved: dict[str, Any]) -> None:
@@ -95,7 +95,7 @@ class VisitorLearner:
             model.load_state_dict(fields)
         for reaches, fields in zip(self._reaches, saved["reaches"], strict=True):
             reaches.load_state_dict(fields)
-        self._backups = saved["backups"]
+        self.backups = saved["backups"]
 
     def _observe(self, state: State, monitor: Monitor) -> None:
         clock, visitors = state.clock[0], columns(state.visitors)
