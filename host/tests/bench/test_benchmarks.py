@@ -111,6 +111,14 @@ def test_jobs_times_the_acknowledgement_and_the_first_order(quick):
 
 
 @pytest.mark.long
+def test_flood_sends_requests_while_it_times_ticks_and_stops(quick):
+    figures, text = quick("flood")
+    assert [each["requests_per_second"] > 0 for each in figures["runs"]] == [False, True, True]
+    assert all(0 < each["stop_ms_median"] <= each["stop_ms_most"] for each in figures["runs"])
+    assert "new connections" in text
+
+
+@pytest.mark.long
 def test_console_measures_a_real_browser(quick):
     figures, text = quick("console")
     assert 0 < figures["lag_ms_median"] <= figures["lag_ms_most"]
