@@ -14,12 +14,13 @@ import numpy as np
 
 from giveway.bench import DEFAULTS, Options
 from giveway.errors import InputError, option
+from giveway.jobs.models import OPEN_STATES
 from giveway.runs.live.client import Client
 from giveway.runs.running import Run
 from giveway.runs.serving import SIMULATED_PACE, served
 from giveway.worlds import World, generate
 
-JOBS_PER_TICK = 2.0  # On average. That keeps most of 32 robots busy.
+JOBS_PER_TICK = 0.7  # On average. A job takes about 30 ticks.
 WARM_UP_JOBS = 8  # They load the planner's compiled code, and are not counted.
 
 
@@ -29,12 +30,12 @@ class Size(NamedTuple):
     paces: dict[str, float]  # By place.
 
 
-FULL = Size(robots=32, jobs=500, paces={"twin": SIMULATED_PACE, "emulated": 20.0})
+FULL = Size(robots=32, jobs=300, paces={"twin": SIMULATED_PACE, "emulated": 20.0})
 QUICK = Size(robots=3, jobs=10, paces={"twin": 200.0})
 
 
 class Posting(NamedTuple):
-    cell: int
+    pick: int
     began: float
     acknowledged: float
     busy_robots: int
@@ -80,7 +81,7 @@ def _measure_place(world: World, on: str, pace: float, jobs: int) -> dict[str, A
             run.manager.close()  # If the run has failed, this ends the posting.
         postings = posting.result()[WARM_UP_JOBS:]
     delays = [
-        next((at - each.began for at in orders.get(each.cell, ()) if at > each.began), None)
+        next((at - each.began for at in orders.get(each.pick, ()) if at > each.began), None)
         for each in postings
     ]
     return {
@@ -103,19 +104,19 @@ def _advance(run: Run, orders: dict[int, list[float]]) -> None:
 
 
 def _post(client: Client, world: World, pace: float, count: int) -> list[Posting]:
-    """Post jobs at random times while a robot is idle, each to a cell of its own. Await them."""
+    """Post jobs at random times while a robot is idle, each with cells of its own. Await them."""
     generator, postings = random.Random(0), list[Posting]()
     cells = itertools.cycle(generator.sample(world.positions, len(world.positions)))
     while len(postings) < count:
-        busy = len(client.jobs("queued", "assigned"))
+        busy = len(client.jobs(*OPEN_STATES))
         time.sleep(generator.expovariate(JOBS_PER_TICK * pace))
         if busy < len(world.tasks):
             cell, began = next(cells), time.perf_counter()
-            job = client.add_job(cell)
+            job = client.add_job(next(cells), pick=cell)
             postings.append(Posting(world.cell(cell), began, time.perf_counter(), busy))
             if len(postings) == WARM_UP_JOBS:
                 client.wait(job.id)
-    for job in client.jobs("queued", "assigned"):
+    for job in client.jobs(*OPEN_STATES):
         client.wait(job.id)
     return postings
 
