@@ -49,12 +49,13 @@ def test_giveway_stop_does_not_queue_behind_new_connections(served, giveway, mon
         route(*arguments)
 
     monkeypatch.setattr(Acceptor, "_route", hold_the_first)
-    served.connect(served.head("GET /api/run").encode())
+    waiting = served.connect(served.head("GET /api/run").encode())
     try:
         assert is_held.wait(60)
         assert (giveway("stop")[0], served.run.control.mode) == (0, "stopped")
     finally:
         may_go_on.set()
+    assert waiting.recv(12) == b"HTTP/1.1 200"
 
 
 def test_a_stop_gets_past_connections_that_are_idle_or_never_read(served):
