@@ -34,7 +34,10 @@ def _floor_tiles(figures: dict[str, Any]) -> list[tuple[str, str, str]]:
     found = [("jobs done", f"{figures['jobs_done']:,}", "")] if "jobs_done" in figures else []
     if figures.get("floor_seconds"):
         found.append(("floor time", clock_time(figures["floor_seconds"]), ""))
-    if (rate := figures.get("deliveries_per_hour")) is not None:
+    if "jobs_done" in figures and figures.get("floor_seconds"):
+        rate = 3600 * figures["jobs_done"] / figures["floor_seconds"]
+        found.append(("jobs an hour", f"{rate:,.0f}", ""))
+    elif (rate := figures.get("deliveries_per_hour")) is not None:
         alone = figures.get("deliveries_alone_per_hour")
         found.append(("deliveries an hour", f"{rate:,.0f}", f"alone {alone:,.0f}" if alone else ""))
     return found

@@ -97,6 +97,8 @@ class _Explainer:
     def of_move(self) -> Explanation:
         if not self.snapshot or self.snapshot.moves is None:
             return Explanation(f"Robot {self.name} has not moved yet.")
+        if self.viewer.episode is None and self.robot in self.source.retired:
+            return Explanation(f"Robot {self.name} is out of service.")
         move, tick = self.snapshot.moves[self.robot], self.snapshot.tick
         if move["action"] == NOBODY:
             return Explanation(f"Robot {self.name} {self._state(move)}.")
@@ -137,15 +139,14 @@ class _Explainer:
             cause = "It has no job, so it parks, and keeps out of the others' way."
         else:
             cause = self._plain_cause(move, used, bool(entries))
-        found.sentences = [f"It stood at {self._at(cell)}. {cause}", *_outcome(move)]
+        has_body = self.snapshot.floor_s is not None
+        found.sentences = [f"It stood at {self._at(cell)}. {cause}", *_outcome(move, has_body)]
         return found
 
     def _state(self, move: Any) -> str:
         """Say why the robot made no move."""
         if not move["is_on_floor"]:
             return "is off the floor"
-        if self.viewer.episode is None and self.robot in self.source.retired:
-            return "is retired"
         if move["goal"] == NOBODY:
             return "is idle"
         is_at_station = self.spec.takes_jobs or self.spec.world.tasks[self.robot].route
@@ -236,15 +237,19 @@ class _Explainer:
 
 
 def _last_decision(snapshot: Snapshot, robot: int) -> Snapshot:
-    """Go back to a robot's last choice, if its body is still driving the moves that it has."""
+    """Go back to a robot's last choice, since one with a body is not asked in every tick."""
     bodies, played = snapshot.trajectory.bodies, snapshot.played
-    if played and len(bodies) and bodies["granted"][played - 1, robot].max() != NOBODY:
+    if snapshot.moves is None or not len(bodies):
+        return snapshot
+    move = snapshot.moves[robot]
+    is_on_its_way = move["is_on_floor"] and move["goal"] not in (NOBODY, move["cell"])
+    if is_on_its_way or bodies["granted"][played - 1, robot].max() != NOBODY:
         chosen = np.flatnonzero(snapshot.trajectory.moves["action"][:played, robot] != NOBODY)
         return snapshot._replace(played=int(chosen[-1]) + 1) if len(chosen) else snapshot
     return snapshot
 
 
-def _outcome(move: Any) -> list[str]:
+def _outcome(move: Any, has_body: bool) -> list[str]:
     cost = f"Reward: {signed(float(move['reward']))}."
     if move["is_vetoed"]:
         unnamed = {NOBODY: "another robot", VISITOR: "a visitor"}
@@ -252,6 +257,8 @@ def _outcome(move: Any) -> list[str]:
         return [f"The guard vetoed it: it would have met {rival}. {cost}"]
     if move["hit_wall"]:
         return [f"A wall was in the way. {cost}"]
+    if move["is_held"] and has_body:
+        return ["It has to wait until the robot in front has moved on."]
     return ["The move failed, or that of the robot in front did."] if move["is_held"] else []
 
 

@@ -66,7 +66,8 @@ def background(layout: Layout, closed: Iterable[Position] = ()) -> dict[str, Any
         f"{place_svg.squares((station.cell for station in layout.stations), 'stations')}"
         f"{place_svg.one_way(layout.one_way)}"
         f'<path class="closed" d="{"".join(f"M{x} {y}h1v1h-1zl1 1m0-1l-1 1" for x, y in closed)}"/>'
-        f'<path class="thin" d="{thin}"/><g class="ruler">{xs}</g><g class="ruler rows">{ys}</g>'
+        f'<path class="thin" d="{thin}"/>'
+        f'<g class="ruler by-{step}">{xs}</g><g class="ruler rows by-{step}">{ys}</g>'
     )
     names_and_colours = [[robot_name(robot), robot_colour(robot)] for robot in range(robots)]
     return {

@@ -31,7 +31,9 @@ def robot_times(figures: Mapping[str, Any]) -> list[RobotTime]:
     for seconds in figures.get("time_by_robot", ()):
         whole = sum(seconds[activity] for activity in ACTIVITIES) or 1
         longest = sorted(seconds["waiting_for"].items(), key=lambda item: -item[1])
-        waits = (f"{name} {wait:,.0f} s" for name, wait in longest[:MOST_NAMED_ROBOTS] if wait >= 1)
+        waits = (
+            f"{name} ({wait:,.0f} s)" for name, wait in longest[:MOST_NAMED_ROBOTS] if wait >= 1
+        )
         shares = {activity: seconds[activity] / whole for activity in ACTIVITIES}
         found.append(RobotTime(shares, ", ".join(waits)))
     return found

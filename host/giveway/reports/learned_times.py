@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from giveway.engine.hidden import true_times
 from giveway.files.text import counted
-from giveway.worlds import World
+from giveway.worlds import Position, World
 from giveway.worlds.names import cell_name, robot_name
 
 SIMULATED = "twin", "emulated"  # The places in which a world's zones are the truth.
-MOST_NAMED_CELLS = 3
+MOST_NAMED_CELLS = 2
 
 Found = Mapping[str, Any]
 
@@ -30,18 +30,18 @@ class TimeRow(NamedTuple):
 
 
 def time_rows(world: World, found: Found | None, episode: int, on: str) -> list[TimeRow]:
-    """List what has been found slow, and then the cells that are slow but have not been found."""
+    """List what has been found slow, and then, in one row, the slow cells that have not."""
     alone, shared = true_times(world, episode)
     found = found or {"cells": [], "shared": [], "robots": []}
     rows = list(_found_rows(world, found, alone, shared))
     if on not in SIMULATED:
         return [row._replace(true="") for row in rows]
     slow = {tuple(each["cell"]) for each in found["cells"] if each["is_slow"]}
-    missed = (cell for cell in np.flatnonzero(alone > 1) if world.positions[cell] not in slow)
-    return rows + [
-        TimeRow(cell_name(world.positions[cell]), "", _times(alone[cell]), "not found")
-        for cell in missed
-    ]
+    missed = [cell for cell in np.flatnonzero(alone > 1) if world.positions[cell] not in slow]
+    if missed:
+        subject = _named([world.positions[cell] for cell in missed])
+        rows.append(TimeRow(subject, "", _times(alone[missed].mean()), "not found"))
+    return rows
 
 
 def slow_times(world: World, found: Found) -> NDArray[np.float64]:
@@ -53,6 +53,11 @@ def slow_times(world: World, found: Found) -> NDArray[np.float64]:
         if each["is_slow"]:
             learned[world.cell((each["cell"][0], each["cell"][1]))] = each["time"]
     return learned
+
+
+def _named(cells: list[Position]) -> str:
+    names = ", ".join(map(cell_name, cells[:MOST_NAMED_CELLS]))
+    return names + (f" and {rest:,} more" if (rest := len(cells) - MOST_NAMED_CELLS) > 0 else "")
 
 
 def _times(factor: float) -> str:
@@ -68,10 +73,8 @@ def _found_rows(
             yield _row(cell_name((x, y)), each, alone[world.cell((x, y))])
     for group in found["shared"]:
         cells = [(x, y) for x, y in group["cells"]]
-        names = ", ".join(map(cell_name, cells[:MOST_NAMED_CELLS]))
-        more = f" and {rest} more" if (rest := len(cells) - MOST_NAMED_CELLS) > 0 else ""
         truth = shared[list(map(world.cell, cells))].mean()
-        yield _row(f"{names}{more}, when shared", group, truth)
+        yield _row(f"{_named(cells)}, when shared", group, truth)
     for each in found["robots"]:
         if each["is_slow"]:
             truth = 1 / (1 - world.tasks[each["robot"]].slip)
@@ -83,7 +86,7 @@ def _row(subject: str, finding: Found, truth: float) -> TimeRow:
     if finding.get("p_value") is not None:
         evidence.append(f"p = {finding['p_value']:.1g}")
     if finding.get("episode") is not None:
-        evidence.append(f"from episode {finding['episode'] + 1:,}")
+        evidence.append(f"since episode {finding['episode'] + 1:,}")
     if finding.get("is_on_trial"):
         evidence.append("being tried again")
     return TimeRow(subject, _times(finding["time"]), _times(truth), ", ".join(evidence))

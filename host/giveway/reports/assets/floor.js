@@ -6,6 +6,7 @@ const TRAIL_TICKS = 8;
 const ROBOT_PIXELS = 31; // On a large map a robot outgrows its cell, so that it can be read.
 const RULER_PIXELS = 28;
 const MOST_CELL_PIXELS = 130;
+const CELL_SIZES = { medium: 44, small: 30, narrow: 20, tiny: 16 }; // Below each, the style sheet leaves more out.
 
 function shape(parent, tag, attributes = {}) {
   const node = parent.appendChild(document.createElementNS("http://www.w3.org/2000/svg", tag));
@@ -103,7 +104,7 @@ export class Floor {
         emphasis,
         place < 0 && "away",
         mark === VETOED && "vetoed",
-        mark === HELD && "held",
+        mark === HELD && !body && "held",
         action === WAIT && !(body && body[3].length) && "waiting",
         tag.toLowerCase(),
         glides && this.isNear(place, sprite.place) && "gliding",
@@ -193,8 +194,7 @@ export class Floor {
     this.robots.style.translate = `calc(50cqw - ${this.middle[0]} * var(--cell)) calc(50cqh - ${this.middle[1]} * var(--cell))`;
     this.box.style.setProperty("--pixel", 1 / this.cellPixels);
     this.box.style.setProperty("--size", Math.max(1, ROBOT_PIXELS / this.cellPixels));
-    this.box.classList.toggle("small", this.cellPixels < 30);
-    this.box.classList.toggle("tiny", this.cellPixels < 16);
+    for (const [size, pixels] of Object.entries(CELL_SIZES)) this.box.classList.toggle(size, this.cellPixels < pixels);
     this.box.classList.toggle("zoomed", this.zoom > 1);
   }
 
