@@ -1,13 +1,13 @@
 """Why a robot did what it did, and what it knows about a cell."""
 
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from giveway.console import why_visitors
 from giveway.console.evidence import evidence, signed
+from giveway.console.explanation import Explanation, Reason, Row
 from giveway.console.viewer import Snapshot, Viewer
 from giveway.engine.state import ACTION_NAMES, NOBODY, VISITOR, WAIT
 from giveway.engine.tables import Entry, Tables
@@ -21,38 +21,6 @@ from giveway_core.viper import ptr16
 _POLICY_CODE = 5  # `methods.policy.CODE`. Importing that module would slow the console's start.
 MOST_ENTRIES = 8
 Values = NDArray[np.floating[Any]]
-
-
-class Row(NamedTuple):
-    """A row of action values as text, and which of them are highest."""
-
-    label: str
-    values: list[str]
-    best: list[bool]
-
-
-class Reason(NamedTuple):
-    """An entry: what it says, and the evidence for it."""
-
-    rule: str
-    evidence: list[str]
-    other: int
-    other_cell: int
-
-
-@dataclass
-class Explanation:
-    """What the "Why?" panel shows."""
-
-    headline: str
-    cell: int | None = None
-    sentences: list[str] = field(default_factory=list)
-    actions: tuple[str, ...] = ()
-    chosen: int = NOBODY
-    rows: list[Row] = field(default_factory=list)
-    reasons: list[Reason] = field(default_factory=list)
-    left_out: int = 0
-    chances: dict[int, float] = field(default_factory=dict)  # Of coordinating, by distance.
 
 
 def why(viewer: Viewer, snapshot: Snapshot | None) -> Explanation:

@@ -125,7 +125,7 @@ def bodies(floor: Floor, poses: Iterable[BodyPose]) -> dict[int, list[Any]]:
             round(pose.x, 2),
             round(pose.y, 2),
             pose.heading,
-            places(floor.width, filter(floor.contains, pose.granted)),
+            places(floor.width, (at for at in pose.granted if floor.contains(at))),
         ]
         for pose in poses
     }

@@ -64,8 +64,10 @@ def monitor(
         raise InputError("--scen, --robots, --map and --cell-size describe a world.", "Name one.")
     draft = Draft()
     for source in worlds:
-        options = {"scen": scen, "robots": robots, "cell_size": cell_size, "map_name": map_name}
-        draft = Draft.of(load_world(source, seed=seed, **options), source)  # type: ignore[arg-type]
+        world = load_world(
+            source, scen=scen, robots=robots, seed=seed, cell_size=cell_size, map_name=map_name
+        )
+        draft = Draft.of(world, source)
     open_runs = OpenRuns.of([source for source in sources or () if source not in worlds], child_of)
     if text:
         from giveway.console.terminal import show

@@ -10,7 +10,7 @@ from giveway.worlds import Position, Station, Visitor, Zone
 from giveway.worlds.floor import BLOCKED, FREE
 from giveway.worlds.one_way import moves_along
 
-NEW_ITEMS = {"zones": Zone((), slip=0.8), "visitors": Visitor(dawdle=0.3)}
+NEW_ITEMS: dict[Kind, Any] = {"zones": Zone((), slip=0.8), "visitors": Visitor(dawdle=0.3)}
 
 
 class Tool(NamedTuple):

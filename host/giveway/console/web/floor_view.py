@@ -3,6 +3,7 @@
 import asyncio
 import math
 
+from giveway.console.explanation import Explanation
 from giveway.console.overlays import OVERLAYS, overlay
 from giveway.console.tiles import tiles
 from giveway.console.viewer import Snapshot, Viewer
@@ -11,7 +12,7 @@ from giveway.console.web.state import PageState
 from giveway.console.web.templates import TEMPLATES
 from giveway.console.web.timeline import Timeline
 from giveway.console.web.widgets import FloorElement, Panel, box, choices, text
-from giveway.console.why import Explanation, why
+from giveway.console.why import why
 from giveway.reports import floor_svg
 from giveway.reports.learned_times import time_rows
 from giveway.runs.interactions import Interaction, find_interactions
