@@ -6,12 +6,11 @@ updates the belief map, and then has either `planned` or `learned` fill the tabl
 
 from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
 
 from giveway.engine.grid import GOAL_REWARD
 from giveway.engine.records import Records, columns
@@ -19,15 +18,15 @@ from giveway.engine.setup import goal_cell
 from giveway.engine.spec import Spec, Trained
 from giveway.engine.state import NOBODY, Edit, State
 from giveway.engine.tables import Tables
-from giveway.errors import InputError, option
 from giveway.jit import compiled
 from giveway.methods.automata import AutomatonSettings, configure_automaton
 from giveway.methods.base import Method
 from giveway.methods.edits import join_edits
 from giveway.methods.pcq import format_1
 from giveway.methods.pcq.arrival_order import ArrivalOrder
-from giveway.methods.pcq.belief_map import MAX_DISTANCE, BeliefMap
+from giveway.methods.pcq.belief_map import BeliefMap
 from giveway.methods.pcq.costs.analyst import CostAnalyst
+from giveway.methods.pcq.earlier_runs import for_learner, has_same_goals, has_same_map
 from giveway.methods.pcq.evaluation import StoredEvaluation
 from giveway.methods.pcq.kernels import LEARNED_KERNELS, PLANNED_KERNELS, Memory
 from giveway.methods.pcq.learned.learner import FloorLearner
@@ -35,24 +34,15 @@ from giveway.methods.pcq.monitor import new_monitor, note_goals
 from giveway.methods.pcq.planned.replanner import Replanner
 from giveway.methods.pcq.planned.watch import new_plan_memory
 from giveway.methods.pcq.reasons import REASONS
+from giveway.methods.pcq.settings import PcqSettings, check_spec
 from giveway.methods.pcq.table_edits import Edits
 from giveway.methods.pcq.visitors.kernels import with_visitors
 from giveway.methods.pcq.visitors.learner import VisitorLearner
-from giveway.methods.settings import Settings, fixed_point
-from giveway_core.layout import ALPHA, LEARNER, WORD_MAX
+from giveway.methods.settings import fixed_point
+from giveway_core.layout import ALPHA
 from giveway_core.learners import prioritised, visitors
 
 FIXED_WALL_FACTOR = 16  # Times `retry`, for the walls that `pcq-ni` meets as it first explores.
-
-
-class PcqSettings(Settings):
-    capacity: int = Field(512, ge=1, le=WORD_MAX, description="Augmented entries per robot")
-    rounds: int = Field(0, ge=0, le=10**7, description="Of planning; 0 suits them to the task")
-    retry: int = Field(64, ge=0, description="Episodes until a shut passage is tried; 0 for never")
-    gla: bool = Field(False, description="Let an automaton learn how far away robots matter")
-    alpha: float = Field(0.25, ge=0, le=0.5, description="Move times' learning rate; 0 for none")
-    visitors: bool = Field(True, description="Learn to keep out of the visitors' way")
-    visitor_gla: bool = Field(True, description="Let an automaton learn how far away they matter")
 
 
 class Pcq(Method[PcqSettings]):
@@ -66,7 +56,7 @@ class Pcq(Method[PcqSettings]):
 
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
-        _check(spec)
+        check_spec(spec)
         settings = self.settings
         self._belief = BeliefMap(spec.world, self.knows_walls)
         self._replanner = Replanner(spec, self._belief, settings.capacity, settings.rounds or None)
@@ -84,8 +74,8 @@ class Pcq(Method[PcqSettings]):
         self._guess: tuple[int, ...] | None = None  # The order of arrival that is being tried.
         self._retry_after = settings.retry
         self._evaluation = StoredEvaluation(spec)
-        if spec.start and _has_same_map(spec, spec.start):
-            if "walls" in spec.start.knowledge and _has_same_goals(spec, spec.start):
+        if spec.start and has_same_map(spec, spec.start):
+            if "walls" in spec.start.knowledge and has_same_goals(spec, spec.start):
                 self._start_from(spec.start.knowledge)
             self._costs.start_from(spec.start)
         if self._evaluation.is_active and self._learner.has_filled_tables:
@@ -108,9 +98,9 @@ class Pcq(Method[PcqSettings]):
     def inherited_tables(self, robot: int, start: Trained) -> Tables:
         """Move times do not depend on the goal, so on the same map they suit any task."""
         spec, has_times = self.spec, len(start.tables[0].times) > 0
-        is_new_task = _has_same_map(spec, start) and not _has_same_goals(spec, start)
+        is_new_task = has_same_map(spec, start) and not has_same_goals(spec, start)
         if not (is_new_task and has_times and spec.episodes):
-            return super().inherited_tables(robot, _for_learner(start, robot, self._code))
+            return super().inherited_tables(robot, for_learner(start, robot, self._code))
         tables = self.initial_tables(robot)
         if robot < len(start.tables):
             tables.adopt_times(start.tables[robot])
@@ -293,43 +283,6 @@ class Pcq(Method[PcqSettings]):
         present.sort(key=lambda at: self._belief.distance(robots[at].cell, robots[at].goal))
         self._guess = self._order.guess(present)
         self._learner.require_order(self._guess)
-
-
-def _has_same_map(spec: Spec, start: Trained) -> bool:
-    return (spec.world.rows, spec.world.walls) == (start.spec.world.rows, start.spec.world.walls)
-
-
-def _has_same_goals(spec: Spec, start: Trained) -> bool:
-    return [task.goal for task in spec.world.tasks] == [t.goal for t in start.spec.world.tasks]
-
-
-def _for_learner(start: Trained, robot: int, code: int) -> Trained:
-    """Name this learner in a robot's tables: the floor may have gained or lost its visitors."""
-    tables = list(start.tables)
-    if robot < len(tables) and tables[robot].words[LEARNER] in (prioritised.CODE, visitors.CODE):
-        tables[robot] = deepcopy(tables[robot])
-        tables[robot].words[LEARNER] = code
-    return replace(start, tables=tables)
-
-
-def _check(spec: Spec) -> None:
-    world = spec.world
-    if spec.takes_jobs and not (spec.plan and spec.may_wait):
-        raise InputError(
-            "Robots that take jobs need a plan.",
-            f"Leave out {option('plan', False)} and {option('rules', 'thesis')}.",
-        )
-    if not spec.takes_jobs and any(task.goal is None for task in world.tasks):
-        raise InputError(
-            f"{world.name} has a robot with no goal, and {spec.method} needs one for each.",
-            f"Use {option('method', 'cq')}.",
-        )
-    if world.longest_path >= MAX_DISTANCE:
-        raise InputError(
-            f"{world.name}: its longest path is {world.longest_path:,} steps, and the robots' "
-            f"values hold {MAX_DISTANCE:,}.",
-            "Use a smaller map, or larger cells.",
-        )
 
 
 METHOD = Pcq
