@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from giveway.bench import visitors
+from giveway.bench import Options, visitors
 from giveway.bench.hidden import changes, deliveries, steps
 
-FLOORS = 20  # Of each kind. Visitors and chassis, which take longer, get a half and a quarter.
+FLOORS = 20  # Of each kind. Runs with a chassis take longer, and get a quarter as many.
 
 
 def measure(is_quick: bool) -> dict[str, Any]:
     floors, minutes = (1, 1) if is_quick else (FLOORS, deliveries.MINUTES)
     rows = [
         *steps.rows(floors),
-        *visitors.rows(max(1, floors // 2), 2 if is_quick else None),
+        *map(_visitors_row, visitors.measure(Options(is_quick=is_quick))["fleets"]),
         *deliveries.rows(max(1, floors // 4), minutes),
     ]
     return {"floors": floors, "rows": rows, "changes": changes.measure(floors)}
@@ -39,3 +39,14 @@ def describe(figures: dict[str, Any]) -> str:
         f"Among slow patches the least expected time alone is {patches['alone']:.1f} steps.",
         changes.describe(figures["changes"]),
     ])  # fmt: skip
+
+
+def _visitors_row(fleet: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "floors": fleet["name"],
+        "measure": "steps + 10 a conflict",
+        "no learning": fleet["baseline"]["cost"],
+        "cq": None,
+        "pcq": fleet["pcq"]["cost"],
+        "oracle": fleet["optimum"],
+    }
