@@ -194,7 +194,7 @@ def test_a_host_that_is_busy_is_not_taken_for_silent(driving, finish_and_verify)
     run = driving(QUEUE, "xrp", silence_s=1)
     room, channel = run.fleet.room, run.fleet.members[0].client.channel
     run.advance(4)
-    with Heartbeat(run.fleet.drive_clients):
+    with Heartbeat(run.fleet.drive_clients, run.fleet.attendance):
         for _ in range(3):
             room.sleep(0.6)
             heard_before = channel.last_sent

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from giveway.errors import RunError
+from giveway.fleet.attendance import Attendance
 from giveway.fleet.driving.drive_client import DriveClient
 from giveway_core.driving import UNDER_WAY
 
@@ -18,8 +19,9 @@ class Heartbeat:
     It grants nothing, so a robot whose run hangs still stops at the end of its permission.
     """
 
-    def __init__(self, drive_clients: Sequence[DriveClient]) -> None:
+    def __init__(self, drive_clients: Sequence[DriveClient], attendance: Attendance) -> None:
         self._clients = {each: each.silence_s / _BEATS for each in drive_clients if each.silence_s}
+        self._attendance = attendance
         self._has_ended = threading.Event()
         self._thread = threading.Thread(target=self._beat, name="giveway-heartbeat", daemon=True)
 
@@ -37,6 +39,8 @@ class Heartbeat:
             for drive_client, every_s in self._clients.items():
                 client = drive_client.client
                 is_due = time.monotonic() >= client.channel.last_sent + every_s
-                if is_due and drive_client.last.outcome == UNDER_WAY:
+                # One that has failed may be at its REPL, where a frame would be typing.
+                is_absent = self._attendance.absence(self._attendance.members[client.address])
+                if is_due and drive_client.last.outcome == UNDER_WAY and not is_absent:
                     with suppress(RunError):  # The run's own thread deals with a lost link.
                         client.call_without_waiting()

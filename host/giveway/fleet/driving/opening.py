@@ -56,5 +56,5 @@ def driven_fleet(
             boards, may_lack_boards
         )
         fleet = DrivenFleet(clients, chassis, Operator(site), pose_checker=pose_checker)
-        with fleet.stopping_at_end(), Heartbeat(fleet.drive_clients):
+        with fleet.stopping_at_end(), Heartbeat(fleet.drive_clients, fleet.attendance):
             yield fleet
