@@ -20,7 +20,7 @@ from giveway.errors import InputError, RunError
 from giveway.fleet import emergency_stop
 from giveway.fleet.attendance import Attendance
 from giveway.fleet.client import Client, Status
-from giveway.fleet.dialogue import Dialogue, Pose
+from giveway.fleet.dialogue import Dialogue
 from giveway.fleet.fleet_file import Board
 from giveway.fleet.health import description_of, health_of
 from giveway.fleet.member import Member
@@ -178,10 +178,6 @@ class Fleet:
     def set_control(self, control: Control) -> None:
         """Take the run's control. A fleet that drives follows it in mid-slice too."""
         self.dialogue.control = control
-
-    def poses(self) -> list[Pose]:
-        """Return where robots that drive last stood, once they are placed. Any thread may ask."""
-        return []
 
     def findings(self) -> dict[str, Any]:
         """Return what this kind of fleet adds to the summary."""

@@ -46,7 +46,7 @@ def figures(spec: Spec, summary: dict[str, Any]) -> dict[str, Figures]:
     return {
         heading: {name: figure for name, figure in section.items() if figure}
         for heading, section in sections.items()
-        if section
+        if any(section.values())
     }
 
 

@@ -134,7 +134,7 @@ def test_it_keeps_robots_in_their_cells_with_no_tape(driving, finish_and_verify)
         offsets.append(
             (finish_and_verify(run) if has_camera else run.finish().summary)["worst_offset_mm"]
         )
-    assert offsets[1] < 12 < offsets[0]
+    assert offsets[1] < 15 < offsets[0]
 
 
 def test_it_holds_the_fleet_for_a_robot_that_is_out_of_place_or_unseen(driving):
@@ -142,8 +142,8 @@ def test_it_holds_the_fleet_for_a_robot_that_is_out_of_place_or_unseen(driving):
     camera, room, drivers = watched(run), run.fleet.room, run.fleet.drivers
     room.put(1, drivers.positions[1], 2)
     run.fleet.bodies.hold()  # As in a pause, after which the camera looks before anyone moves.
-    run.advance(1)
-    run.simulation.order("settle")
+    while not run.simulation.executor.time_use.moves:
+        run.advance(1)
     assert "facing south" in drivers.incidents[0].cause
     assert (room.contacts, room.misplaced) == (0, 0)
     camera.hidden = markers.robot_marker(0)

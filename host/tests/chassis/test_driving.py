@@ -97,9 +97,9 @@ def test_a_resumed_run_places_its_robots_where_they_stood(tmp_path):
     with library.started(spec, "emulated", out=path, chassis="pololu-3pi") as run:
         run.advance(2)
         run.save()
-        stood = run.fleet.poses()
+        stood = run.fleet.drivers.positions
     with library.resumed(path) as run:
-        assert [pose.x for pose in run.fleet.poses()] == [pose.x for pose in stood] != [1, 0]
+        assert run.fleet.drivers.positions == stood != {0: (1, 0), 1: (0, 0)}
         summary = run.finish().summary
     assert summary["tables_crc"] == library.run(spec).summary["tables_crc"]
     assert floor_figures(library.replay(path))["floor_seconds"] == summary["floor_seconds"]

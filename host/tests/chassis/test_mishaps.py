@@ -111,7 +111,7 @@ def test_an_operator_pauses_picks_one_up_puts_it_back_and_goes_on(
         ending = in_background(finish_and_verify, run)
         until(lambda: run.trace_buffer.ticks)
         run.control.between_slices(lambda: None).result(60)
-        assert [pose.x for pose in run.fleet.poses()] == [2, 1]
+        assert run.fleet.drivers.positions == {0: (2, 0), 1: (1, 0)}
         room.befall(1, "lifted")
         room.sleep(1)
         before = len(room.switch_times(0))
@@ -137,7 +137,7 @@ def test_a_stop_that_no_robot_has_heard_takes_their_permissions_back(
     run.control.stop("Pressed")
     ending = in_background(finish_and_verify, run)
     until(lambda: run.fleet.dialogue.pending)
-    assert run.fleet.poses()[0][1:3] != granted[-1]
+    assert run.fleet.drivers.positions[0] != granted[-1]
     run.control.clear()
     run.control.resume()
     assert min(ending.result(60)["deliveries"]) > 3

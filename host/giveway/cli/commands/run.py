@@ -150,8 +150,9 @@ def run(
     Example: giveway run bottleneck --plan off --episodes 100 --out first.run
     """
     import giveway
-    from giveway.console.address import LOOPBACK, check_address
     from giveway.console.launch import open_console
+    from giveway.links.announcements import LOOPBACK
+    from giveway.runs.live.listening import check_address
     from giveway.runs.resuming import finished_result
 
     if not monitor and (host is not None or port):

@@ -13,6 +13,7 @@ from giveway_core.viper import ptr16
 
 QUEUE_MOVES = 3  # A robot with so many is busy.
 SHORT_QUEUE_MOVES = 1  # A robot with no more brings on a tick, in which all with room decide.
+SLOW_FACTOR = 1.5  # One that takes so much longer than the fastest has a shorter queue.
 RETRY_MS = 250  # After a move that was vetoed or slipped.
 LONGEST_WAIT_MS = 3000  # A robot that waits is asked again this often, whatever the others do.
 
@@ -67,7 +68,11 @@ class Schedule:
         if rest_ms <= floor_ms:  # A method sees a deadlock in the ticks in which all decide.
             return floor_ms, free
         short = [self.ask_ms[robot] for robot in free if lengths[robot] <= SHORT_QUEUE_MOVES]
-        asked = [r for r in free if lengths[r] < QUEUE_MOVES and self.ask_ms[r] <= floor_ms]
+        # A slow robot's full queue would reserve cells long before it needs them.
+        cell_ms = columns(state.bodies)["cell_ms"].tolist()
+        slow_ms = SLOW_FACTOR * min(cell_ms)
+        has_room = [r for r in free if lengths[r] < QUEUE_MOVES - (cell_ms[r] > slow_ms)]
+        asked = [robot for robot in has_room if self.ask_ms[robot] <= floor_ms]
         return min([rest_ms, *short]), asked
 
     def _count_steps(self, state: State, moved: list[int]) -> None:

@@ -89,6 +89,8 @@ class BoardBodies:
             self._permissions[robot].clear()
         self._poll_all()
         self._look()
+        if self.drivers.operator.control.mode != "running":  # It was let go on for one step.
+            self._orders.append(("catch_up",))  # An order ends the slice.
 
     def wait(self, longest_ms: int, deadline: float | None) -> Progress | None:
         self._end_hold()

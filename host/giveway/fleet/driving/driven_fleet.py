@@ -10,7 +10,7 @@ from giveway.engine.state import State
 from giveway.errors import InputError
 from giveway.fleet.chassis import Chassis
 from giveway.fleet.client import Client
-from giveway.fleet.dialogue import HEADINGS, Pose
+from giveway.fleet.dialogue import HEADINGS
 from giveway.fleet.driving.board_bodies import BoardBodies
 from giveway.fleet.driving.camera_check import CameraCheck
 from giveway.fleet.driving.drive_client import DriveClient
@@ -91,12 +91,6 @@ class DrivenFleet(Fleet):
         """A robot cannot steer while it writes its flash, so all come to a stand first."""
         self._settle()
         super().save(state, labels, host_needed_because)
-
-    def poses(self) -> list[Pose]:
-        return [
-            Pose(robot, *position, self.drive_clients[robot].last.heading)
-            for robot, position in sorted(self.drivers.positions.copy().items())
-        ]
 
     def health(self) -> list[dict[str, Any]]:
         return [
