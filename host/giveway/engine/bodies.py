@@ -78,7 +78,7 @@ class Bodies(Protocol):
         """Add these moves to the robots' permissions."""
 
     def recover(self, robots: Sequence[int]) -> None:
-        """Bring back robots that have failed. All others stand meanwhile."""
+        """Bring back failed robots while all stand. The next wait says of each how that went."""
 
     def wait(self, longest_ms: int, deadline: float | None) -> Progress | None:
         """Let time pass until there is a report, but no more than so long since the last wait.

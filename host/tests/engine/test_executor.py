@@ -87,10 +87,14 @@ class Clumsy:
             del self.cells[robot][1:]
             self.failed.remove(robot)
             self.reports.append(Report(robot, bodies.RECOVERED))
+        robot = self.random.choice(list(self.cells))
+        if self.random.random() < 0.3 and robot not in self.lost and self.cells[robot] != [NOBODY]:
+            self.failed.add(robot)  # It was picked up meanwhile.
+            self.reports.append(Report(robot, bodies.FAILED))
 
     def wait(self, longest_ms, deadline):
         draw = self.random
-        if deadline is not None and draw.random() < 0.05:
+        if deadline is not None and not self.reports and draw.random() < 0.05:
             return None
         if driving := self._driving():
             robot, event = draw.choice(driving), bodies.MOVED

@@ -59,7 +59,6 @@ class Traffic:
         self._halted: set[int] = set()  # It has failed, and gets no grant until all are recovered.
         self._failed: set[int] = set()  # Those of them that are not back yet.
         self._obstacles: dict[int, int] = {}
-        self._is_recovering = False
         self._courses = [Course(cell, NORTH, 0, []) for cell in cells]
 
     @property
@@ -131,8 +130,7 @@ class Traffic:
         """Have failed bodies brought back once all stand. When they are, say what is left."""
         graph = self.graph
         if self.moving or self._failed:
-            if not (self.moving or self._is_recovering):
-                self._is_recovering = True
+            if not self.moving:
                 self.bodies.recover(sorted(self._failed))
             return None
         lost = {robot: graph.granted_cells(robot) for robot in sorted(self._halted & self.lost)}
@@ -140,7 +138,7 @@ class Traffic:
         for robot in self._halted:
             if graph.granted[robot]:
                 graph.headings[robot], graph.granted[robot] = graph.queues[robot][0].heading, 0
-        self._halted, self._obstacles, self._is_recovering = set(), {}, False
+        self._halted, self._obstacles = set(), {}
         self._note_courses()
         return failures
 
