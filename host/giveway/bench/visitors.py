@@ -71,22 +71,6 @@ def describe(figures: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def rows(floors: int, episodes: int | None) -> list[dict[str, Any]]:
-    """Return the rows about visitors for the benchmark `learning`."""
-    fleets = [compare(*fleet, floors, episodes or EPISODES, evaluate=50) for fleet in FLEETS]
-    return [
-        {
-            "floors": fleet["name"],
-            "measure": "steps + 10 a conflict",
-            "no learning": fleet["baseline"]["cost"],
-            "pcq": fleet["pcq"]["cost"],
-            "cq": None,
-            "oracle": fleet["optimum"],
-        }
-        for fleet in fleets
-    ]
-
-
 def compare(
     robots: int, visitors: int, floors: int, episodes: int, evaluate: int
 ) -> dict[str, Any]:
