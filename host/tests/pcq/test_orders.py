@@ -95,7 +95,7 @@ def test_a_goal_without_room_to_pass_is_reported():
 
 def test_the_fleet_goes_on_after_all_were_retired():
     world = floor("...", [(0, 0)])
-    simulation = serving(world, max_ticks=5)
+    simulation = serving(world)
     orders.remove(simulation.state, 0)
     advance(simulation, 12)
     orders.restore(simulation.state, 0, world.cell((1, 0)))

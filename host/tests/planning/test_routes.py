@@ -19,20 +19,18 @@ from giveway.worlds.floor import Floor
 TICKS = 160
 
 
-def random_world(generator, tight_floor, one_way_floor):
+def random_world(generator, tight_floor):
     """Two to five robots with shared stations. In some worlds the last has a goal instead."""
     robots = generator.randint(2, 5)
     rows = tight_floor(generator, robots + generator.randint(2, 8))
-    floor = Floor("tight", rows, frozenset())
-    positions = floor.positions
+    positions = Floor("tight", rows, frozenset()).positions
     stations = generator.sample(positions, 4)
     routes = [tuple(generator.sample(stations, generator.randint(2, 3))) for _ in range(robots)]
     starts = generator.sample(positions, robots)
     tasks = [Task(start, route[0], route) for start, route in zip(starts, routes, strict=True)]
     if generator.random() < 0.25:
         tasks[-1] = replace(tasks[-1], route=())
-    one_way = one_way_floor(generator, floor, has_ways_back=True).one_way
-    return World("tight", rows, frozenset(), tuple(tasks), one_way=one_way)
+    return World("tight", rows, frozenset(), tuple(tasks))
 
 
 def longest_wait(spec):
@@ -62,13 +60,17 @@ def longest_wait(spec):
     return max(b - a for ticks in visits for a, b in pairwise([*ticks, end]))
 
 
+@pytest.mark.parametrize("has_one_way", [False, pytest.param(True, marks=pytest.mark.long)])
 def test_no_robot_starves_and_impossible_routes_are_refused(
-    world_seeds, tight_floor, one_way_floor, reachable_cells
+    has_one_way, world_seeds, tight_floor, one_way_floor, reachable_cells
 ):
     waits, refusals = [], 0
     for seed in world_seeds:
         generator = random.Random(seed)
-        world = random_world(generator, tight_floor, one_way_floor)
+        world = random_world(generator, tight_floor)
+        if has_one_way:
+            floor = Floor(world.name, world.rows, world.walls)
+            world = replace(world, one_way=one_way_floor(generator, floor, True).one_way)
         noise = generator.choice([{}, {}, {}, {}, {"slip": 0.1}, {"stall": 20}])
         arrival = generator.choice(["stay", "leave"])
         spec = Spec(world, episodes=1, max_ticks=TICKS, arrival=arrival, seed=seed, **noise)
