@@ -52,11 +52,6 @@ def listen(host: str, port: int) -> Address:
     return Address(host, listening_socket(host, port))
 
 
-def check_address(host: str, port: int) -> None:
-    """Raise an `InputError` if a console could not listen there."""
-    listening_socket(host, port).close()
-
-
 def qr_code(url: str) -> str:
     """Return a QR code as text. On a terminal it is white on black, whatever the theme."""
     import segno

@@ -34,10 +34,9 @@ def test_a_stop_in_mid_move_leaves_no_fault_and_step_goes_on(going, visit, press
         expect(page.locator(".mode")).to_contain_text("Paused")
         expect(page.locator(".alert")).to_have_count(0)
         page.get_by_role("tab", name="Floor").click()
+        tick = live.simulation.state.clock[0].tick
         press(page, "Step")
-        expect(page.locator("[data-robot='0']")).to_have_attribute(
-            "data-at", re.compile("^[2-4],0")
-        )
+        expect(page.locator(".clock")).to_contain_text(f"Episode 1 of 1, tick {tick + 1},")
         expect(page.locator(".request")).to_have_count(0)
         expect(page.locator(".mode")).to_contain_text("Paused")
 
