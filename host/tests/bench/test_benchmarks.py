@@ -28,6 +28,7 @@ def test_every_benchmark_has_a_test_here():
     assert all(any(key.startswith(f"test_{name}_") for key in globals()) for name in NAMES)
 
 
+@pytest.mark.long
 def test_learning_counts_the_conflicts_of_ordinary_runs(quick):
     figures, text = quick("learning")
     runs = {each["method"]: each for each in figures["runs"]}
@@ -41,6 +42,9 @@ def test_learning_counts_the_conflicts_of_ordinary_runs(quick):
     assert crowd["conflicts"] == crowd["unfinished"] == 0
     assert 0 <= crowd["mean_excess"] <= crowd["worst_excess"] < 0.2
     assert "never" in text
+    patches = figures["hidden"]["rows"][0]
+    assert patches["alone"] <= patches["pcq"] < 1.1 * patches["oracle"] < patches["no learning"]
+    assert f"{patches['pcq']:.1f}" in text
     assert f"{crowd['mean_excess']:.1%} above the lower bound" in text
 
 

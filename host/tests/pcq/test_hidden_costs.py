@@ -90,6 +90,7 @@ def test_the_planner_takes_its_times_from_the_robots_tables():
     assert result.episodes["steps"][10:].mean() > ROUND_PATCH + 4
 
 
+@pytest.mark.long
 def test_six_robots_among_patches_come_near_their_least_time_alone(floors):
     worlds = list(map(steps.patchy_floor, floors))
     results = [run(Spec(world, episodes=30, evaluate=30)).summary for world in worlds]
@@ -130,6 +131,7 @@ def test_robots_share_a_zone_again_once_that_is_quick():
     assert history(result.summary)[-1] == "no longer slow when shared"
 
 
+@pytest.mark.long
 def test_a_zone_is_avoided_when_it_appears_and_used_when_it_has_gone(floors):
     results = [changes.delays(changes.changing_floor(seed)) for seed in floors]
     assert np.median([result.to_avoid for result in results]) <= 5
@@ -208,7 +210,7 @@ def test_it_serves_other_goals_and_another_number_of_robots(learned):
 
 
 @pytest.mark.parametrize("world", [PATCH, LANES], ids=lambda world: world.name)
-@pytest.mark.parametrize("ticks", [70, 150, 900])
+@pytest.mark.parametrize("ticks", [70, 150, pytest.param(900, marks=pytest.mark.long)])
 def test_a_resumed_run_ends_as_an_unbroken_one(world, ticks, tmp_path):
     spec = Spec(world, episodes=60, evaluate=1)
     with started(spec, out=tmp_path / "cut.run") as running:
@@ -234,6 +236,7 @@ def test_robots_on_routes_go_round_too():
     assert result.episodes["deliveries"][1] >= 0.9 * 2 * 400 / ROUND_PATCH
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("world", "key"), [(PATCH, "slow_cells"), (LANES, "shared_zones")])
 def test_bodies_learn_from_their_measured_times(world, key):
     summary, unlearned = (
