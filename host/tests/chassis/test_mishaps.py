@@ -190,6 +190,21 @@ def test_a_flat_battery_retires_a_robot_and_calls_nobody(driving, finish_and_ver
     assert "Put robot" not in caplog.text
 
 
+def test_a_robot_whose_battery_is_low_finishes_its_queue_and_can_rejoin(
+    driving, finish_and_verify, monkeypatch
+):
+    run = driving(Spec(TWO_LANES, minutes=0.3), "pololu-3pi,pins")  # Only the first can tell.
+    with monkeypatch.context() as drained:
+        drained.setattr("giveway.fleet.driving.board_bodies.LOW_BATTERY", 1.1)
+        drive_for(run, 6)
+    assert [robot.is_retired for robot in run.simulation.state.robots] == [True, False]
+    assert not run.simulation.state.closures.any()
+    run.simulation.order("restore", 0)
+    summary = finish_and_verify(run)
+    assert causes(summary) == [(0, "its battery is low")]
+    assert (summary["deliveries"][0] > 0, run.fleet.health()[0]["fault"]) == (True, None)
+
+
 def test_a_host_that_is_busy_is_not_taken_for_silent(driving, finish_and_verify):
     run = driving(QUEUE, "xrp", silence_s=1)
     room, channel = run.fleet.room, run.fleet.members[0].client.channel

@@ -189,13 +189,21 @@ class BoardBodies:
         elif report.outcome not in (UNDER_WAY, ARRIVED, LATE):
             self._fail(robot, report)
         else:
-            if is_spare and (report.battery or 1) < LOW_BATTERY and robot not in drivers.faults:
-                drivers.note(robot, "its battery is low", "It is retired. Charge and restore it.")
-                self._orders.append(("retire", robot))
+            if is_spare and report.battery is not None:
+                self._check_battery(robot, report.battery)
             if report.outcome == LATE:
                 permission.cut_by = LATE
             if permission.stands and permission.is_driving:
                 self._stand(robot, report)
+
+    def _check_battery(self, robot: int, charge: float) -> None:
+        """Retire a robot whose battery is low, unless it has been restored in spite of that."""
+        drivers, cause = self.drivers, "its battery is low"
+        if charge < LOW_BATTERY and robot not in drivers.faults:
+            drivers.note(robot, cause, "It is retired. Charge and restore it.")
+            self._orders.append(("retire", robot))
+        elif charge >= LOW_BATTERY and drivers.faults.get(robot) == cause:
+            del drivers.faults[robot]
 
     def _stand(self, robot: int, report: Report) -> None:
         permission = self._permissions[robot]
