@@ -22,7 +22,7 @@ DISPATCH, TAKEN = "dispatch", "taken"  # Its names in the input log.
 
 # Waits are counted in reviews and not by the clock, so that a long pause fails no job.
 REVIEW_EVERY_S = 10
-PATIENCE_S = 300  # A job fails once it has had no way for so long.
+NO_WAY_TIMEOUT_S = 300  # A job fails once it has had no way for so long.
 DETOUR_FACTOR = 20  # Or once a trip has taken twice that, and so many times what was expected.
 
 
@@ -185,7 +185,7 @@ class Dispatcher:
         overdue = {}
         for number in self._hindered_s:
             self._hindered_s[number] += REVIEW_EVERY_S
-            if self._hindered_s[number] > PATIENCE_S:
+            if self._hindered_s[number] > NO_WAY_TIMEOUT_S:
                 overdue[number] = self.workload.jobs[number].reason
         for robot, trip in self._trips.items():
             job = self.workload.robot_jobs.get(robot_name(robot))
@@ -218,7 +218,9 @@ class Dispatcher:
                 cell = world.cell(job.next_cell)
                 # At worst all the other robots are served there first.
                 queue_s = 2 * self._spec.robots * int(state.load_ms[cell]) / 1000
-                allowed_s = 2 * PATIENCE_S + DETOUR_FACTOR * scheduler.expected_s(job) + queue_s
+                allowed_s = (
+                    2 * NO_WAY_TIMEOUT_S + DETOUR_FACTOR * scheduler.expected_s(job) + queue_s
+                )
                 self._trips[robot] = Trip(job.number, cell, job.is_loaded, allowed_s)
                 orders.send(state, robot, cell)
 

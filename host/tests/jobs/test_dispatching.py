@@ -11,7 +11,7 @@ from giveway import InputError, ListedJob, Spec, load_world, read_run, run, star
 from giveway.engine.setup import move_table
 from giveway.jobs import manager
 from giveway.jobs.assignment import Candidate, FreeRobot, assign
-from giveway.jobs.dispatcher import PATIENCE_S
+from giveway.jobs.dispatcher import NO_WAY_TIMEOUT_S
 from giveway.jobs.errors import ConflictError, InvalidRequestError, NotFoundError, QueueFullError
 from giveway.jobs.models import JobRequest
 from giveway.jobs.travel import Travel
@@ -154,7 +154,7 @@ def test_a_load_on_a_retired_robot_is_reported(shop, remedy):
     assert "A is out of service, with the load" in shop.manager.job("a").reason
     if remedy:
         getattr(shop.manager, remedy)("A")
-    job = shop.until("a", "done" if remedy == "restore" else "failed", PATIENCE_S + 20)
+    job = shop.until("a", "done" if remedy == "restore" else "failed", NO_WAY_TIMEOUT_S + 20)
     assert (job.robot, job.is_loaded) == ("A", remedy is None)
     assert (job.reason is None) == (remedy == "restore")
 
@@ -196,8 +196,8 @@ def test_a_job_waits_for_a_closed_way_but_not_for_ever(shop):
     doors = [(1, 0), (3, 0)]
     shop.manager.close_cells(doors)
     shop.post("never", "shelf")
-    job = shop.until("never", "failed", PATIENCE_S + 20)
-    assert job.ended_s >= PATIENCE_S
+    job = shop.until("never", "failed", NO_WAY_TIMEOUT_S + 20)
+    assert job.ended_s >= NO_WAY_TIMEOUT_S
     assert "No robot has a way to shelf" in job.reason
     shop.post("later", "shelf")
     shop.advance(30)
