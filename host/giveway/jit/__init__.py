@@ -22,7 +22,7 @@ def kernel(function: Function) -> Function:
 @kernel
 def unsigned(index: int) -> int:
     """Return an index that cannot be negative, so that compiled code need not test for that."""
-    return index & 0xFFFF_FFFF
+    return int(index) & 0xFFFF_FFFF
 
 
 def prefetch(array: object, index: int) -> None:
