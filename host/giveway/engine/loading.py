@@ -1,7 +1,8 @@
 """Standing at a station for its time to load. With bodies, their executor ends the loading."""
 
-from giveway.engine.state import NOBODY, TICK_MS, State
+from giveway.engine.state import NOBODY, State
 from giveway.jit import kernel
+from giveway.worlds.units import TICK_MS
 
 
 @kernel

@@ -8,9 +8,10 @@ from giveway.engine.journal import EDITS_PER_TICK
 from giveway.engine.observations import open_request, show_watched_robots
 from giveway.engine.records import Words
 from giveway.engine.service import close_service
-from giveway.engine.state import TICK_MS, State
+from giveway.engine.state import State
 from giveway.engine.trace import is_trace_full, trace_choices, trace_outcomes
 from giveway.jit import kernel, unsigned
+from giveway.worlds.units import TICK_MS
 from giveway_core.layout import CELLS, INDEX
 from giveway_core.messages import FLAGS, RESTING
 from giveway_core.viper import ptr16

@@ -22,12 +22,13 @@ from giveway.engine.method import AbstractMethod
 from giveway.engine.records import Words, columns
 from giveway.engine.setup import apply_changes, initial_state
 from giveway.engine.spec import Spec
-from giveway.engine.state import NEVER, TICK_MS, Edit, State, TracedBody
+from giveway.engine.state import NEVER, Edit, State, TracedBody
 from giveway.engine.tables import Tables
 from giveway.engine.trace import is_trace_full
 from giveway.errors import InputError, RunError
 from giveway.jit import compiled, working_time
 from giveway.worlds import Position
+from giveway.worlds.units import TICK_MS
 from giveway_core.messages import MESSAGE_WORDS
 
 _NO_BODIES = columns(TracedBody.zeros(0))

@@ -14,7 +14,6 @@ VISITOR = -2  # As a robot's `rival`.
 WAIT = 4
 NEVER = 2**62
 MOST_GRANTED = 3  # The moves in a body's permission.
-TICK_MS = 1000  # The floor time of a tick, for robots without bodies.
 ACTION_NAMES = ("north", "east", "south", "west", "wait")
 
 

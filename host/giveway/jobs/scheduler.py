@@ -7,13 +7,14 @@ import numpy as np
 
 from giveway.engine.method import AbstractMethod
 from giveway.engine.records import columns
-from giveway.engine.state import TICK_MS, State
+from giveway.engine.state import State
 from giveway.jobs.assignment import Candidate, FreeRobot, assign
 from giveway.jobs.models import Cell, Job
 from giveway.jobs.requests import place_name
 from giveway.jobs.travel import Travel
 from giveway.jobs.workload import PRIORITY_STEP_S, Workload
 from giveway.worlds.names import robot_name
+from giveway.worlds.units import TICK_MS
 
 CANDIDATES = 32  # The most urgent jobs that are weighed, beyond one for each free robot.
 TURNS_PER_MOVE = 0.3  # About what warehouse routes have.

@@ -24,7 +24,7 @@ from giveway.planning.policy import Policy
 from giveway.planning.problem import NoPlan, Problem, prepare
 from giveway.planning.retries import retry_cells, tries_at_once, with_retries
 from giveway.planning.scene import Paths, Scene, scene_of
-from giveway.planning.timing import TICK_MS
+from giveway.worlds.units import TICK_MS
 
 # A robot's deadline is this many times its least time alone, plus so many cells' time.
 DETOUR_FACTOR, SLACK = 2, 10

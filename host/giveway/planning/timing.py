@@ -11,8 +11,8 @@ from giveway.errors import InputError
 from giveway.jit import compiled, kernel
 from giveway.planning.graph import MOVES, NONE, Ints, Longs, cached_rows, ints, reverse
 from giveway.planning.heap import pop, push
+from giveway.worlds.units import TICK_MS
 
-TICK_MS = 1000
 # A unit of time is made longer where a move would take more than LONGEST_MOVE of them.
 SHORTEST_UNIT_MS, LONGEST_MOVE, LONGEST_WAIT = 10, 1 << 12, 1 << 20
 FACTOR_BITS, LARGEST_FACTOR = 8, 1000

@@ -19,8 +19,9 @@ from giveway.engine.execution.time_use import TimeUse, activities_of
 from giveway.engine.execution.traffic import Traffic
 from giveway.engine.method import AbstractMethod
 from giveway.engine.records import columns
-from giveway.engine.state import NEVER, NOBODY, TICK_MS, State
+from giveway.engine.state import NEVER, NOBODY, State
 from giveway.worlds.floor import NORTH
+from giveway.worlds.units import TICK_MS
 
 _log = logging.getLogger(__name__)
 

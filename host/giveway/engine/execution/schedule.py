@@ -7,7 +7,8 @@ from typing import Self
 from giveway.engine import visitors
 from giveway.engine.execution.dependency_graph import DependencyGraph
 from giveway.engine.records import columns
-from giveway.engine.state import NEVER, NOBODY, TICK_MS, WAIT, State
+from giveway.engine.state import NEVER, NOBODY, WAIT, State
+from giveway.worlds.units import TICK_MS
 from giveway_core.layout import ENTRY_WORDS, OTHER_CELL, ROBOT_MASK, TAG, first_entry
 from giveway_core.viper import ptr16
 

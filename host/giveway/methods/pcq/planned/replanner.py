@@ -10,7 +10,7 @@ import numpy as np
 
 from giveway.engine.records import columns
 from giveway.engine.spec import Spec
-from giveway.engine.state import NOBODY, TICK_MS, State
+from giveway.engine.state import NOBODY, State
 from giveway.errors import InputError, RunError, option
 from giveway.jit import working_time
 from giveway.methods.pcq.belief_map import BeliefMap
@@ -23,6 +23,7 @@ from giveway.planning import NoPlan, Policy, Problem, plan
 from giveway.planning.lifelong import JobFleet, LifelongPlanner, Progress
 from giveway.planning.paths import TimedPath
 from giveway.worlds import Position
+from giveway.worlds.units import TICK_MS
 
 BRIEF_ROUNDS = 20  # For each robot, where a plan will be used only once.
 

@@ -3,9 +3,10 @@
 import numpy as np
 
 from giveway.engine.records import Ints, columns
-from giveway.engine.state import NOBODY, TICK_MS, State
+from giveway.engine.state import NOBODY, State
 from giveway.methods.pcq.belief_map import BeliefMap
 from giveway.planning import Timing
+from giveway.worlds.units import TICK_MS
 
 
 def timing_of(state: State, belief: BeliefMap, present: list[int]) -> Timing | None:
