@@ -14,6 +14,7 @@ from giveway.engine.method_name import MethodChoice, is_method_choice, method_na
 from giveway.engine.tables import Tables
 from giveway.errors import InputError, option
 from giveway.worlds import World
+from giveway.worlds.limits import MAX_ROBOTS
 from giveway.worlds.pursuit import Pursuit
 
 RuleSet = Literal["physical", "thesis"]
@@ -205,6 +206,11 @@ class Spec:
             self._set("order", tuple(map(int, self.order)))
 
     def _check_values(self) -> None:
+        if self.robots > MAX_ROBOTS:
+            raise InputError(
+                f"{self.world.name} has {self.robots:,} robots, and a run takes {MAX_ROBOTS}.",
+                f"Take fewer, such as with {option('robots', 16)}.",
+            )
         _require(self.rules in get_args(RuleSet), "rules", self.rules, "physical or thesis")
         arrivals = (None, *get_args(Arrival))
         _require(self.arrival in arrivals, "arrival", self.arrival, "stay or leave")

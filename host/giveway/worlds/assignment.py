@@ -11,7 +11,7 @@ from giveway.errors import option
 from giveway.files.reading import Location
 from giveway.worlds.checks import check_robot_count
 from giveway.worlds.floor import Floor, Position, WorldError
-from giveway.worlds.limits import MAX_ROBOTS
+from giveway.worlds.limits import MAX_TASKS
 from giveway.worlds.tasks import Change, Task
 from giveway.worlds.world import World
 
@@ -44,10 +44,10 @@ def with_first_tasks(
     """The floor with the first tasks that a file lists, or with all if `robots` is None."""
     if robots is not None:
         check_robot_count(robots)
-    taken = list(islice(listed, robots or MAX_ROBOTS + 1))
-    if len(taken) > MAX_ROBOTS:
+    taken = list(islice(listed, robots or MAX_TASKS + 1))
+    if len(taken) > MAX_TASKS:
         raise file.error(
-            f"it lists more robots than the limit of {MAX_ROBOTS}.",
+            f"it lists more robots than the limit of {MAX_TASKS:,}.",
             f"Take the first few, such as with {option('robots', 16)}.",
         )
     if not taken:

@@ -11,14 +11,14 @@ import numpy as np
 from giveway.files.reading import KeyPath
 from giveway.files.text import quoted
 from giveway.worlds.floor import Floor, Position, WorldError
-from giveway.worlds.limits import MAX_CHANGES, MAX_ROBOTS, MAX_STATIONS
+from giveway.worlds.limits import MAX_CHANGES, MAX_STATIONS, MAX_TASKS
 from giveway.worlds.names import cell_name, robot_name
 from giveway.worlds.tasks import Change, Task, initially_present
 
 
 def check_robot_count(count: int) -> None:
-    if not 1 <= count <= MAX_ROBOTS:
-        cause = f"a world takes 1 to {MAX_ROBOTS} robots, not {count:,}."
+    if not 1 <= count <= MAX_TASKS:
+        cause = f"a world takes 1 to {MAX_TASKS:,} robots, not {count:,}."
         raise WorldError(cause, subject=("robots",))
 
 

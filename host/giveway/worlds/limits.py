@@ -1,6 +1,7 @@
 """The largest input that is accepted. docs/worlds.md states these figures."""
 
-MAX_ROBOTS = 256
+MAX_ROBOTS = 256  # In a run, since an entry names the other robot in one byte.
+MAX_TASKS = 1_000  # In a world, which can be shown and converted without being run.
 MAX_CELL_SIZE = 50  # Metres.
 MAX_CELLS = 65_000
 MAX_SIDE = 2_000

@@ -63,6 +63,7 @@ def test_two_taps_add_a_job_which_can_be_cancelled(page, fleet, tap, press):
     job = fleet.jobs()[-1]
     assert (job.for_robot, job.pick, job.drop, job.priority) == (None, "<i>bin", (2, 1), 3)
     press(page, f"Cancel job {job.id}")
+    press(page, "Yes, cancel it")
     expect(page.locator(".jobs .cancelled")).to_have_count(1)
     assert fleet.job(job.id).state == "cancelled"
     fleet.resume()

@@ -2,8 +2,9 @@
 
 import pytest
 
+from giveway import Spec
 from giveway.errors import InputError
-from giveway.worlds import Task, load_world
+from giveway.worlds import Task, generate, load_world
 
 MAP = "type octile\nheight 3\nwidth 5\nmap\n.G@..\nS.T.W\n....O\n"
 SCEN = (
@@ -55,10 +56,10 @@ def test_robots_takes_the_first_tasks(load):
     assert load(robots=1).tasks == (Task((0, 1), (4, 0)),)
     with pytest.raises(InputError, match="only 2 tasks"):
         load(robots=3)
-    with pytest.raises(InputError, match="1 to 256 robots, not 0"):
+    with pytest.raises(InputError, match="1 to 1,000 robots, not 0"):
         load(robots=0)
-    with pytest.raises(InputError, match=r"limit of 256.* first few"):
-        load(scen_text=SCEN + SCEN.removeprefix("version 1\n") * 200)
+    with pytest.raises(InputError, match=r"limit of 1,000.* first few"):
+        load(scen_text=SCEN + SCEN.removeprefix("version 1\n") * 500)
 
 
 def test_without_a_scenario_the_tasks_are_seeded(load):
@@ -94,3 +95,10 @@ def test_a_scenario_for_another_map_of_the_same_size_is_pointed_out(load, caplog
 def test_faults_are_named_with_their_place(load, old, new, message):
     with pytest.raises(InputError, match=message):
         load(MAP.replace(old, new), SCEN.replace(old, new))
+
+
+def test_a_world_with_more_robots_than_a_run_takes_opens_but_does_not_run():
+    world = generate.scattered(32, 32, robots=400)
+    assert len(world.tasks) == 400
+    with pytest.raises(InputError, match="400 robots, and a run takes 256"):
+        Spec(world)

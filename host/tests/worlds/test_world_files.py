@@ -173,7 +173,7 @@ def test_random_tasks_keep_clear_of_cells_that_will_close(tmp_path):
 OVERSIZED = {
     "2,000 a side": drawn("Aa" + "#" * 1999),
     "65,000": drawn("A" + "." * 299, *["." * 300] * 299),
-    "1 to 256 robots": drawn("...", then=robot('start = "random"') * 257),
+    "1 to 1,000 robots": drawn("...", then=robot('start = "random"') * 1001),
     "limit of 1,000": drawn("Aa.", then=change("close = [[2, 0]]") * 1001),
     "200,000 lines": "\n" * 200_001,
     "16,777,216 bytes": "#" * (16 * 2**20 + 1),

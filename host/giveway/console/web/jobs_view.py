@@ -14,6 +14,7 @@ from giveway.console.web.state import PageState
 from giveway.console.web.templates import TEMPLATES
 from giveway.console.web.widgets import FloorElement, Panel, box, button, choices, field, text
 from giveway.jobs.models import MAX_PRIORITY, Job
+from giveway.jobs.requests import place_name
 from giveway.reports import place_svg
 from giveway.worlds import Position
 from giveway.worlds.names import cell_name, robot_name
@@ -54,10 +55,9 @@ class JobsView:
         for element in card, self._queue:
             element.set_visibility(run.spec.takes_jobs)
         with ui.dialog() as self._dialog, box("card stack"):
-            self._question = text("", "h2", "question")
-            text("The other robots will then drive through the cells that it held.")
+            self._question, self._detail = text("", "h2", "question"), text("")
             with box("row-of"):
-                button("Yes, it is off the floor", None, lambda: self._dialog.submit(True))
+                self._yes = button("Yes", None, lambda: self._dialog.submit(True))
                 button("No", None, lambda: self._dialog.submit(False))
 
     async def refresh(self, is_full: bool) -> None:
@@ -130,17 +130,29 @@ class JobsView:
         self._last_tap = None, 0.0
         self._state.request_refresh()
 
+    async def _is_confirmed(self, question: str, detail: str, answer: str) -> bool:
+        self._question.set_text(question)
+        self._detail.set_text(detail)
+        self._yes.set_text(answer)
+        return bool(await self._dialog)
+
     async def _cancel(self, number: int) -> None:
+        """It asks first, since the queue's rows may have moved under the finger."""
         if job := self._jobs.get(number):
-            await self._order("cancel", job.id)
+            detail = f"It goes to {place_name(job.drop)}. A load is taken back."
+            if await self._is_confirmed(f"Cancel job {job.id}?", detail, "Yes, cancel it"):
+                await self._order("cancel", job.id)
 
     async def _serve(self, robot: int, action: int, is_removed: int = 0) -> None:
         letter = robot_name(robot)
         if action == RETIRE:
             await self._order("retire", letter)
         elif action == REMOVE:
-            self._question.set_text(f"Has robot {letter} been lifted off the floor?")
-            if await self._dialog:
+            if await self._is_confirmed(
+                f"Has robot {letter} been lifted off the floor?",
+                "The other robots will then drive through the cells that it held.",
+                "Yes, it is off the floor",
+            ):
                 await self._order("remove", letter)
         elif is_removed:
             self._restoring = None if self._restoring == letter else letter
