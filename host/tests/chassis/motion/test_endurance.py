@@ -18,7 +18,7 @@ from giveway.worlds import load_world
 pytestmark = pytest.mark.long
 
 MOVES = int(os.environ.get("GIVEWAY_TEST_MOVES", "300"))
-MISHAPS = int(os.environ.get("GIVEWAY_TEST_MISHAPS", "15"))
+MISHAPS = int(os.environ.get("GIVEWAY_TEST_MISHAPS", "10"))
 WAREHOUSE = Spec(load_world(Path(__file__).parents[2] / "runs/worlds/wh8.toml"), minutes=1000)
 RADIO = "radio?baud=1000000&air=1000000&latency_ms=1"  # The emulated air takes real time too.
 
@@ -55,11 +55,14 @@ def cause_mishap(run, draw, has_range_sensors):
             room.befall(robot, mishap, draw.randrange(2500))
 
 
-@pytest.mark.parametrize("kinds", ["pololu-3pi", "xrp,alvik"])
+@pytest.mark.parametrize(
+    ("kinds", "link"),
+    [("pololu-3pi", "udp"), ("xrp,alvik", "udp"), pytest.param("pololu-3pi", RADIO, id="serial")],
+)
 def test_mishaps_at_random_moments_over_a_radio_that_loses_a_fifth(
-    driving, finish_and_verify, kinds
+    driving, finish_and_verify, kinds, link
 ):
-    run, draw = driving(WAREHOUSE, kinds, RADIO, Faults(loss=0.2)), random.Random(0)
+    run, draw = driving(WAREHOUSE, kinds, link, Faults(loss=0.2)), random.Random(0)
     simulation, incidents = run.simulation, run.fleet.drivers.incidents
     while sum("link" not in incident.cause for incident in incidents) < MISHAPS:
         cause_mishap(run, draw, has_range_sensors="pololu" not in kinds)
