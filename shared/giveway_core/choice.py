@@ -11,23 +11,26 @@ def greedy(state: ptr16, row: int) -> int:
     """Return the best action, with ties broken at random."""
     best = -1
     ties = 0
-    tied = 0  # The best actions so far, in three bits each. The latest is lowest.
     action = 0
-    actions = state[ACTIONS]
-    while action < actions:
-        value = state[row + action]
+    at = row
+    end = row + state[ACTIONS]
+    while at < end:
+        value = state[at]
         if value > best:
             best = value
-            tied = action
+            action = at
             ties = 1
         elif value == best:
-            tied = tied << 3 | action
             ties += 1
-        action += 1
+        at += 1
     if ties > 1:
         draw = int(next_random(state))
-        tied >>= 3 * (ties - 1 - ((draw * ties) >> 16))
-    return tied & 7
+        skip = (draw * ties) >> 16
+        while skip:
+            action += 1
+            if state[action] == best:
+                skip -= 1
+    return action - row
 
 
 @micropython.viper
