@@ -63,6 +63,14 @@ def test_the_ticks_to_give_way_do_not_grow_with_the_run():
     assert 0 < short.ticks_to_give_way == long.ticks_to_give_way < float("inf")
 
 
+@pytest.mark.long
+def test_visitors_has_the_exact_optimum_for_one_robot(quick):
+    figures, text = quick("visitors")
+    alone = figures["fleets"][0]
+    assert 0 < alone["optimum"] < 1.1 * alone["pcq"]["cost"]
+    assert f"{alone['optimum']:.1f}" in text
+
+
 def test_twin_compares_only_a_method_that_is_learning(quick, monkeypatch):
     def step_rate(world, _agent_steps):
         if len(world.tasks) > 2:

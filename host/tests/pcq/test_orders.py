@@ -107,7 +107,7 @@ def test_every_possible_goal_is_reached_whatever_is_ordered(seeds, solvable_spec
         draw = random.Random(seed)
         drawn = solvable_spec(seed, draw.randint(2, 4)).world
         world = floor("\n".join(drawn.rows), [task.start for task in drawn.tasks])
-        simulation = serving(world, seed=seed, slip=draw.choice([0, 0.2]), max_ticks=50)
+        simulation = serving(world, seed=seed, slip=draw.choice([0, 0.2]))
         for _ in range(6):
             give_random_orders(draw, simulation)
             advance(simulation, draw.choice([1, 3, 300]))

@@ -7,6 +7,7 @@ from giveway.bench.ticks.recording import board_simulation
 from giveway.deploy import mpremote
 from giveway.deploy.probe import printed_value
 from giveway.emulation.fleets import emulated_fleet
+from giveway.emulation.simulator.air_time import ChargedLink
 from giveway.engine.records import Words, columns
 from giveway.engine.simulation import Simulation
 from giveway.engine.state import State
@@ -54,7 +55,8 @@ class Traffic:
 
     def _totals(self) -> tuple[int, int]:
         channels = [member.client.channel for member in self._fleet.members]
-        links = (channel.link for channel in channels)
+        links = [channel.link for channel in channels]
+        links = [link.link if isinstance(link, ChargedLink) else link for link in links]
         ends: set[Any] = {
             x.medium.carrier if isinstance(x, AuthenticatedLink) else x for x in links
         }

@@ -249,7 +249,7 @@ def test_giveway_stop_halts_a_run_in_mid_move_until_it_is_resumed(
 def test_a_run_that_is_interrupted_stops_its_robots(driving, monkeypatch):
     run = driving(CORRIDOR, "xrp")
     room, link = run.fleet.room, run.fleet.members[0].client.channel.link
-    room.pace, before, receive = 0.1, len(room.switch_times(0)), link.receive
+    room.pace, before, receive = 0.5, len(room.switch_times(0)), link.receive
 
     def interrupted():
         if len(room.switch_times(0)) > before:
