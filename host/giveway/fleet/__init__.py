@@ -1,1 +1,1 @@
-"""Many robots at once: the fleet file, their clients, keeping them in step, and stopping them."""
+"""Many robots at once: the fleet file, their clients, their shadows, driving and stopping."""
