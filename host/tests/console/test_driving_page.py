@@ -34,6 +34,9 @@ def test_a_stop_in_mid_move_leaves_no_fault_and_step_goes_on(going, visit, press
         expect(page.locator(".mode")).to_contain_text("Paused")
         expect(page.locator(".alert")).to_have_count(0)
         page.get_by_role("tab", name="Floor").click()
+        executor = live.simulation.executor
+        press(page, "Step")  # The robots back up, and drive the moves that were decided before.
+        until(lambda: executor.time_use.moves and not (live.control.may_move or executor.may_drive))
         tick = live.simulation.state.clock[0].tick
         press(page, "Step")
         expect(page.locator(".clock")).to_contain_text(f"Episode 1 of 1, tick {tick + 1},")
