@@ -8,6 +8,7 @@ import hashlib
 import inspect
 import marshal
 import pickle
+import threading
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -25,6 +26,7 @@ from giveway.jit import pointers, prefetching
 # Without Numba's runtime there is no reference counting, which would dominate a tick.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
+_configuring = threading.Lock()  # Numba has one cache folder for the whole process.
 _compiling = event.TimingListener()
 event.register("numba:compiler_lock", _compiling)
 
@@ -43,12 +45,13 @@ def compile_kernel(function: FunctionType) -> Any:
         function.__code__, function.__globals__, None, function.__defaults__, function.__closure__
     )
     named.__qualname__ = f"{function.__name__}_{fingerprint}"
-    usual_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(cache_folder("numba", fingerprint))
-    try:
-        return numba.njit(named, cache=True, nogil=True, **_OPTIONS)
-    finally:
-        numba.config.CACHE_DIR = usual_folder
+    with _configuring:
+        usual_folder = numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = str(cache_folder("numba", fingerprint))
+        try:
+            return numba.njit(named, cache=True, nogil=True, **_OPTIONS)
+        finally:
+            numba.config.CACHE_DIR = usual_folder
 
 
 @cache
