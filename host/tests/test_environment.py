@@ -202,7 +202,7 @@ def test_tasks_are_chosen_as_in_a_run(tmp_path):
         ({"view": "local"}, "'grid'"),
         ({"radius": 0}, "1 to 50"),
         ({"render_mode": "human"}, "'rgb_array'"),
-        ({"robots": 0}, "1 to 256"),
+        ({"robots": 0}, "1 to 1,000"),
     ],
 )
 def test_a_bad_option_is_refused(options, message):
