@@ -29,7 +29,8 @@ def least_time_alone(world: World, episode: int = 0) -> float:
     """Return the mean of the robots' least expected ticks, if each had the floor to itself."""
     times, _ = true_times(world, episode)
     return fmean(
-        least_times(world, times, world.cell(task.goal))[world.cell(task.start)] / (1 - task.slip)
+        least_times(world.neighbours, times, world.cell(task.goal))[world.cell(task.start)]
+        / (1 - task.slip)
         for task in world.tasks
         if task.start and task.goal
     )

@@ -101,7 +101,8 @@ class BeliefMap:
         """Return a robot's local values: minus the ticks to the goal, by cell and action."""
         ticks, vertex = np.rint(self.cell_factors).astype(np.int64), int(self.vertices[goal])
         is_even = (ticks == 1).all()
-        least = self.floor.distances(vertex) if is_even else least_times(self.floor, ticks, vertex)
+        floor = self.floor
+        least = floor.distances(vertex) if is_even else least_times(floor.neighbours, ticks, vertex)
         to_go = np.where(least < 0, MAX_DISTANCE, np.minimum(least, MAX_DISTANCE)).astype(np.int64)
         ahead = self._next_vertices()
         stays = ahead == self.vertices[:, None]

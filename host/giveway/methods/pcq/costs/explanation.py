@@ -30,7 +30,7 @@ def explain_detour(
         return None
     times = np.ones(len(world.positions))
     times[list(slow)] = [each["time"] for each in slow.values()]
-    to_go, chosen = least_times(world, times, goal), int(world.neighbours[cell, action])
+    to_go, chosen = least_times(world.neighbours, times, goal), int(world.neighbours[cell, action])
     ways = [
         _shortest_way(world, ahead, goal, times)
         for ahead in _nearer(world, cell, goal)

@@ -4,11 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
 
 from giveway.engine.state import BLOCKED, NOBODY, WAIT
 from giveway.methods.pcq.belief_map import BeliefMap
+from giveway.methods.pcq.least_times import least_times
 from giveway.methods.pcq.visitors.losses import MAX_LOSS, OFF_MAP, Losses, Trip, solve
 from giveway.methods.pcq.visitors.model import Chain
 from giveway_core.layout import NOWHERE
@@ -76,10 +75,7 @@ class Trips:
         factors = np.maximum(belief.cell_factors * task.factor, 1)
         to_go = np.zeros(len(neighbours))
         if task.goal != NOBODY:
-            origins, moves = np.nonzero(neighbours != BLOCKED)
-            backwards = factors[origins], (neighbours[origins, moves], origins)
-            graph = csr_array(backwards, (len(neighbours),) * 2)
-            to_go = dijkstra(graph, indices=vertices[task.goal])
+            to_go = least_times(neighbours, factors, int(vertices[task.goal]))
         is_cut_off = np.isinf(to_go)
         to_go[is_cut_off] = to_go[~is_cut_off].max() + MAX_LOSS
 
